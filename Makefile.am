@@ -1,0 +1,80 @@
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir) $(LIBRARY_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 -fno-exceptions $(WARNINGS)
+
+bin_PROGRAMS = rowtap
+noinst_LIBRARIES = libcore.a
+LIBCORE = libcore.a $(CORE_LIBS) $(MYSQL_LIBS) -lstdc++ -lm
+rowtap_LDADD = $(LIBCORE) $(NCURSES_LIBS) $(MONGOC_LIBS) $(CURL_LIBS) $(RDKAFKA_LIBS)
+
+libcore_a_SOURCES =
+rowtap_SOURCES =
+check_PROGRAMS =
+EXTRA_DIST =
+
+# core/base
+libcore_a_SOURCES += core/base/arena.c core/base/arena.h
+libcore_a_SOURCES += core/base/buffer.c core/base/buffer.h
+libcore_a_SOURCES += core/base/bytes.h
+libcore_a_SOURCES += core/base/cancel.c core/base/cancel.h
+libcore_a_SOURCES += core/base/clock.c core/base/clock.h
+libcore_a_SOURCES += core/base/cursor.h
+libcore_a_SOURCES += core/base/fault.c core/base/fault.h
+libcore_a_SOURCES += core/base/file.c core/base/file.h
+libcore_a_SOURCES += core/base/listener.c core/base/listener.h
+libcore_a_SOURCES += core/base/map.c core/base/map.h
+libcore_a_SOURCES += core/base/memory.c core/base/memory.h
+libcore_a_SOURCES += core/base/spill.c core/base/spill.h
+libcore_a_SOURCES += core/base/text_list.c core/base/text_list.h
+
+# core/binlog
+libcore_a_SOURCES += core/binlog/charset.h
+libcore_a_SOURCES += core/binlog/image.h
+libcore_a_SOURCES += core/binlog/position.h
+libcore_a_SOURCES += core/binlog/query.h
+libcore_a_SOURCES += core/binlog/table.c core/binlog/table.h
+libcore_a_SOURCES += core/binlog/table_cache.c core/binlog/table_cache.h
+libcore_a_SOURCES += core/binlog/table_map.h
+libcore_a_SOURCES += core/binlog/value.h
+libcore_a_SOURCES += core/binlog/value_text.h
+
+# core/schema
+libcore_a_SOURCES += core/schema/statement.h
+
+# core/source
+libcore_a_SOURCES += core/source/catalog.h
+libcore_a_SOURCES += core/source/log.h
+libcore_a_SOURCES += core/source/server.h
+libcore_a_SOURCES += core/source/source.h
+
+# core/stream
+libcore_a_SOURCES += core/stream/change.h
+libcore_a_SOURCES += core/stream/names.h
+libcore_a_SOURCES += core/stream/row.h
+libcore_a_SOURCES += core/stream/stream.h
+
+# core/rules
+libcore_a_SOURCES += core/rules/rules.h
+
+# core/format
+libcore_a_SOURCES += core/format/format.h
+
+# core/meter
+
+# core/forward
+libcore_a_SOURCES += core/forward/forward.h
+
+# sinks
+rowtap_SOURCES += sinks/sinks.h
+
+# tui/cli
+rowtap_SOURCES += tui/cli/job.h
+
+# tui/console
+
+# tests/unit
+TESTS = $(check_PROGRAMS)
+if HAVE_CMOCKA
+LDADD = $(LIBCORE) $(CMOCKA_LIBS)
+endif

@@ -1,0 +1,51 @@
+AC_PREREQ([2.69])
+AC_INIT([rowtap], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([core/stream/stream.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+PKG_CHECK_MODULES([CORE], [jansson libpcre2-8 libdeflate libzstd libcrypto libxxhash])
+PKG_CHECK_MODULES([NCURSES], [ncursesw])
+PKG_CHECK_MODULES([MONGOC], [libmongoc-1.0], [], [PKG_CHECK_MODULES([MONGOC], [mongoc2])])
+
+AC_ARG_WITH([mysql-config],
+  [AS_HELP_STRING([--with-mysql-config=PATH], [the mysql_config of the client library to use])],
+  [MYSQL_CONFIG=$withval], [AC_PATH_PROGS([MYSQL_CONFIG], [mysql_config mariadb_config])])
+AS_IF([MYSQL_CFLAGS=$("$MYSQL_CONFIG" --include) && MYSQL_LIBS=$("$MYSQL_CONFIG" --libs)], [],
+  [AC_MSG_ERROR([no MySQL client library: install default-libmysqlclient-dev])])
+AC_SUBST([MYSQL_LIBS])
+
+dnl Other projects' headers are not held to this one's warnings.
+LIBRARY_CFLAGS=$(echo " $CORE_CFLAGS $NCURSES_CFLAGS $MONGOC_CFLAGS $MYSQL_CFLAGS" |
+  sed 's/ -I/ -isystem /g')
+AC_SUBST([LIBRARY_CFLAGS])
+
+dnl ROWTAP_OPTIONAL(NAME, MODULES, WHAT): defines HAVE_NAME, or leaves WHAT out of the build.
+AC_DEFUN([ROWTAP_OPTIONAL], [
+  PKG_CHECK_MODULES([$1], [$2], [have_$1=yes], [have_$1=no])
+  AS_IF([test "$have_$1" = yes],
+    [AC_DEFINE([HAVE_$1], [1], [Define to build $3.])
+     optional_report="$optional_report
+  built in: $3"],
+    [optional_report="$optional_report
+  left out: $3 (needs $2)"])
+  AM_CONDITIONAL([HAVE_$1], [test "$have_$1" = yes])])
+
+ROWTAP_OPTIONAL([CMOCKA], [cmocka], [the unit tests])
+ROWTAP_OPTIONAL([CURL], [libcurl], [the ClickHouse and HDFS sinks])
+ROWTAP_OPTIONAL([RDKAFKA], [rdkafka], [the Kafka sink])
+
+AC_CONFIG_HEADERS([config.h])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([rowtap $PACKAGE_VERSION$optional_report])

@@ -1,0 +1,76 @@
+#include "core/base/arena.h"
+
+#include "core/base/memory.h"
+
+enum { FIRST_BLOCK_BYTES = 512, LARGEST_KEPT_BYTES = 256 * 1024 };
+
+struct arena_block {
+    struct arena_block *older;
+    size_t size;
+    uint8_t room[];
+};
+
+static void start_block(struct arena *arena, struct arena_block *block)
+{
+    block->older = arena->newest;
+    arena->newest = block;
+    arena->next = block->room;
+    arena->left = block->size;
+    arena->held_bytes += block->size;
+}
+
+void arena_grow(struct arena *arena, size_t size)
+{
+    size_t usual = arena->held_bytes + FIRST_BLOCK_BYTES;
+    if (usual > LARGEST_KEPT_BYTES)
+        usual = LARGEST_KEPT_BYTES;
+    if (size < usual)
+        size = usual;
+    struct arena_block *block = memory_resize(NULL, 1, sizeof *block + size);
+    block->size = size;
+    start_block(arena, block);
+}
+
+void arena_release(struct arena *arena)
+{
+    while (arena->newest) {
+        struct arena_block *older = arena->newest->older;
+        free(arena->newest);
+        arena->newest = older;
+    }
+    *arena = (struct arena){ 0 };
+}
+
+void arena_reset(struct arena *arena)
+{
+    struct arena_block *kept = arena->newest;
+    if (!kept || kept->size > LARGEST_KEPT_BYTES) {
+        arena_release(arena);
+        return;
+    }
+    arena->newest = kept->older;
+    arena_release(arena);
+    start_block(arena, kept);
+}
+
+void *arena_new(struct arena *arena, size_t count, size_t size)
+{
+    size_t total = 0;
+    if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 4)
+        abort();
+    return memset(arena_take(arena, total), 0, total);
+}
+
+struct bytes arena_copy(struct arena *arena, struct bytes bytes)
+{
+    uint8_t *copy = arena_take(arena, bytes.size + 1);
+    if (bytes.size)
+        memcpy(copy, bytes.data, bytes.size);
+    copy[bytes.size] = '\0';
+    return bytes_of(copy, bytes.size);
+}
+
+const char *arena_text(struct arena *arena, const char *text)
+{
+    return text ? (const char *)arena_copy(arena, bytes_of_text(text)).data : NULL;
+}

@@ -1,0 +1,34 @@
+/* Memory that is freed all at once and never moves. Zeroed, it is empty and ready. */
+#pragma once
+
+#include "core/base/bytes.h"
+
+struct arena {
+    struct arena_block *newest;
+    uint8_t *next;
+    size_t left;
+    size_t held_bytes;
+};
+
+void arena_grow(struct arena *arena, size_t size);
+/* Forgets every allocation, keeping one modest block for the next ones. */
+void arena_reset(struct arena *arena);
+void arena_release(struct arena *arena);
+/* Zeroed. */
+void *arena_new(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+/* A copy with a NUL after it. */
+struct bytes arena_copy(struct arena *arena, struct bytes bytes);
+/* A copy; NULL for NULL. */
+const char *arena_text(struct arena *arena, const char *text);
+
+/* Not zeroed; aligned to 8 bytes. */
+static inline void *arena_take(struct arena *arena, size_t size)
+{
+    size_t rounded = (size | 7U) + 1;
+    if (__builtin_expect(arena->left < rounded, 0))
+        arena_grow(arena, rounded);
+    void *room = arena->next;
+    arena->next += rounded;
+    arena->left -= rounded;
+    return room;
+}

@@ -1,0 +1,36 @@
+/* What went wrong, what to do about it, and whether a retry can help.
+ * The function that fails fills it in; the caller at the top reports it, once. */
+#pragma once
+
+#include <stdbool.h>
+
+enum fault_kind {
+    FAULT_NONE,
+    FAULT_RETRY,     /* may pass by itself: a server that is down, a full disk */
+    FAULT_USAGE,     /* what the user typed is malformed */
+    FAULT_CONFIG,    /* a person must change something */
+    FAULT_GONE,      /* the wanted position is no longer in the log */
+    FAULT_CORRUPT,   /* damaged or unknown data */
+    FAULT_REJECTED,  /* a destination will never take this change */
+    FAULT_CANCELLED, /* a struct cancel was triggered */
+};
+
+enum { FAULT_TEXT_SIZE = 768 };
+
+struct fault {
+    enum fault_kind kind;
+    char message[FAULT_TEXT_SIZE]; /* may hold untrusted names: escape it for a terminal */
+    char hint[FAULT_TEXT_SIZE];    /* the remedy; may be empty */
+};
+
+/* Each returns false, so that `return fault_set(...)` fails a function. `hint` may be NULL. */
+bool fault_set(struct fault *fault, enum fault_kind kind, const char *hint, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+/* Replaces the hint with one that needs formatting. */
+bool fault_hint(struct fault *fault, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Puts "WHERE: " before the message. */
+bool fault_locate(struct fault *fault, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* The message is followed by ": " and the text of errno. */
+bool fault_errno(struct fault *fault, enum fault_kind kind, const char *hint, const char *format,
+                 ...) __attribute__((format(printf, 4, 5)));

@@ -1,0 +1,97 @@
+#include "core/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/memory.h"
+
+enum { READ_STEP_BYTES = 64 * 1024 };
+
+bool file_write_all(int descriptor, struct bytes bytes)
+{
+    while (bytes.size) {
+        ssize_t written = write(descriptor, bytes.data, bytes.size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0)
+            bytes = bytes_after(bytes, (size_t)written);
+    }
+    return true;
+}
+
+bool file_fault(struct fault *fault, const char *verb, const char *path)
+{
+    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return fault_errno(fault, full ? FAULT_RETRY : FAULT_CONFIG,
+                       full ? "free some space on that disk" : "check the path and its permissions",
+                       "cannot %s %s", verb, path);
+}
+
+bool file_read(const char *path, size_t limit_bytes, struct buffer *contents, struct fault *fault)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return file_fault(fault, "read", path);
+    size_t start = contents->size;
+    bool ok = true;
+    for (ssize_t got = 1; ok && got != 0;) {
+        got = read(descriptor, buffer_reserve(contents, READ_STEP_BYTES), READ_STEP_BYTES);
+        if (got > 0)
+            contents->size += (size_t)got;
+        if (got < 0 && errno != EINTR)
+            ok = file_fault(fault, "read", path);
+        else if (contents->size - start > limit_bytes)
+            ok = fault_set(fault, FAULT_CONFIG, "check that it is the file you meant",
+                           "%s is over the limit of %zu bytes", path, limit_bytes);
+    }
+    close(descriptor);
+    return ok;
+}
+
+bool file_sync_parent(const char *path, struct fault *fault)
+{
+    char *copy = memory_text(path);
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = (folder >= 0 && fsync(folder) == 0) || file_fault(fault, "sync the folder of", path);
+    if (folder >= 0)
+        close(folder);
+    free(copy);
+    return ok;
+}
+
+bool file_replace(const char *path, struct bytes contents, struct fault *fault)
+{
+    char *draft = memory_format("%s.XXXXXX", path);
+    int descriptor = mkostemp(draft, O_CLOEXEC);
+    bool ok = descriptor >= 0 && file_write_all(descriptor, contents) && fsync(descriptor) == 0 &&
+              rename(draft, path) == 0;
+    if (!ok)
+        file_fault(fault, "write", path);
+    if (descriptor >= 0) {
+        close(descriptor);
+        if (!ok)
+            unlink(draft);
+    }
+    free(draft);
+    return ok && file_sync_parent(path, fault);
+}
+
+bool file_make_folders(const char *path, struct fault *fault)
+{
+    char *copy = memory_format("%s/", path);
+    bool ok = true;
+    for (char *slash = strchr(copy + 1, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(copy, S_IRWXU) == 0)
+            ok = file_sync_parent(copy, fault);
+        else if (errno != EEXIST)
+            ok = file_fault(fault, "make the folder", copy);
+        *slash = '/';
+    }
+    free(copy);
+    return ok;
+}

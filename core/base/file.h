@@ -1,0 +1,18 @@
+/* Files that are private to the user and survive a crash. A full disk is FAULT_RETRY. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/fault.h"
+
+/* False with errno set. */
+bool file_write_all(int descriptor, struct bytes bytes);
+/* Fails with "cannot VERB PATH: cause", of the kind and with the remedy that errno calls for. */
+bool file_fault(struct fault *fault, const char *verb, const char *path);
+/* Adds the whole file to `contents`; refuses one over `limit_bytes`. */
+bool file_read(const char *path, size_t limit_bytes, struct buffer *contents, struct fault *fault);
+/* Afterwards, or after a crash, the path has either its old contents or all of the new. */
+bool file_replace(const char *path, struct bytes contents, struct fault *fault);
+/* Makes a new or renamed entry durable. */
+bool file_sync_parent(const char *path, struct fault *fault);
+/* Like mkdir -p. */
+bool file_make_folders(const char *path, struct fault *fault);

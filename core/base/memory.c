@@ -1,0 +1,54 @@
+#include "core/base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void *checked(void *block)
+{
+    if (!block)
+        abort();
+    return block;
+}
+
+void *memory_new(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+}
+
+void *memory_extend(void *items, size_t count, size_t size)
+{
+    bool full = (count & (count - 1)) == 0;
+    if (full)
+        items = memory_resize(items, count ? count * 2 : 1, size);
+    memset((char *)items + count * size, 0, size);
+    return items;
+}
+
+char *memory_text(const char *text)
+{
+    return text ? checked(strdup(text)) : NULL;
+}
+
+char *memory_bytes(struct bytes bytes)
+{
+    char *copy = checked(malloc(bytes.size + 1));
+    if (bytes.size)
+        memcpy(copy, bytes.data, bytes.size);
+    copy[bytes.size] = '\0';
+    return copy;
+}
+
+char *memory_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}

@@ -1,0 +1,21 @@
+/* Allocation that aborts when memory runs out, so callers need no error path. Release with free. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "core/base/bytes.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed. */
+void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
+void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Returns an array of `count` items with room for one more, which is zeroed. The array must only
+ * ever have been sized by this function: its capacity follows from `count`. */
+void *memory_extend(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+/* A copy; NULL for NULL. */
+char *memory_text(const char *text);
+/* A copy with a NUL after it. */
+char *memory_bytes(struct bytes bytes) __attribute__((returns_nonnull));
+char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -1,0 +1,21 @@
+/* The servers' character sets. Each is a constant, so pointers compare. Any thread may call. */
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/base/buffer.h"
+
+struct charset;
+
+/* NULL when unknown. Names ignore case, and "utf8" means utf8mb3. */
+const struct charset *charset_by_name(const char *name);
+const struct charset *charset_by_collation_name(const char *name);
+const struct charset *charset_by_collation(uint32_t id, bool mariadb);
+
+const char *charset_name(const struct charset *charset);
+bool charset_is_binary(const struct charset *charset);
+unsigned charset_max_bytes(const struct charset *charset);
+
+/* The text in UTF-8, as the server converts it for a utf8mb4 client. Borrows `text` when it is
+ * the same, and uses `arena` otherwise. */
+struct bytes charset_to_utf8(const struct charset *charset, struct bytes text, struct arena *arena);
+bool utf8_is_valid(struct bytes text);

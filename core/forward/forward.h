@@ -1,0 +1,83 @@
+/* Delivers a stream to a destination, at least once, resuming from its checkpoint. Retry, back-off,
+ * batching, the first copy and checkpoints are here and in no sink. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/rules/rules.h"
+#include "core/stream/stream.h"
+
+enum forward_copy { COPY_BY_DEFAULT, COPY_FIRST, COPY_NOTHING };
+
+/* A forward copies this struct, its strings, its rules and its settings; `source` and `listener`
+ * must outlive it. */
+struct forward_options {
+    const struct source *source;
+    const struct sink_type *sink; /* from sinks/sinks.h */
+    const char *to;               /* the URL, which may hold a password */
+    const struct rules *rules;
+    struct place from;
+    struct place until;
+    const char *name;  /* NULL: derived from source and destination */
+    const char *state; /* a folder or a URL */
+    const char *schema_file;
+    const char *history_dir;
+    const char *dead_letter;
+    enum forward_copy copy;
+    uint64_t copy_rows_per_second; /* 0: no limit */
+    bool log;                      /* one document for each change, not a mirror */
+    bool restart;
+    bool adopt;
+    bool rewind;
+    /* Options for sinks, such as "format", by their names on the command line. Each value is a
+     * string, or for a repeatable option an array of them. May be NULL. */
+    json_t *settings;
+    const struct listener *listener; /* called on the forward's thread */
+};
+
+enum forward_state {
+    FORWARD_STARTING,
+    FORWARD_COPYING,
+    FORWARD_RUNNING,
+    FORWARD_PAUSED,
+    FORWARD_RETRYING,
+    FORWARD_DONE, /* reached its end, or was stopped, with its position saved */
+    FORWARD_FAILED,
+};
+
+/* The consent whose lack made the forward fail; a console asks for it and starts again. */
+enum forward_consent { CONSENT_NONE, CONSENT_ADOPT, CONSENT_REWIND, CONSENT_RESTART };
+
+enum { FORWARD_TEXT_SIZE = 256 };
+
+struct forward_status {
+    enum forward_state state;
+    char name[FORWARD_TEXT_SIZE];
+    char destination[FORWARD_TEXT_SIZE]; /* with no password */
+    struct position read;
+    struct position saved; /* its file is empty before the first checkpoint */
+    int64_t saved_at_us;
+    int64_t lag_us;
+    uint64_t rows; /* delivered by this run */
+    uint64_t rows_per_second;
+    uint64_t retries;
+    /* While copying, rows; for a range with a known end, bytes of log. `total` may be 0. */
+    uint64_t done;
+    uint64_t total;
+    int64_t time_left_us;
+    char copying[FORWARD_TEXT_SIZE]; /* the table */
+    struct fault fault;              /* the last one; FAULT_NONE if there has been none */
+    enum forward_consent needs;
+};
+
+/* Starts a thread and returns at once. Any thread may call the rest, and only forward_free waits.
+ */
+struct forward *forward_start(const struct forward_options *options);
+void forward_get_status(struct forward *forward, struct forward_status *status);
+void forward_pause(struct forward *forward, bool paused);
+/* Asks it to flush, save and end. */
+void forward_stop(struct forward *forward);
+/* Stops it and waits for its thread. */
+void forward_free(struct forward *forward);
+/* "RUNNING" */
+const char *forward_state_name(enum forward_state state);

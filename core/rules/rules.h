@@ -1,0 +1,76 @@
+/* An ordered list of rules that choose changes and reshape them. It caches its verdicts for each
+ * table, so each thread needs its own: see rules_copy. */
+#pragma once
+
+#include "core/stream/row.h"
+
+enum rule_kind {
+    RULE_INCLUDE,
+    RULE_EXCLUDE,
+    RULE_OP,
+    RULE_WHERE,
+    RULE_DROP,
+    RULE_MASK,
+    RULE_ROUTE
+};
+
+struct rule {
+    enum rule_kind kind;
+    const char *text;
+    bool enabled;
+};
+
+enum {
+    VERDICT_BY_DEFAULT = -1,   /* shown: no rule is concerned */
+    VERDICT_NOT_INCLUDED = -2, /* hidden: it matches none of the include rules */
+    VERDICT_SYSTEM = -3,       /* hidden: one of the server's own databases, and not named */
+};
+
+struct verdict {
+    bool passes;
+    int rule; /* the index of the rule that decided, or one of the above */
+};
+
+struct rules *rules_new(void);
+struct rules *rules_copy(const struct rules *rules);
+void rules_free(struct rules *rules);
+
+/* "include", as its option is spelled. */
+const char *rule_kind_name(enum rule_kind kind);
+/* A comma list adds a rule for each item. Fails with FAULT_USAGE, and then adds nothing. */
+bool rules_add(struct rules *rules, enum rule_kind kind, const char *text, struct fault *fault);
+size_t rules_count(const struct rules *rules);
+const struct rule *rules_get(const struct rules *rules, size_t index);
+void rules_enable(struct rules *rules, size_t index, bool enabled);
+void rules_remove(struct rules *rules, size_t index);
+void rules_set_mask_key(struct rules *rules, struct bytes key);
+/* Whether a rule of that kind is enabled. */
+bool rules_have(const struct rules *rules, enum rule_kind kind);
+
+/* By the include and exclude rules. */
+struct verdict rules_judge_table(struct rules *rules, const char *db, const char *name);
+/* Whether that one rule's pattern matches the table, enabled or not. */
+bool rules_rule_matches(struct rules *rules, size_t index, const char *db, const char *name);
+/* By table and operation, with no decoding. A statement passes if any of its tables does. */
+struct verdict rules_judge_change(struct rules *rules, const struct change *change);
+/* By the where rules, on the newest values of a row that is not yet shaped. Statements pass. */
+struct verdict rules_judge_row(struct rules *rules, const struct row *row);
+/* The same for the values before an update: a mirror needs to know if a row stops matching. */
+struct verdict rules_judge_row_before(struct rules *rules, const struct row *row);
+
+/* Applies drop, mask and route in place. Columns keep their indexes: a dropped one becomes hidden
+ * and absent, a masked one text. The row then borrows from `rules` until the next call. Fails
+ * rather than let a value through when a drop or mask cannot be applied, as with positional names.
+ */
+bool rules_shape(struct rules *rules, struct row *row, struct fault *fault);
+/* The table that rules_shape gives this table's rows; borrowed as a table_cache entry is. */
+struct table *rules_shape_table(struct rules *rules, struct table *table, struct fault *fault);
+/* Where the routes send a table; borrowed until the next call. Sets `*merges` when other tables
+ * can be sent to the same place. */
+void rules_route(struct rules *rules, const char **db, const char **name, bool *merges);
+
+enum rules_outcome { RULES_PASSED, RULES_HIDDEN, RULES_FAILED };
+
+/* The whole way from a change to a row to write: judge, decode, judge and shape. */
+enum rules_outcome rules_apply(struct rules *rules, const struct change *change, struct row *row,
+                               struct fault *fault);
