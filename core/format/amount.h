@@ -1,0 +1,15 @@
+/* Quantities as people read them. Each returns `text`. */
+#pragma once
+
+#include <stdint.h>
+
+enum { AMOUNT_TEXT_SIZE = 32 };
+
+/* "46,260" */
+const char *amount_count(uint64_t count, char text[AMOUNT_TEXT_SIZE]);
+/* "0", "0.3", "2,104" */
+const char *amount_rate(double rate, char text[AMOUNT_TEXT_SIZE]);
+/* "512 B", "1.5 MB", "310 kB" */
+const char *amount_bytes(uint64_t bytes, char text[AMOUNT_TEXT_SIZE]);
+/* "12 ms", "3.4 s", "5 min 3 s", "2 h 10 min", "3 d 4 h" */
+const char *amount_duration(int64_t duration_us, char text[AMOUNT_TEXT_SIZE]);
