@@ -40,9 +40,11 @@ libcore_a_SOURCES += core/binlog/value.h
 libcore_a_SOURCES += core/binlog/value_text.h
 
 # core/schema
+libcore_a_SOURCES += core/schema/literal.h
 libcore_a_SOURCES += core/schema/statement.h
 
 # core/source
+libcore_a_SOURCES += core/source/copy.h
 libcore_a_SOURCES += core/source/catalog.h
 libcore_a_SOURCES += core/source/log.h
 libcore_a_SOURCES += core/source/server.h

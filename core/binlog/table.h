@@ -37,6 +37,9 @@ enum column_type {
     COLUMN_INET6,
 };
 
+/* MariaDB's older time types do not log their scale: only a definition can supply it. */
+enum { COLUMN_SCALE_UNKNOWN = UINT8_MAX };
+
 enum column_sign { SIGN_UNKNOWN, SIGN_SIGNED, SIGN_UNSIGNED };
 
 struct column {

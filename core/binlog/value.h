@@ -2,7 +2,7 @@
  * the event, the table or the decoder's arena. */
 #pragma once
 
-#include "core/base/bytes.h"
+#include "core/base/arena.h"
 
 enum value_kind {
     VALUE_ABSENT, /* not logged, hidden or dropped: zero, so that cleared values are absent */
@@ -43,6 +43,11 @@ struct moment {
 struct value {
     enum value_kind kind;
     uint8_t width; /* VALUE_SIGNLESS: the column's size in bytes */
+    /* VALUE_BINARY: the character set is unknown, so these bytes may be text. */
+    bool untyped;
+    /* VALUE_ABSENT: a JSON document did change, but only the edits were logged and not what they
+     * apply to. bytes: [{"op":"replace","path":"$.a","value":1}] */
+    bool edited;
     union {
         struct {
             union {
@@ -50,6 +55,9 @@ struct value {
                 uint64_t natural;
                 float single;
                 double real;
+                /* VALUE_TEXT: NULL, or the column's own bytes when UTF-8 may not lead back to them
+                 */
+                const struct bytes *stored;
             };
             struct bytes bytes;
         };
@@ -64,3 +72,5 @@ static inline uint64_t value_unsigned_reading(const struct value *value)
 
 /* The same stored value: bit for bit, not by collation. */
 bool value_equal(const struct value *left, const struct value *right);
+/* A copy whose bytes are in `arena`. */
+struct value value_copy(const struct value *value, struct arena *arena);

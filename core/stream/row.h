@@ -37,6 +37,8 @@ static inline const struct value *row_value(const struct row *row, size_t column
 /* Whether an update gave the column another value, or may have, as its old one was not logged. */
 static inline bool row_changed(const struct row *row, size_t column)
 {
-    return row->before && row->after && row->after[column].kind != VALUE_ABSENT &&
-           !value_equal(&row->before[column], &row->after[column]);
+    if (!row->before || !row->after)
+        return false;
+    const struct value *after = &row->after[column];
+    return after->kind == VALUE_ABSENT ? after->edited : !value_equal(&row->before[column], after);
 }
