@@ -66,6 +66,8 @@ libcore_a_SOURCES += core/format/format.h
 
 # core/forward
 libcore_a_SOURCES += core/forward/forward.h
+libcore_a_SOURCES += core/forward/sink.h core/forward/sink_log.h core/forward/sink_mirror.h
+libcore_a_SOURCES += core/forward/state.h
 
 # sinks
 rowtap_SOURCES += sinks/sinks.h

@@ -20,6 +20,8 @@ struct forward_options {
     struct place until;
     const char *name;  /* NULL: derived from source and destination */
     const char *state; /* a folder or a URL */
+    /* For a URL, from sinks/sinks.h; NULL for a folder. */
+    const struct state_type *state_type;
     const char *schema_file;
     const char *history_dir;
     const char *dead_letter;
@@ -70,14 +72,28 @@ struct forward_status {
     enum forward_consent needs;
 };
 
-/* Starts a thread and returns at once. Any thread may call the rest, and only forward_free waits.
- */
+struct forward_counts {
+    const char *db;
+    const char *name;
+    uint64_t rows[OP_COUNT];
+    uint64_t bytes[OP_COUNT]; /* of log */
+};
+
+/* "RUNNING" */
+const char *forward_state_name(enum forward_state state);
+
+/* Starts a thread and returns at once. Any thread may call the rest, and only the last two wait. */
 struct forward *forward_start(const struct forward_options *options);
 void forward_get_status(struct forward *forward, struct forward_status *status);
+/* What this run has delivered, by source table. `visit` must not call the forward. */
+void forward_visit_counts(struct forward *forward,
+                          void (*visit)(void *context, const struct forward_counts *counts),
+                          void *context);
 void forward_pause(struct forward *forward, bool paused);
 /* Asks it to flush, save and end. */
 void forward_stop(struct forward *forward);
-/* Stops it and waits for its thread. */
+/* Stops it and waits for its thread, for a few seconds at most if the destination hangs. The status
+ * is then final. */
+void forward_finish(struct forward *forward);
+/* Finishes it first. */
 void forward_free(struct forward *forward);
-/* "RUNNING" */
-const char *forward_state_name(enum forward_state state);
