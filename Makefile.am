@@ -60,9 +60,22 @@ libcore_a_SOURCES += core/stream/stream.h
 libcore_a_SOURCES += core/rules/rules.h
 
 # core/format
+libcore_a_SOURCES += core/format/amount.c core/format/amount.h
+libcore_a_SOURCES += core/format/diff.c core/format/diff.h
+libcore_a_SOURCES += core/format/diff_value.c
+libcore_a_SOURCES += core/format/json_paths.c core/format/json_paths.h
+libcore_a_SOURCES += core/format/printable.c core/format/printable.h
+libcore_a_SOURCES += core/format/styled.c core/format/styled.h
+libcore_a_SOURCES += core/format/text.c
 libcore_a_SOURCES += core/format/format.h
 
 # core/meter
+libcore_a_SOURCES += core/meter/column_tally.c core/meter/column_tally.h
+libcore_a_SOURCES += core/meter/largest.c core/meter/largest.h
+libcore_a_SOURCES += core/meter/meter.c core/meter/meter.h
+libcore_a_SOURCES += core/meter/meter_view.c
+libcore_a_SOURCES += core/meter/tally.h
+libcore_a_SOURCES += core/meter/timeline.c core/meter/timeline.h
 
 # core/forward
 libcore_a_SOURCES += core/forward/forward.h

@@ -14,10 +14,14 @@ struct diff_limits {
 char diff_sign(enum change_op op);
 enum span_style diff_sign_style(enum change_op op);
 
+/* "shop.orders"; the database alone for a statement that names no table. */
+void diff_add_table(struct styled *line, const char *db, const char *name);
 /* "id=4711"; nothing for a statement or a table with no key. */
 void diff_add_key(struct styled *line, const struct row *row, size_t value_characters);
 /* The key, then what changed: "id=4711  status: paid → cancelled". Or a statement's text. */
 void diff_add_change(struct styled *line, const struct row *row, struct diff_limits limits);
+/* With each run of blanks between its words as one space. */
+void diff_add_statement(struct styled *line, struct bytes sql, size_t characters);
 
 /* A number, NULL, (not logged), 0x00ff, a bare word, or 'text' in quotes where a bare word could be
  * misread. */
