@@ -27,6 +27,8 @@ libcore_a_SOURCES += core/base/map.c core/base/map.h
 libcore_a_SOURCES += core/base/memory.c core/base/memory.h
 libcore_a_SOURCES += core/base/spill.c core/base/spill.h
 libcore_a_SOURCES += core/base/text_list.c core/base/text_list.h
+libcore_a_SOURCES += core/base/nearest.c core/base/nearest.h
+libcore_a_SOURCES += core/base/url.c core/base/url.h
 
 # core/binlog
 libcore_a_SOURCES += core/binlog/charset.h
@@ -87,6 +89,8 @@ rowtap_SOURCES += sinks/sinks.h
 
 # tui/cli
 rowtap_SOURCES += tui/cli/job.h
+rowtap_SOURCES += tui/cli/report.c tui/cli/report.h
+rowtap_SOURCES += tui/cli/signals.c tui/cli/signals.h
 
 # tui/console
 

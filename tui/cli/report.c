@@ -1,0 +1,116 @@
+#include "tui/cli/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/base/clock.h"
+#include "core/base/memory.h"
+#include "core/format/printable.h"
+
+#define PROGRESS_EVERY_US (200 * MILLISECOND_US)
+#define CLEAR_LINE "\r\033[K"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
+
+/* There is one standard error, so there is one of these. The stream's own lock guards it. */
+static struct {
+    bool status_is_shown;
+    int64_t next_progress_us;
+} screen;
+
+static void write_out(struct buffer *text, bool is_status)
+{
+    flockfile(stderr);
+    if (screen.status_is_shown)
+        fputs(CLEAR_LINE, stderr);
+    screen.status_is_shown = is_status;
+    fputs(buffer_text(text), stderr);
+    funlockfile(stderr);
+    buffer_release(text);
+}
+
+static void add_line(struct buffer *out, const char *prefix, const char *text)
+{
+    buffer_add_text(out, prefix);
+    printable_add(out, bytes_of_text(text), false);
+    buffer_add_char(out, '\n');
+}
+
+enum exit_status report_fault(const struct fault *fault)
+{
+    struct buffer out = { 0 };
+    if (fault->kind != FAULT_CANCELLED) {
+        add_line(&out, "rowtap: ", fault->message);
+        if (fault->hint[0])
+            add_line(&out, "  fix: ", fault->hint);
+    }
+    write_out(&out, false);
+    if (fault->kind == FAULT_CANCELLED)
+        return EXIT_DONE;
+    return fault->kind == FAULT_USAGE ? EXIT_USAGE : EXIT_FAILED;
+}
+
+void report_line(const char *format, ...)
+{
+    char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct buffer out = { 0 };
+    add_line(&out, "rowtap: ", text);
+    write_out(&out, false);
+}
+
+void report_status(const char *text)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    struct buffer out = { 0 };
+    if (text) {
+        buffer_add_text(&out, WRAP_OFF);
+        printable_add(&out, bytes_of_text(text), false);
+        buffer_add_text(&out, WRAP_ON);
+    }
+    write_out(&out, text != NULL);
+}
+
+static void print_notice(void *context, enum notice_level level, const char *text)
+{
+    (void)context;
+    report_line("%s%s", level == NOTICE_WARNING ? "warning: " : "", text);
+}
+
+/* The first call only starts the clock, so that a quick task shows nothing. */
+static bool progress_is_due(bool finished)
+{
+    int64_t now_us = clock_steady_us();
+    flockfile(stderr);
+    bool due = screen.next_progress_us != 0 && now_us >= screen.next_progress_us;
+    if (finished)
+        screen.next_progress_us = 0;
+    else if (due || screen.next_progress_us == 0)
+        screen.next_progress_us = now_us + PROGRESS_EVERY_US;
+    funlockfile(stderr);
+    return due;
+}
+
+static void print_progress(void *context, const char *task, uint64_t done, uint64_t total)
+{
+    (void)context;
+    bool due = progress_is_due(done >= total);
+    if (done >= total) {
+        report_status(NULL);
+    } else if (due) {
+        char *text = memory_format("rowtap: %s %.0f%%", task, 100.0 * (double)done / (double)total);
+        report_status(text);
+        free(text);
+    }
+}
+
+const struct listener *report_listener(void)
+{
+    static const struct listener listener = { .notice = print_notice, .progress = print_progress };
+    return &listener;
+}

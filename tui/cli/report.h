@@ -1,0 +1,17 @@
+/* Tells the user, on standard error, from any thread. Control bytes are made harmless. */
+#pragma once
+
+#include "core/base/fault.h"
+#include "core/base/listener.h"
+#include "tui/cli/job.h"
+
+/* Prints the fault and its remedy, and returns the status to exit with. FAULT_CANCELLED prints
+ * nothing and is EXIT_DONE. */
+enum exit_status report_fault(const struct fault *fault);
+/* One line, after "rowtap: ". */
+void report_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* On a terminal, shows a line that the next report replaces; elsewhere does nothing. Call it a few
+ * times a second at most. NULL removes it. */
+void report_status(const char *text);
+/* Prints notices, and on a terminal the progress of tasks that take a while. */
+const struct listener *report_listener(void);
