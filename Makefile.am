@@ -91,6 +91,18 @@ rowtap_SOURCES += sinks/sinks.h
 rowtap_SOURCES += tui/cli/job.h
 rowtap_SOURCES += tui/cli/report.c tui/cli/report.h
 rowtap_SOURCES += tui/cli/signals.c tui/cli/signals.h
+rowtap_SOURCES += tui/main.c
+rowtap_SOURCES += tui/cli/job.c
+rowtap_SOURCES += tui/cli/mask_key.c
+rowtap_SOURCES += tui/cli/tail.c
+rowtap_SOURCES += tui/cli/arguments.c tui/cli/arguments.h
+rowtap_SOURCES += tui/cli/command_line.c tui/cli/command_line.h
+rowtap_SOURCES += tui/cli/commands.c tui/cli/commands.h
+rowtap_SOURCES += tui/cli/help.c tui/cli/help.h
+rowtap_SOURCES += tui/cli/job_source.c tui/cli/job_source.h
+rowtap_SOURCES += tui/cli/option_files.c tui/cli/option_files.h
+rowtap_SOURCES += tui/cli/option_stores.c tui/cli/option_stores.h
+rowtap_SOURCES += tui/cli/options.c tui/cli/options.h
 
 # tui/console
 

@@ -2,6 +2,7 @@
  * table, so each thread needs its own: see rules_copy. */
 #pragma once
 
+#include "core/base/listener.h"
 #include "core/stream/row.h"
 
 enum rule_kind {
@@ -44,6 +45,10 @@ const struct rule *rules_get(const struct rules *rules, size_t index);
 void rules_enable(struct rules *rules, size_t index, bool enabled);
 void rules_remove(struct rules *rules, size_t index);
 void rules_set_mask_key(struct rules *rules, struct bytes key);
+/* Hears, once for each table, of a where rule that lacks a column. Copies have no listener. */
+void rules_set_listener(struct rules *rules, const struct listener *listener);
+/* Whether an enabled op rule asks for that operation. */
+bool rules_name_op(const struct rules *rules, enum change_op op);
 /* Whether a rule of that kind is enabled. */
 bool rules_have(const struct rules *rules, enum rule_kind kind);
 

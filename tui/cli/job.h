@@ -2,8 +2,11 @@
 #pragma once
 
 #include "core/forward/forward.h"
+#include "tui/cli/arguments.h"
 
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+
+enum protocol { PROTOCOL_BY_HOST, PROTOCOL_TCP, PROTOCOL_SOCKET };
 
 struct job {
     struct source source;
@@ -20,12 +23,33 @@ struct job {
     const char *config;
     size_t scrollback_bytes;
     const char *hint;
+    const char *default_to;     /* $ROWTAP_TO, for the console to suggest; or NULL */
+    struct arguments arguments; /* as given, without what option files add */
+
+    /* The rest serves to make the fields above. */
+    unsigned command;
+    struct source standby;
+    const char *standby_url;
+    const char *mask_key;
+    const char *state_folder; /* NULL when there is no home */
+    enum protocol protocol;
+    bool asks_password;
+    bool tls_mode_was_given;
+    struct arena arena;
 };
+
+/* `command` is a FOR_ bit. Copies the arguments, reads option files, and asks for the password if
+ * told to. */
+struct job *job_new(unsigned command, const struct arguments *arguments, struct fault *fault);
+void job_free(struct job *job);
+/* Gives `rules` the key for --mask, making one if need be. job_new does it for the job's rules
+ * when they have a mask. */
+bool job_load_mask_key(struct job *job, struct rules *rules, struct fault *fault);
 
 /* The options of a stream over the job's source and range. */
 struct stream_options job_stream_options(struct job *job, struct cancel *cancel,
                                          const struct listener *listener);
-/* Takes a SOURCE that was typed at a prompt. */
+/* Takes a SOURCE that was typed at a prompt, where mysql:// may be left out. */
 bool job_set_source(struct job *job, const char *text, struct fault *fault);
 
 /* The commands. Each reports its own faults. */

@@ -1,0 +1,196 @@
+#include "tui/cli/options.h"
+
+#include <strings.h>
+
+#include "core/base/memory.h"
+#include "core/base/nearest.h"
+#include "tui/cli/option_stores.h"
+
+#define FIELD(member) offsetof(struct job, member)
+
+/* clang-format off */
+const struct option option_table[] = {
+    { .name = "from", .argument = "POSITION", .commands = FOR_SOURCES & ~FOR_VERIFY,
+      .store = store_place, .field = FIELD(from),
+      .help = "Start here: now, oldest, FILE[:OFFSET], gtid:SET, -15m, or a time" },
+    { .name = "until", .argument = "POSITION", .commands = FOR_SOURCES & ~FOR_VERIFY,
+      .store = store_place, .field = FIELD(until), .help = "Stop here" },
+    { .name = "include", .argument = "PATTERN", .commands = FOR_SOURCES, .repeats = true,
+      .store = store_rule, .field = RULE_INCLUDE,
+      .help = "Take only these tables: shop, shop.order_*, /REGEX/, or a comma list" },
+    { .name = "exclude", .argument = "PATTERN", .commands = FOR_SOURCES, .repeats = true,
+      .store = store_rule, .field = RULE_EXCLUDE,
+      .help = "Leave these tables out, even if included" },
+    { .name = "op", .argument = "KINDS", .commands = FOR_SOURCES, .repeats = true,
+      .store = store_rule, .field = RULE_OP,
+      .help = "Take only these kinds of change: insert,update,delete,ddl" },
+    { .name = "where", .argument = "EXPR", .commands = FOR_SOURCES, .repeats = true,
+      .store = store_rule, .field = RULE_WHERE,
+      .help = "Take only rows that match: status = 'paid' and changed(total)" },
+    { .name = "drop", .argument = "COLUMN", .commands = FOR_SOURCES, .repeats = true,
+      .store = store_rule, .field = RULE_DROP,
+      .help = "Leave out db.table.column; globs work" },
+    { .name = "mask", .argument = "COLUMN", .commands = FOR_SOURCES, .repeats = true,
+      .store = store_rule, .field = RULE_MASK,
+      .help = "Replace db.table.column by a keyed hash; globs work" },
+    { .name = "mask-key", .argument = "SECRET", .commands = FOR_SOURCES, .secret = SECRET_WHOLE,
+      .store = store_text, .field = FIELD(mask_key),
+      .help = "The key of that hash; by default $ROWTAP_MASK_KEY, or one kept in the state folder" },
+    { .name = "route", .argument = "TARGET:PATTERN", .commands = FOR_SOURCES, .repeats = true,
+      .store = store_rule, .field = RULE_ROUTE,
+      .help = "Rename or merge tables: all.orders:shard_*.orders_*, copy.*:shop.*" },
+    { .name = "schema", .argument = "FILE", .commands = FOR_SOURCES,
+      .store = store_text, .field = FIELD(schema_file),
+      .help = "Column names as of --from, from mysqldump --no-data" },
+
+    { .name = "format", .argument = "FORMAT", .group = GROUP_OUTPUT,
+      .commands = FOR_DELIVERY | FOR_TAIL | FOR_TOP, .store = store_format,
+      .help = "How to write changes; by default text on a terminal and json elsewhere" },
+    { .name = "scrollback", .argument = "SIZE", .group = GROUP_OUTPUT, .commands = FOR_CONSOLE,
+      .store = store_size, .field = FIELD(scrollback_bytes),
+      .help = "Memory for changes that can be scrolled back to; by default 64M" },
+    { .name = "hint", .argument = "TEXT", .group = GROUP_OUTPUT, .commands = FOR_CONSOLE,
+      .store = store_text, .field = FIELD(hint), .help = "A line to show when the console opens" },
+
+    { .name = "to", .argument = "URL", .group = GROUP_DESTINATION, .commands = FOR_DESTINATIONS,
+      .secret = SECRET_IN_URL, .store = store_text, .field = FIELD(forward.to),
+      .help = "The destination, such as mongodb://host:27017" },
+    { .name = "name", .argument = "NAME", .group = GROUP_DESTINATION, .commands = FOR_DESTINATIONS,
+      .store = store_text, .field = FIELD(forward.name),
+      .help = "The forward's name; by default derived from source and destination" },
+    { .name = "state", .argument = "DIR", .group = GROUP_DESTINATION, .commands = FOR_SOURCES,
+      .secret = SECRET_IN_URL, .store = store_text, .field = FIELD(forward.state),
+      .help = "Where checkpoints are kept; by default $XDG_STATE_HOME/rowtap" },
+    { .name = "restart", .group = GROUP_DESTINATION, .commands = FOR_DELIVERY,
+      .store = store_flag, .field = FIELD(forward.restart),
+      .help = "Forget the checkpoint and obey --from again" },
+    { .name = "snapshot", .group = GROUP_DESTINATION, .commands = FOR_DELIVERY,
+      .store = store_copy, .field = COPY_FIRST,
+      .help = "Copy the existing rows first, as a new mirror does by itself" },
+    { .name = "no-snapshot", .group = GROUP_DESTINATION, .commands = FOR_DELIVERY,
+      .store = store_copy, .field = COPY_NOTHING, .help = "Do not copy the existing rows" },
+    { .name = "copy-rate", .argument = "ROWS", .group = GROUP_DESTINATION,
+      .commands = FOR_DESTINATIONS, .store = store_count,
+      .field = FIELD(forward.copy_rows_per_second),
+      .help = "Copy at most this many rows a second" },
+    { .name = "adopt", .group = GROUP_DESTINATION, .commands = FOR_DESTINATIONS,
+      .store = store_flag, .field = FIELD(forward.adopt),
+      .help = "Write into collections that hold data which rowtap did not put there" },
+    { .name = "rewind", .group = GROUP_DESTINATION, .commands = FOR_DELIVERY,
+      .store = store_flag, .field = FIELD(forward.rewind),
+      .help = "Allow a replay that leaves the mirror older than it is now" },
+    { .name = "log", .group = GROUP_DESTINATION, .commands = FOR_DELIVERY,
+      .store = store_flag, .field = FIELD(forward.log),
+      .help = "Write one document for each change instead of a mirror" },
+    { .name = "dead-letter", .argument = "FILE", .group = GROUP_DESTINATION,
+      .commands = FOR_DELIVERY, .store = store_text, .field = FIELD(forward.dead_letter),
+      .help = "Keep rows that the destination rejects here, and go on" },
+    { .name = "property", .letter = 'X', .argument = "KEY=VALUE", .group = GROUP_DESTINATION,
+      .commands = FOR_DESTINATIONS, .repeats = true, .secret = SECRET_IN_PAIR, .store = store_pair,
+      .help = "A setting for the destination's client library" },
+    { .name = "repair", .group = GROUP_DESTINATION, .commands = FOR_VERIFY,
+      .store = store_flag, .field = FIELD(repair), .help = "Mend the differences that are found" },
+    { .name = "config", .argument = "FILE", .group = GROUP_DESTINATION, .commands = FOR_CONSOLE,
+      .store = store_text, .field = FIELD(config),
+      .help = "Open with the forwards of this configuration" },
+
+    { .name = "source", .argument = "SOURCE", .group = GROUP_SERVER, .commands = FOR_SOURCES,
+      .repeats = true, .secret = SECRET_IN_URL, .help = "SOURCE, given as an option" },
+    { .name = "host", .letter = 'h', .argument = "HOST", .group = GROUP_SERVER,
+      .commands = FOR_SOURCES, .store = store_text, .field = FIELD(source.host),
+      .help = "The server's name or address" },
+    { .name = "port", .letter = 'P', .argument = "PORT", .group = GROUP_SERVER,
+      .commands = FOR_SOURCES, .store = store_port, .help = "Its TCP port" },
+    { .name = "socket", .letter = 'S', .argument = "FILE", .group = GROUP_SERVER,
+      .commands = FOR_SOURCES, .store = store_text, .field = FIELD(source.socket),
+      .help = "Its Unix socket" },
+    { .name = "protocol", .argument = "tcp|socket", .group = GROUP_SERVER,
+      .commands = FOR_SOURCES, .store = store_protocol, .help = "How to reach localhost" },
+    { .name = "user", .letter = 'u', .argument = "USER", .group = GROUP_SERVER,
+      .commands = FOR_SOURCES, .store = store_text, .field = FIELD(source.user),
+      .help = "The account" },
+    { .name = "password", .letter = 'p', .argument = "PASSWORD", .argument_is_optional = true,
+      .group = GROUP_SERVER, .commands = FOR_SOURCES, .secret = SECRET_WHOLE,
+      .store = store_password, .help = "Its password; alone, ask for it" },
+    { .name = "ssl-mode", .argument = "DISABLED|PREFERRED|REQUIRED|VERIFY_CA|VERIFY_IDENTITY",
+      .group = GROUP_SERVER, .commands = FOR_SOURCES, .store = store_tls_mode,
+      .help = "Whether to use TLS and check the server; by default PREFERRED" },
+    { .name = "ssl-ca", .argument = "FILE", .group = GROUP_SERVER, .commands = FOR_SOURCES,
+      .store = store_text, .field = FIELD(source.tls_ca),
+      .help = "The authority that signed the server's certificate; implies VERIFY_CA" },
+    { .name = "ssl-cert", .argument = "FILE", .group = GROUP_SERVER, .commands = FOR_SOURCES,
+      .store = store_text, .field = FIELD(source.tls_cert), .help = "The client's certificate" },
+    { .name = "ssl-key", .argument = "FILE", .group = GROUP_SERVER, .commands = FOR_SOURCES,
+      .store = store_text, .field = FIELD(source.tls_key), .help = "The client's private key" },
+    { .name = "standby", .argument = "URL", .group = GROUP_SERVER, .commands = FOR_SOURCES,
+      .secret = SECRET_IN_URL, .store = store_text, .field = FIELD(standby_url),
+      .help = "A server to fail over to" },
+    { .name = "server-id", .argument = "ID", .group = GROUP_SERVER, .commands = FOR_SOURCES,
+      .store = store_server_id,
+      .help = "The id to register with; by default one that evicts no replica" },
+    { .name = "defaults-file", .argument = "FILE", .group = GROUP_SERVER, .commands = FOR_SOURCES,
+      .help = "Read only this option file" },
+    { .name = "defaults-extra-file", .argument = "FILE", .group = GROUP_SERVER,
+      .commands = FOR_SOURCES, .help = "Read this option file too, before ~/.my.cnf" },
+    { .name = "no-defaults", .group = GROUP_SERVER, .commands = FOR_SOURCES,
+      .help = "Read no option file" },
+    { 0 },
+};
+/* clang-format on */
+
+const char *option_group_title(enum option_group group)
+{
+    static const char *const titles[GROUP_COUNT] = {
+        [GROUP_SELECTION] = "Selection",
+        [GROUP_OUTPUT] = "Output",
+        [GROUP_DESTINATION] = "Destination and state",
+        [GROUP_SERVER] = "Server",
+    };
+    return titles[group];
+}
+
+static bool is_spelling_of(const char *typed, const char *name)
+{
+    for (; *name; typed++, name++)
+        if (*typed != *name && !(*typed == '_' && *name == '-'))
+            return false;
+    return !*typed;
+}
+
+const struct option *option_named(const char *name)
+{
+    for (const struct option *option = option_table; option->name; option++)
+        if (is_spelling_of(name, option->name))
+            return option;
+    return NULL;
+}
+
+const struct option *option_lettered(char letter)
+{
+    for (const struct option *option = option_table; option->name; option++)
+        if (option->letter == letter)
+            return option;
+    return NULL;
+}
+
+const char *option_nearest(const char *name, unsigned commands)
+{
+    struct nearest nearest = { .wanted = name };
+    for (const struct option *option = option_table; option->name; option++)
+        if (option->commands & commands)
+            nearest_offer(&nearest, option->name);
+    return nearest.name;
+}
+
+bool option_read_flag(const char *text, bool *on, struct fault *fault)
+{
+    static const char *const words[] = { "false", "true", "0", "1", "off", "on", "no", "yes" };
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *on = i % 2 == 1;
+            return true;
+        }
+    }
+    return fault_set(fault, FAULT_USAGE, "give no value, or true or false",
+                     "'%s' is neither true nor false", text);
+}
