@@ -1,12 +1,14 @@
 """The fixtures of the end-to-end tests. docs/testing.md describes them."""
 
 import functools
+import os
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Generator, Iterator
 
 import pytest
 
+from support import install
 from support.cases import case_names, load_case
 from support.database import Database
 from support.mongodb import MongoDB
@@ -30,6 +32,18 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         metafunc.parametrize("case, server", runs, indirect=["server"])
     elif servers:
         metafunc.parametrize("server", servers.args, indirect=True)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item, call: Any) -> Generator[None, Any, None]:
+    """A server that cannot be installed skips its tests, except in CI, where nothing may skip."""
+    report = (yield).get_result()
+    if os.environ.get("CI"):
+        if report.skipped:
+            report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+    elif call.excinfo and call.excinfo.errisinstance(install.Unavailable):
+        report.outcome = "skipped"
+        report.longrepr = (item.location[0], 0, str(call.excinfo.value))
 
 
 @pytest.fixture
@@ -122,5 +136,6 @@ def rowtap(tmp_path: Path, cleanup: ExitStack) -> Iterator[Rowtap]:
 @pytest.fixture
 def rowtap_oracle(tmp_path: Path, cleanup: ExitStack) -> Iterator[Rowtap]:
     """The program as built against Oracle's client library."""
+    install.prefix("mysql-8.4")
     with closing(Rowtap(ORACLE_PROGRAM, tmp_path)) as runner:
         yield runner

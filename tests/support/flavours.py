@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,9 @@ from support.paths import CACHE
 STORAGE_OPTIONS = ["--innodb-buffer-pool-size=32M", "--innodb-flush-log-at-trx-commit=2",
                    "--innodb-flush-method=nosync", "--innodb-use-native-aio=0",
                    "--skip-innodb-doublewrite", "--performance-schema=OFF"]
+
+MARIADB_TOOLS = {"mysqld": "mariadbd", "mysql": "mariadb", "mysqlbinlog": "mariadb-binlog",
+                 "mysqldump": "mariadb-dump"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Flavour:
 
     def tool(self, name: str) -> Path:
         """The path of `mysqld`, `mysql`, `mysqlbinlog`, `mysqldump` and the like."""
+        if self.is_mariadb:
+            name = MARIADB_TOOLS.get(name, name)
         in_sbin = self.prefix / "sbin" / name
         return in_sbin if in_sbin.exists() else self.prefix / "bin" / name
 
@@ -55,7 +62,13 @@ class Flavour:
     def empty_data(self) -> Path:
         """An initialised data folder to copy, since initialising takes seconds."""
         recipe = hashlib.sha256(repr((self, self.options(Path()))).encode()).hexdigest()[:12]
-        return install.cached(CACHE / "data" / recipe, self._initialise)
+        return install.cached(CACHE / "data" / recipe, self._fill)
+
+    def _fill(self, cache: Path) -> None:
+        # Ubuntu's AppArmor profile lets mysqld write to /tmp, but not to a home folder.
+        with tempfile.TemporaryDirectory(prefix="rowtap-empty-") as data:
+            self._initialise(Path(data))
+            shutil.copytree(data, cache, dirs_exist_ok=True)
 
     def _initialise(self, data: Path) -> None:
         if self.is_mariadb:

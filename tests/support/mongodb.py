@@ -65,7 +65,7 @@ class MongoDB(Daemon):
         """Makes commands fail, always or `times` times: failing("insert", errorCode=91)."""
         self.client.admin.command("configureFailPoint", "failCommand",
                                   mode={"times": times} if times else "alwaysOn",
-                                  data={"failCommands": list(commands), **failure})
+                                  data=dict(failure, failCommands=list(commands)))
         try:
             yield
         finally:

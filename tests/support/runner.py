@@ -188,5 +188,6 @@ class Rowtap:
         assert_no_sanitizer_report("\n".join(screens))
 
     def _environment(self, changes: Environment) -> dict[str, str]:
-        merged = {**self.env, **(changes or {})}
+        merged: dict[str, object] = dict(self.env)
+        merged.update(changes or {})
         return {name: str(value) for name, value in merged.items() if value is not None}

@@ -1,0 +1,1 @@
+"""A busy shop on throw-away servers, to try the console on."""
