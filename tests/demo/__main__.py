@@ -79,7 +79,8 @@ def main() -> int:
               f"  MongoDB  {mongodb.url if mongodb else f'none. {NO_MONGODB}.'}", flush=True)
         if options.no_console:
             signal.pause()
-        return run_console(mysql, mongodb, console_arguments)
+        status = run_console(mysql, mongodb, console_arguments)
+    return status
 
 
 if __name__ == "__main__":

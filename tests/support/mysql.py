@@ -5,7 +5,7 @@ import subprocess
 import urllib.parse
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterator, Optional, Sequence, Union
+from typing import Any, Iterator, Optional, Sequence, TypeVar, Union
 
 import pymysql
 from pymysql.constants import CLIENT
@@ -29,6 +29,8 @@ PROFILES: dict[str, tuple[str, list[str]]] = {
     "mysql-8.4": ("mysql-8.4", []),
     "mysql-9": ("mysql-9", []),
 }
+
+AnySession = TypeVar("AnySession", bound="Session")
 
 
 def quote_name(name: str) -> str:
@@ -64,7 +66,7 @@ class Session:
         if self.connection.open:
             self.connection.close()
 
-    def __enter__(self) -> "Session":
+    def __enter__(self: AnySession) -> AnySession:
         return self
 
     def __exit__(self, *exception: object) -> None:

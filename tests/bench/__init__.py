@@ -1,0 +1,1 @@
+"""Benchmarks. Each file in suites/ adds its own to the table through `BENCHMARKS`."""
