@@ -32,9 +32,17 @@ libcore_a_SOURCES += core/base/url.c core/base/url.h
 
 # core/binlog
 libcore_a_SOURCES += core/binlog/charset.h
+libcore_a_SOURCES += core/binlog/compressed_event.c core/binlog/compressed_event.h
+libcore_a_SOURCES += core/binlog/event.c core/binlog/event.h
+libcore_a_SOURCES += core/binlog/gtid.c core/binlog/gtid.h
+libcore_a_SOURCES += core/binlog/gtid_event.c core/binlog/gtid_event.h
+libcore_a_SOURCES += core/binlog/gtid_series.h
+libcore_a_SOURCES += core/binlog/gtid_text.c
 libcore_a_SOURCES += core/binlog/image.h
-libcore_a_SOURCES += core/binlog/position.h
-libcore_a_SOURCES += core/binlog/query.h
+libcore_a_SOURCES += core/binlog/place.c
+libcore_a_SOURCES += core/binlog/position.c core/binlog/position.h
+libcore_a_SOURCES += core/binlog/query.c core/binlog/query.h
+libcore_a_SOURCES += core/binlog/rows_event.c core/binlog/rows_event.h
 libcore_a_SOURCES += core/binlog/table.c core/binlog/table.h
 libcore_a_SOURCES += core/binlog/table_cache.c core/binlog/table_cache.h
 libcore_a_SOURCES += core/binlog/table_map.h
@@ -46,17 +54,33 @@ libcore_a_SOURCES += core/schema/literal.h
 libcore_a_SOURCES += core/schema/statement.h
 
 # core/source
+libcore_a_SOURCES += core/source/client.c core/source/client.h
+libcore_a_SOURCES += core/source/connection.c core/source/connection.h
 libcore_a_SOURCES += core/source/copy.h
 libcore_a_SOURCES += core/source/catalog.h
-libcore_a_SOURCES += core/source/log.h
-libcore_a_SOURCES += core/source/server.h
-libcore_a_SOURCES += core/source/source.h
+libcore_a_SOURCES += core/source/dump_reader.c
+libcore_a_SOURCES += core/source/file_reader.c
+libcore_a_SOURCES += core/source/log.c core/source/log.h
+libcore_a_SOURCES += core/source/log_files.c core/source/log_files.h
+libcore_a_SOURCES += core/source/reader.c core/source/reader.h
+libcore_a_SOURCES += core/source/scan.c
+libcore_a_SOURCES += core/source/server.c core/source/server.h
+libcore_a_SOURCES += core/source/source.c core/source/source.h
 
 # core/stream
-libcore_a_SOURCES += core/stream/change.h
+libcore_a_SOURCES += core/stream/bookmark.c core/stream/bookmark.h
+libcore_a_SOURCES += core/stream/change.c core/stream/change.h
+libcore_a_SOURCES += core/stream/group.c core/stream/group.h
+libcore_a_SOURCES += core/stream/mapped_tables.c core/stream/mapped_tables.h
 libcore_a_SOURCES += core/stream/names.h
-libcore_a_SOURCES += core/stream/row.h
-libcore_a_SOURCES += core/stream/stream.h
+libcore_a_SOURCES += core/stream/prepared.c core/stream/prepared.h
+libcore_a_SOURCES += core/stream/range.c core/stream/range.h
+libcore_a_SOURCES += core/stream/resume.c core/stream/resume.h
+libcore_a_SOURCES += core/stream/row.c core/stream/row.h
+libcore_a_SOURCES += core/stream/seek.c core/stream/seek.h
+libcore_a_SOURCES += core/stream/stream.c core/stream/stream.h
+libcore_a_SOURCES += core/stream/track.c core/stream/track.h
+libcore_a_SOURCES += core/stream/unpacker.c core/stream/unpacker.h
 
 # core/rules
 libcore_a_SOURCES += core/rules/rules.h

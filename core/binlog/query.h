@@ -1,7 +1,7 @@
 /* A statement logged as text, with the session settings that give it its meaning. */
 #pragma once
 
-#include "core/base/bytes.h"
+#include "core/binlog/event.h"
 
 struct query {
     struct bytes db;  /* the session's database, in UTF-8; may be empty */
@@ -16,9 +16,27 @@ struct query {
     uint16_t server_collation;
     uint16_t database_collation;
     int8_t explicit_defaults_for_timestamp; /* -1 when not logged */
+    bool tentative; /* MariaDB logs a two-phase ALTER when it starts, and if it is undone */
     bool mariadb;
     uint32_t server_version; /* 80402, 101119: for versioned comments */
 };
 
-/* `body` is a query event's. The caller sets `mariadb` and `server_version` first. */
-bool query_parse(struct bytes body, size_t fixed_size, struct query *query);
+/* Statements that the server itself writes to mark out a transaction. */
+enum query_role {
+    QUERY_STATEMENT, /* none of these */
+    QUERY_BEGIN,     /* XA START too */
+    QUERY_COMMIT,
+    QUERY_ROLLBACK,
+    QUERY_SAVEPOINT,
+    QUERY_ROLLBACK_TO,
+    QUERY_XA_END,
+    QUERY_XA_COMMIT,
+    QUERY_XA_ROLLBACK,
+    QUERY_IGNORED,
+};
+
+/* For EVENT_QUERY and EVENT_EXECUTE_LOAD. The query borrows from the event. */
+bool query_parse(const struct event *event, const struct log_format *format, struct query *query,
+                 struct fault *fault);
+/* Sets `*subject` to the name of the savepoint or of the XA transaction. */
+enum query_role query_role(const struct query *query, struct bytes *subject);

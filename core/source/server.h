@@ -4,6 +4,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/cancel.h"
+#include "core/binlog/gtid.h"
 #include "core/binlog/position.h"
 #include "core/source/source.h"
 
@@ -11,7 +12,7 @@ enum { SERVER_TEXT_SIZE = 128 };
 
 struct server_facts {
     char version_text[SERVER_TEXT_SIZE]; /* "MySQL 8.4.2" */
-    char identity[SERVER_TEXT_SIZE];     /* its UUID; MariaDB: host name, port and server id */
+    char identity[SERVER_TEXT_SIZE];     /* its UUID; MariaDB: server id, port and data folder */
     char account[SERVER_TEXT_SIZE * 3];  /* quoted for a GRANT: 'tap'@'%' */
     uint32_t version;                    /* 80402, 101119 */
     uint32_t server_id;
@@ -48,3 +49,5 @@ bool server_query_text(struct server *server, const char *sql, char *text, size_
 unsigned server_error_code(const struct server *server);
 /* Where the next transaction will be written. */
 bool server_log_end(struct server *server, struct position *end, struct fault *fault);
+/* Adds the GTIDs that the server has committed to `set`. */
+bool server_executed_gtids(struct server *server, struct gtid_set *set, struct fault *fault);

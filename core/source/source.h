@@ -12,7 +12,7 @@ enum tls_mode { TLS_PREFERRED, TLS_DISABLED, TLS_REQUIRED, TLS_VERIFY_CA, TLS_VE
 struct source {
     struct text_list files; /* paths, folders or "-"; none for a server */
 
-    const char *host; /* NULL or "localhost" with no port: the Unix socket */
+    const char *host; /* NULL or "localhost", with a socket or no port: the Unix socket */
     uint16_t port;    /* 0: the default */
     const char *socket;
     const char *user;
@@ -32,5 +32,6 @@ static inline bool source_is_server(const struct source *source)
     return source->files.count == 0;
 }
 
+bool source_uses_socket(const struct source *source);
 /* "db1:3306", or the first file. Never a password. Returns `label`. */
 const char *source_label(const struct source *source, char label[SOURCE_LABEL_SIZE]);

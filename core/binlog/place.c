@@ -1,0 +1,207 @@
+/* Reads a POSITION as users type it. */
+#include <ctype.h>
+#include <strings.h>
+#include <time.h>
+
+#include "core/base/clock.h"
+#include "core/base/memory.h"
+#include "core/binlog/gtid.h"
+#include "core/binlog/position.h"
+
+static const char digits[] = "0123456789";
+static const char forms_hint[] =
+    "give now, oldest, binlog.000007, binlog.000007:1942, gtid:SET, -15m, 10:42, "
+    "'2027-01-02 10:42:00', an ISO 8601 time, or epoch seconds or milliseconds";
+
+enum { DAY_SECONDS = 86400, LONGEST_AGE_SECONDS = 50 * 365 * DAY_SECONDS };
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
+/* Seconds in the unit that `*text` starts with, or 0. */
+static int take_unit(const char **text)
+{
+    static const struct {
+        const char *name;
+        int seconds;
+    } units[] = {
+        { "seconds", 1 }, { "secs", 1 },   { "minutes", 60 },       { "mins", 60 },
+        { "hours", 3600 }, { "hrs", 3600 }, { "days", DAY_SECONDS }, { "weeks", 7 * DAY_SECONDS },
+    };
+    size_t size = 0;
+    while (isalpha((unsigned char)(*text)[size]))
+        size++;
+    for (size_t i = 0; size && i < COUNT_OF(units); i++) {
+        if (strncasecmp(*text, units[i].name, size) == 0) {
+            *text += size;
+            return units[i].seconds;
+        }
+    }
+    return 0;
+}
+
+/* "-1h30m", "15 min ago" */
+static bool parse_age(const char *text, struct place *place)
+{
+    bool minus = *text == '-';
+    double seconds = 0;
+    const char *start = skip_blanks(text + minus);
+    for (text = start; isdigit((unsigned char)*text); text = skip_blanks(text)) {
+        char *end = NULL;
+        double amount = strtod(text, &end);
+        text = skip_blanks(end);
+        int unit = take_unit(&text);
+        if (unit == 0)
+            return false;
+        seconds += amount * unit;
+    }
+    if (text == start || strcasecmp(text, minus ? "" : "ago") != 0 || seconds > LONGEST_AGE_SECONDS)
+        return false;
+    place->time_us = clock_wall_us() - (int64_t)(seconds * (double)SECOND_US);
+    place->relative = true;
+    return true;
+}
+
+static int64_t take_fraction_us(const char **text)
+{
+    int64_t fraction_us = 0;
+    if ((**text != '.' && **text != ',') || !isdigit((unsigned char)(*text)[1]))
+        return 0;
+    int64_t worth_us = SECOND_US / 10;
+    for (++*text; isdigit((unsigned char)**text); ++*text, worth_us /= 10)
+        fraction_us += (**text - '0') * worth_us;
+    return fraction_us;
+}
+
+/* The length tells seconds from milliseconds, and both from an offset or a date run together. */
+static bool parse_epoch(const char *text, struct place *place)
+{
+    text += *text == '@';
+    size_t size = strspn(text, digits);
+    const char *rest = text + size;
+    int64_t fraction_us = take_fraction_us(&rest);
+    if (*rest)
+        return false;
+    if (size == 9 || size == 10)
+        place->time_us = strtoll(text, NULL, 10) * SECOND_US + fraction_us;
+    else if (size == 13)
+        place->time_us = strtoll(text, NULL, 10) * MILLISECOND_US + fraction_us / 1000;
+    else
+        return false;
+    return true;
+}
+
+/* Tries each strptime format; `fields` changes only on success. */
+static const char *take_first(const char *text, const char *const *formats, struct tm *fields)
+{
+    for (; *formats; formats++) {
+        struct tm attempt = *fields;
+        const char *rest = strptime(text, *formats, &attempt);
+        if (rest) {
+            *fields = attempt;
+            return rest;
+        }
+    }
+    return NULL;
+}
+
+static bool convert(struct tm fields, bool has_zone, int64_t *time_us)
+{
+    struct tm normal = fields;
+    normal.tm_isdst = -1;
+    time_t seconds = has_zone ? timegm(&normal) - fields.tm_gmtoff : mktime(&normal);
+    *time_us = seconds * SECOND_US;
+    return normal.tm_mday == fields.tm_mday && normal.tm_hour == fields.tm_hour;
+}
+
+static bool parse_calendar(const char *text, struct place *place)
+{
+    static const char *const dates[] = { "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", NULL };
+    static const char *const times[] = { "%H:%M:%S", "%H:%M", NULL };
+    static const char *const zones[] = { " %z", " UTC", " GMT", " z", NULL };
+    time_t now = clock_wall_us() / SECOND_US;
+    struct tm fields = { 0 };
+    localtime_r(&now, &fields);
+    fields.tm_hour = fields.tm_min = fields.tm_sec = 0;
+    const char *rest = strspn(text, digits) == 4 ? take_first(text, dates, &fields) : NULL;
+    bool has_date = rest != NULL;
+    rest = has_date ? rest + strspn(rest, "Tt_ ") : text;
+    int64_t fraction_us = 0;
+    if (*rest || !has_date) {
+        if (!(rest = take_first(rest, times, &fields)))
+            return false;
+        fraction_us = take_fraction_us(&rest);
+    }
+    fields.tm_gmtoff = 0;
+    bool has_zone = *rest != '\0';
+    if (has_zone && (!(rest = take_first(rest, zones, &fields)) || *rest))
+        return false;
+    if (!convert(fields, has_zone, &place->time_us))
+        return false;
+    place->time_us += fraction_us;
+    if (!has_date) {
+        fields.tm_mday--;
+        convert(fields, has_zone, &place->day_before_us);
+        place->day_before_us += fraction_us;
+    }
+    return true;
+}
+
+static bool parse_file(char *text, struct place *place)
+{
+    uint64_t offset = 0;
+    char *colon = strrchr(text, ':');
+    if (colon) {
+        const char *number = skip_blanks(colon + 1);
+        size_t size = strspn(number, digits);
+        if (size == 0 || size > 18 || number[size])
+            return false;
+        offset = strtoull(number, NULL, 10);
+        *colon = '\0';
+    }
+    const char *file = basename(text);
+    bool plausible = strspn(file, "0123456789.-:+TZ ") < strlen(file) && !strchr(file, ':') &&
+                     (colon || strchr(file, '.'));
+    if (!plausible || strlen(file) >= POSITION_FILE_SIZE)
+        return false;
+    place->position =
+        position_at(file, offset > POSITION_FIRST_OFFSET ? offset : POSITION_FIRST_OFFSET);
+    return true;
+}
+
+static bool parse_gtids(const char *text, struct place *place, struct fault *fault)
+{
+    struct gtid_set set = { 0 };
+    bool ok = gtid_set_parse(text, &set, fault);
+    gtid_set_release(&set);
+    place->kind = PLACE_GTIDS;
+    place->gtids = text;
+    return ok;
+}
+
+bool place_parse(const char *text, struct place *place, struct fault *fault)
+{
+    *place = (struct place){ 0 };
+    text = skip_blanks(text);
+    if (strncasecmp(text, "gtid:", strlen("gtid:")) == 0)
+        return parse_gtids(text + strlen("gtid:"), place, fault);
+    size_t size = strlen(text);
+    while (size && isspace((unsigned char)text[size - 1]))
+        size--;
+    size_t quoted = size >= 2 && strchr("'\"", text[0]) && text[size - 1] == text[0];
+    char *word = memory_bytes(bytes_of(text + quoted, size - 2 * quoted));
+    if (strcasecmp(word, "now") == 0)
+        place->kind = PLACE_NOW;
+    else if (strcasecmp(word, "oldest") == 0)
+        place->kind = PLACE_OLDEST;
+    else if (parse_age(word, place) || parse_epoch(word, place) || parse_calendar(word, place))
+        place->kind = PLACE_TIME;
+    else if (parse_file(word, place))
+        place->kind = PLACE_POSITION;
+    free(word);
+    return place->kind != PLACE_UNSET ||
+           fault_set(fault, FAULT_USAGE, forms_hint, "'%.200s' is not a position or a valid time",
+                     text);
+}

@@ -1,0 +1,145 @@
+#include "core/source/client.h"
+
+#include "core/base/buffer.h"
+
+static void set_certificates(MYSQL *mysql, const struct source *source, enum tls_mode mode)
+{
+    if (mode == TLS_DISABLED)
+        return;
+    if (source->tls_ca && (mode == TLS_VERIFY_CA || mode == TLS_VERIFY_IDENTITY))
+        mysql_options(mysql, MYSQL_OPT_SSL_CA, source->tls_ca);
+    if (source->tls_cert)
+        mysql_options(mysql, MYSQL_OPT_SSL_CERT, source->tls_cert);
+    if (source->tls_key)
+        mysql_options(mysql, MYSQL_OPT_SSL_KEY, source->tls_key);
+}
+
+#ifdef MARIADB_PACKAGE_VERSION
+
+enum { COMMAND_DUMP = 18, COMMAND_REGISTER = 21, END_MARK = 254, LONGEST_END_PACKET = 8 };
+
+const char *client_library_name(void)
+{
+    return "MariaDB Connector/C";
+}
+
+void client_set_security(MYSQL *mysql, const struct source *source, enum tls_mode mode)
+{
+    /* Naming an authority is what makes this library check the certificate's chain. */
+    set_certificates(mysql, source, mode);
+    my_bool use_tls = (my_bool)(mode != TLS_DISABLED);
+    my_bool check_host = (my_bool)(mode == TLS_VERIFY_IDENTITY);
+    mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &use_tls);
+    mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &check_host);
+}
+
+int client_socket(MYSQL *mysql)
+{
+    return mysql_get_socket(mysql);
+}
+
+static void add_uint(struct buffer *packet, uint64_t number, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        buffer_add_char(packet, (char)(number >> (8 * i)));
+}
+
+static bool send_command(MYSQL *mysql, int command, struct buffer *packet, bool await_reply)
+{
+    int failed = mysql->methods->db_command(mysql, (enum enum_server_command)command,
+                                            (const char *)packet->data, packet->size,
+                                            (my_bool)!await_reply, NULL);
+    buffer_release(packet);
+    return !failed;
+}
+
+bool client_register_replica(MYSQL *mysql, uint32_t server_id)
+{
+    struct buffer packet = { 0 };
+    add_uint(&packet, server_id, 4);
+    add_uint(&packet, strlen("rowtap"), 1);
+    buffer_add_text(&packet, "rowtap");
+    add_uint(&packet, 0, 4); /* no user, password or port */
+    add_uint(&packet, 0, 8); /* no rank, and no id of its source */
+    return send_command(mysql, COMMAND_REGISTER, &packet, true);
+}
+
+bool client_start_dump(MYSQL *mysql, const char *file, uint32_t offset, uint16_t flags,
+                       uint32_t server_id)
+{
+    struct buffer packet = { 0 };
+    add_uint(&packet, offset, 4);
+    add_uint(&packet, flags, 2);
+    add_uint(&packet, server_id, 4);
+    buffer_add_text(&packet, file);
+    return send_command(mysql, COMMAND_DUMP, &packet, false);
+}
+
+bool client_read_event(MYSQL *mysql, struct bytes *event)
+{
+    unsigned long size = mysql_net_read_packet(mysql);
+    if (size == packet_error || size == 0)
+        return false;
+    bool ended = size <= LONGEST_END_PACKET && mysql->net.read_pos[0] == END_MARK;
+    *event = bytes_of(mysql->net.read_pos + 1, ended ? 0 : size - 1);
+    return true;
+}
+
+#else
+
+const char *client_library_name(void)
+{
+    return "libmysqlclient";
+}
+
+void client_set_security(MYSQL *mysql, const struct source *source, enum tls_mode mode)
+{
+    static const unsigned modes[] = {
+        [TLS_PREFERRED] = SSL_MODE_PREFERRED,
+        [TLS_DISABLED] = SSL_MODE_DISABLED,
+        [TLS_REQUIRED] = SSL_MODE_REQUIRED,
+        [TLS_VERIFY_CA] = SSL_MODE_VERIFY_CA,
+        [TLS_VERIFY_IDENTITY] = SSL_MODE_VERIFY_IDENTITY,
+    };
+    /* Without TLS, caching_sha2_password needs the server's key. MariaDB's library always asks. */
+    bool fetch_key = true;
+    set_certificates(mysql, source, mode);
+    mysql_options(mysql, MYSQL_OPT_SSL_MODE, &modes[mode]);
+    mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &fetch_key);
+}
+
+int client_socket(MYSQL *mysql)
+{
+    return mysql->net.fd;
+}
+
+/* This library has no call for it. The dump still has its id, but SHOW REPLICAS omits it. */
+bool client_register_replica(MYSQL *mysql, uint32_t server_id)
+{
+    (void)mysql;
+    (void)server_id;
+    return true;
+}
+
+bool client_start_dump(MYSQL *mysql, const char *file, uint32_t offset, uint16_t flags,
+                       uint32_t server_id)
+{
+    MYSQL_RPL request = {
+        .file_name = file,
+        .start_position = offset,
+        .server_id = server_id,
+        .flags = flags,
+    };
+    return mysql_binlog_open(mysql, &request) == 0;
+}
+
+bool client_read_event(MYSQL *mysql, struct bytes *event)
+{
+    MYSQL_RPL reply = { 0 };
+    if (mysql_binlog_fetch(mysql, &reply) != 0)
+        return false;
+    *event = reply.size ? bytes_of(reply.buffer + 1, reply.size - 1) : bytes_of(NULL, 0);
+    return true;
+}
+
+#endif

@@ -1,0 +1,88 @@
+#include "core/stream/prepared.h"
+
+#include "core/base/memory.h"
+
+enum { MEMORY_BYTES = 8 * 1024 * 1024 };
+
+static void free_group(void *group)
+{
+    if (group)
+        group_release(group);
+    free(group);
+}
+
+bool prepared_keep(struct prepared *prepared, struct group *group, struct fault *fault)
+{
+    if (prepared->memory_bytes + group->held.tail.capacity > MEMORY_BYTES &&
+        !spill_page_out(&group->held, fault))
+        return false;
+    struct group *kept = memory_new(1, sizeof *kept);
+    prepared_take(prepared, group, kept);
+    group_release(kept);
+    expander_release(&group->expander);
+    *kept = *group;
+    *group = (struct group){ .transaction = kept->transaction, .gtid = kept->gtid };
+    prepared->memory_bytes += kept->held.tail.capacity;
+    map_put(&prepared->groups, buffer_bytes(&kept->xa_name), kept);
+    return true;
+}
+
+bool prepared_take(struct prepared *prepared, const struct group *outcome, struct group *rows)
+{
+    struct group *kept = map_remove(&prepared->groups, buffer_bytes(&outcome->xa_name));
+    if (!kept)
+        return false;
+    prepared->memory_bytes -= kept->held.tail.capacity;
+    group_release(rows);
+    *rows = *kept;
+    free(kept);
+    return true;
+}
+
+/* Keeps the last match in the file, since a name may be used again once its transaction ends. */
+static bool search_file(struct log *log, size_t file, const struct group *outcome,
+                        struct group *rows, bool *found, struct fault *fault)
+{
+    struct position head = position_at(log->files[file].name, POSITION_FIRST_OFFSET);
+    struct position end = position_at(head.file, log->files[file].size);
+    if (position_compare(&outcome->transaction.start, &end) < 0)
+        end = outcome->transaction.start;
+    struct reader *reader = reader_open(log, &head, READER_TO_END, fault);
+    struct group group = { 0 };
+    enum group_result result = reader ? GROUP_BETWEEN : GROUP_FAILED;
+    while (result != GROUP_FAILED && result != GROUP_END &&
+           position_compare(&reader->position, &end) < 0) {
+        result = group_read(&group, reader, NULL, fault);
+        if (result == GROUP_COMPLETE && group.outcome == GROUP_PREPARED &&
+            bytes_equal(buffer_bytes(&group.xa_name), buffer_bytes(&outcome->xa_name))) {
+            struct group older = *rows;
+            *rows = group;
+            group = older;
+            *found = true;
+        }
+    }
+    group_release(&group);
+    reader_close(reader);
+    return result != GROUP_FAILED;
+}
+
+bool prepared_look_back(struct log *log, const struct group *outcome, struct group *rows,
+                        bool *found, struct fault *fault)
+{
+    *found = false;
+    if (log->is_pipe)
+        return true;
+    if (log->server && !log_refresh(log, fault))
+        return false;
+    for (long file = log_find_file(log, outcome->transaction.start.file); file >= 0 && !*found;
+         file--)
+        if (!search_file(log, (size_t)file, outcome, rows, found, fault))
+            return false;
+    return true;
+}
+
+void prepared_release(struct prepared *prepared)
+{
+    map_release(&prepared->groups, free_group);
+    prepared->memory_bytes = 0;
+}
