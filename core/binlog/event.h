@@ -56,7 +56,8 @@ enum {
     EVENT_TYPE_AT = 4,
     EVENT_CHECKSUM_SIZE = 4,
     EVENT_MAX_SIZE = 1040 * 1024 * 1024, /* the servers send at most 1 GB and a header */
-    EVENT_FLAG_ARTIFICIAL = 0x20,        /* made by the dump, and not in the file */
+    EVENT_FLAG_THREAD_SPECIFIC = 0x04,
+    EVENT_FLAG_ARTIFICIAL = 0x20, /* made by the dump, and not in the file */
     EVENT_FLAG_IGNORABLE = 0x80,
 };
 

@@ -27,7 +27,7 @@ static int take_unit(const char **text)
         const char *name;
         int seconds;
     } units[] = {
-        { "seconds", 1 }, { "secs", 1 },   { "minutes", 60 },       { "mins", 60 },
+        { "seconds", 1 },  { "secs", 1 },   { "minutes", 60 },       { "mins", 60 },
         { "hours", 3600 }, { "hrs", 3600 }, { "days", DAY_SECONDS }, { "weeks", 7 * DAY_SECONDS },
     };
     size_t size = 0;

@@ -91,6 +91,7 @@ bool query_parse(const struct event *event, const struct log_format *format, str
 {
     *query = (struct query){
         .explicit_defaults_for_timestamp = -1,
+        .thread_specific = event->flags & EVENT_FLAG_THREAD_SPECIFIC,
         .mariadb = format->mariadb,
         .server_version = format->server_version,
     };

@@ -16,6 +16,7 @@ struct query {
     uint16_t server_collation;
     uint16_t database_collation;
     int8_t explicit_defaults_for_timestamp; /* -1 when not logged */
+    bool thread_specific;                   /* it may be about a temporary table */
     bool tentative; /* MariaDB logs a two-phase ALTER when it starts, and if it is undone */
     bool mariadb;
     uint32_t server_version; /* 80402, 101119: for versioned comments */

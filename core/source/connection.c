@@ -50,17 +50,17 @@ bool connection_lacks_privilege(const struct server *server, const char *privile
 static bool is_passing(unsigned code)
 {
     static const unsigned passing[] = {
-        CR_CONNECTION_ERROR,  CR_CONN_HOST_ERROR,
-        CR_UNKNOWN_HOST,      CR_SERVER_GONE_ERROR,
-        CR_SERVER_LOST,       CR_SERVER_LOST_EXTENDED,
-        CR_MALFORMED_PACKET,  CR_SERVER_HANDSHAKE_ERR,
-        ERROR_SHUTTING_DOWN,  ERROR_TOO_MANY_CONNECTIONS,
-        ERROR_NET_READ,       ERROR_NET_READ_TIMEOUT,
-        ERROR_NET_WRITE,      ERROR_NET_WRITE_TIMEOUT,
-        ERROR_LOCK_WAIT,      ERROR_TOO_MANY_FOR_USER,
-        ERROR_DEADLOCK,       ERROR_USER_LIMIT,
-        ERROR_INTERRUPTED,    ERROR_KILLED,
-        ERROR_OFFLINE,        ERROR_IDLE_TOO_LONG,
+        CR_CONNECTION_ERROR, CR_CONN_HOST_ERROR,
+        CR_UNKNOWN_HOST,     CR_SERVER_GONE_ERROR,
+        CR_SERVER_LOST,      CR_SERVER_LOST_EXTENDED,
+        CR_MALFORMED_PACKET, CR_SERVER_HANDSHAKE_ERR,
+        ERROR_SHUTTING_DOWN, ERROR_TOO_MANY_CONNECTIONS,
+        ERROR_NET_READ,      ERROR_NET_READ_TIMEOUT,
+        ERROR_NET_WRITE,     ERROR_NET_WRITE_TIMEOUT,
+        ERROR_LOCK_WAIT,     ERROR_TOO_MANY_FOR_USER,
+        ERROR_DEADLOCK,      ERROR_USER_LIMIT,
+        ERROR_INTERRUPTED,   ERROR_KILLED,
+        ERROR_OFFLINE,       ERROR_IDLE_TOO_LONG,
     };
     for (size_t i = 0; i < COUNT_OF(passing); i++)
         if (code == passing[i])
@@ -102,7 +102,8 @@ bool connection_fault(struct server *server, struct fault *fault)
         return connection_lacks_privilege(
             server, strstr(cause, "SLAVE") ? "REPLICATION SLAVE" : "REPLICATION CLIENT", fault);
     if (code == CR_SSL_CONNECTION_ERROR && is_tls_refusal(server, cause))
-        return fault_set(fault, FAULT_CONFIG, "check --ssl-mode, --ssl-ca, --ssl-cert and --ssl-key",
+        return fault_set(fault, FAULT_CONFIG,
+                         "check --ssl-mode, --ssl-ca, --ssl-cert and --ssl-key",
                          "cannot use TLS with %s: %s", label, cause);
     if (code != CR_SSL_CONNECTION_ERROR && !is_passing(code))
         return fault_set(fault, FAULT_CONFIG, NULL, "%s answered with error %u: %s", label, code,

@@ -23,7 +23,7 @@ struct files {
     const struct log *log;
     int descriptor;
     struct buffer input;
-    size_t used; /* of `input` */
+    size_t used;               /* of `input` */
     struct position next_file; /* named by a rotate event: a pipe has no other name for it */
     bool said_idle;
 };
@@ -95,7 +95,8 @@ static bool read_event(struct files *files, struct event *event, struct fault *f
         return false;
     if (unread(files) < size)
         return fail_cut(files, "an event", fault);
-    if (!event_parse(bytes_of(files->input.data + files->used, size), &reader->format, event, fault))
+    if (!event_parse(bytes_of(files->input.data + files->used, size), &reader->format, event,
+                     fault))
         return false;
     if (event->type == EVENT_START_ENCRYPTION)
         return fail_encrypted(fault);

@@ -130,8 +130,8 @@ bool log_check_position(const struct log *log, const struct position *position, 
     uint64_t size = log->files[index].size;
     if (position->offset <= size || position->offset <= POSITION_FIRST_OFFSET)
         return true;
-    fault_set(fault, FAULT_GONE, NULL, "%s is past the end of that file, which is at %" PRIu64, text,
-              size);
+    fault_set(fault, FAULT_GONE, NULL, "%s is past the end of that file, which is at %" PRIu64,
+              text, size);
     return fault_hint(fault, "give an offset up to %" PRIu64 ", or the file's name alone", size);
 }
 

@@ -33,7 +33,8 @@ struct position log_end(const struct log *log);
 /* The file's index, or -1. */
 long log_find_file(const struct log *log, const char *name);
 /* Fails with FAULT_GONE, naming what there is, unless the position lies in the log. */
-bool log_check_position(const struct log *log, const struct position *position, struct fault *fault);
+bool log_check_position(const struct log *log, const struct position *position,
+                        struct fault *fault);
 uint64_t log_bytes_between(const struct log *log, const struct position *from,
                            const struct position *until);
 

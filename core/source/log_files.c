@@ -39,8 +39,8 @@ static size_t stem_size(const char *name)
 
 static bool same_stem(const char *left, const char *right)
 {
-    return stem_size(left) && bytes_equal(bytes_of(left, stem_size(left)),
-                                          bytes_of(right, stem_size(right)));
+    return stem_size(left) &&
+           bytes_equal(bytes_of(left, stem_size(left)), bytes_of(right, stem_size(right)));
 }
 
 /* A data folder also holds relay logs, and other numbered files such as Aria's. */

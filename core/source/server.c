@@ -110,7 +110,8 @@ static bool read_facts(struct server *server, struct fault *fault)
 struct server *server_connect(const struct source *source, struct cancel *cancel,
                               struct fault *fault)
 {
-    /* Whatever the server's defaults are, a slow reader is not cut off and no result is cut short. */
+    /* Whatever the server's defaults are, a slow reader is not cut off and no result is cut short.
+     */
     static const char session[] =
         "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1,"
         " sql_quote_show_create = 1, sql_select_limit = 18446744073709551615,"

@@ -15,12 +15,11 @@ static json_t *set_to_json(const struct gtid_set *set)
 
 json_t *bookmark_to_json(const struct bookmark *bookmark, json_t *names)
 {
-    json_t *json =
-        json_pack("{si ss sI sI ss sI sI so*}", "version", BOOKMARK_VERSION, "file",
-                  bookmark->position.file, "offset", (json_int_t)bookmark->position.offset,
-                  "file_created", (json_int_t)bookmark->file_created_seconds, "server",
-                  bookmark->identity, "failovers", (json_int_t)bookmark->failovers, "time_us",
-                  (json_int_t)bookmark->time_us, "names", names);
+    json_t *json = json_pack(
+        "{si ss sI sI ss sI sI so*}", "version", BOOKMARK_VERSION, "file", bookmark->position.file,
+        "offset", (json_int_t)bookmark->position.offset, "file_created",
+        (json_int_t)bookmark->file_created_seconds, "server", bookmark->identity, "failovers",
+        (json_int_t)bookmark->failovers, "time_us", (json_int_t)bookmark->time_us, "names", names);
     if (bookmark->identity[0])
         json_object_set_new(json, "address", json_string(bookmark->address));
     if (bookmark->has_gtids) {

@@ -9,7 +9,7 @@
 /* Zeroed, it is empty. */
 struct bookmark {
     struct position position;
-    uint32_t file_created_seconds; /* tells the file from its namesake after a reset */
+    uint32_t file_created_seconds;   /* tells the file from its namesake after a reset */
     char identity[SERVER_TEXT_SIZE]; /* empty for files */
     char address[SOURCE_LABEL_SIZE];
     uint32_t failovers;

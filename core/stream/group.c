@@ -44,6 +44,7 @@ static bool hold(struct group *group, const struct event *event, struct fault *f
         .offset = event->offset,
         .plain_end = group->plain_bytes,
         .body_size = (uint32_t)event->body.size,
+        .flags = event->flags,
         .type = event->type,
     };
     return spill_add(&group->held, bytes_of(&header, sizeof header), fault) &&

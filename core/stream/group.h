@@ -15,6 +15,7 @@ struct held_event {
     uint64_t offset;
     uint64_t plain_end; /* bytes of the group, uncompressed, up to this event's end */
     uint32_t body_size;
+    uint16_t flags;
     uint8_t type;
 };
 

@@ -14,6 +14,7 @@ struct names_options {
     const char *schema_file; /* holds at `start`, or NULL */
     const char *history_dir; /* where definitions are remembered between runs, or NULL */
     bool never_wait;         /* give NAMES_UNCONFIRMED tables while a thread scans the log */
+    bool full_definitions;   /* see stream_options */
     struct cancel *cancel;
     const struct listener *listener;
 };

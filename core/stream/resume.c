@@ -33,10 +33,11 @@ static bool resume_by_gtids(struct track *track, const struct gtid_set *read, bo
     bool ok = server_executed_gtids(track->log->server, &executed, fault);
     *related = !ok || gtid_set_is_related(&executed, read);
     if (ok && *related && !gtid_set_covers(&executed, read))
-        ok = fault_set(fault, FAULT_RETRY,
-                       "let it catch up; if those transactions are lost, start again with --restart",
-                       "%s lacks transactions that were already read from the other server",
-                       source_label(track->log->source, label));
+        ok =
+            fault_set(fault, FAULT_RETRY,
+                      "let it catch up; if those transactions are lost, start again with --restart",
+                      "%s lacks transactions that were already read from the other server",
+                      source_label(track->log->source, label));
     gtid_set_release(&executed);
     return ok && *related && seek_after_gtids(track, read, fault);
 }
@@ -69,12 +70,13 @@ static bool resume_elsewhere(struct track *track, const struct bookmark *bookmar
     char position[POSITION_TEXT_SIZE];
     source_label(track->log->source, label);
     if (!applies)
-        return fault_set(fault, FAULT_CONFIG,
-                         "connect to that server or a replica of it with GTIDs, or start again "
-                         "with --restart",
-                         "the position %s is from another server (%s), and does not apply to %s (%s)",
-                         position_text(&bookmark->position, position), bookmark->identity, label,
-                         facts->identity);
+        return fault_set(
+            fault, FAULT_CONFIG,
+            "connect to that server or a replica of it with GTIDs, or start again "
+            "with --restart",
+            "the position %s is from another server (%s), and does not apply to %s (%s)",
+            position_text(&bookmark->position, position), bookmark->identity, label,
+            facts->identity);
     if (!ok)
         return false;
     track->mark.failovers = bookmark->failovers + 1;

@@ -218,7 +218,7 @@ static bool seek_position(struct track *track, const struct position *position, 
         return false;
     bool needs_head = track->mark.has_gtids || log->is_pipe;
     if (!needs_head &&
- (position->offset == POSITION_FIRST_OFFSET || is_between_transactions(log, position)))
+        (position->offset == POSITION_FIRST_OFFSET || is_between_transactions(log, position)))
         return track_attach(track, position, fault);
     struct goal goal = { .kind = GOAL_POSITION, .position = *position };
     if (log->is_pipe)

@@ -38,9 +38,11 @@ static bool open_names(struct stream *stream, json_t *saved, struct fault *fault
             .source = stream->track->log->source,
             .start = stream->track->mark.position,
             .saved = saved,
-            .schema_file = options->bookmark || stream->unpacker.names ? NULL : options->schema_file,
+            .schema_file =
+                options->bookmark || stream->unpacker.names ? NULL : options->schema_file,
             .history_dir = options->history_dir,
             .never_wait = options->never_wait_for_names,
+            .full_definitions = options->full_definitions,
             .cancel = options->cancel,
             .listener = options->listener,
         },
@@ -80,8 +82,8 @@ static bool definitions_carry_over(const struct bookmark *from, const struct boo
     struct gtid_set after = { 0 };
     bookmark_gtids(from, &before);
     bookmark_gtids(to, &after);
-    bool carry = from->failovers == to->failovers ||
-                 (before.count && gtid_set_covers(&after, &before));
+    bool carry =
+        from->failovers == to->failovers || (before.count && gtid_set_covers(&after, &before));
     gtid_set_release(&before);
     gtid_set_release(&after);
     return carry;

@@ -18,7 +18,10 @@ struct stream_options {
     const char *schema_file;
     const char *history_dir;
     bool never_wait_for_names; /* see NAMES_UNCONFIRMED */
-    bool track_gtids;          /* needed for stream_bookmark and stream_gtids; opening is slower */
+    /* Look definitions up even where the log has the names: for declared types, generated
+     * columns, foreign keys and the `before` of effects. */
+    bool full_definitions;
+    bool track_gtids; /* needed for stream_bookmark and stream_gtids; opening is slower */
     /* Optional. Rows of a table that is not wanted still come, but may have positional names. Asked
      * once for each definition. */
     bool (*wants_table)(void *context, const char *db, const char *name);

@@ -223,7 +223,7 @@ static bool read_event(struct unpacker *unpacker, bool *is_change, struct fault 
     if (!spill_read(held, unpacker->next_event, sizeof *header, &bytes, fault))
         return false;
     memcpy(header, bytes.data, sizeof *header);
-    struct event event = { .type = header->type, .offset = header->offset };
+    struct event event = { .type = header->type, .flags = header->flags, .offset = header->offset };
     uint64_t body_offset = unpacker->next_event + sizeof *header;
     if (!spill_read(held, body_offset, header->body_size, &event.body, fault))
         return false;
