@@ -31,26 +31,41 @@ libcore_a_SOURCES += core/base/nearest.c core/base/nearest.h
 libcore_a_SOURCES += core/base/url.c core/base/url.h
 
 # core/binlog
-libcore_a_SOURCES += core/binlog/charset.h
+libcore_a_SOURCES += core/binlog/charset.c core/binlog/charset.h
+libcore_a_SOURCES += core/binlog/charset_list.c core/binlog/charset_list.h
+libcore_a_SOURCES += core/binlog/charset_map.c
 libcore_a_SOURCES += core/binlog/compressed_event.c core/binlog/compressed_event.h
+libcore_a_SOURCES += core/binlog/decimal.c core/binlog/decimal.h
+libcore_a_SOURCES += core/binlog/digits.h
 libcore_a_SOURCES += core/binlog/event.c core/binlog/event.h
+libcore_a_SOURCES += core/binlog/field.c core/binlog/field.h
 libcore_a_SOURCES += core/binlog/gtid.c core/binlog/gtid.h
 libcore_a_SOURCES += core/binlog/gtid_event.c core/binlog/gtid_event.h
 libcore_a_SOURCES += core/binlog/gtid_series.h
 libcore_a_SOURCES += core/binlog/gtid_text.c
-libcore_a_SOURCES += core/binlog/image.h
+libcore_a_SOURCES += core/binlog/image.c core/binlog/image.h
+libcore_a_SOURCES += core/binlog/image_plan.c core/binlog/image_plan.h
+libcore_a_SOURCES += core/binlog/json_binary.c core/binlog/json_binary.h
+libcore_a_SOURCES += core/binlog/json_edits.c
+libcore_a_SOURCES += core/binlog/lanes.h
+libcore_a_SOURCES += core/binlog/moment.c
 libcore_a_SOURCES += core/binlog/place.c
 libcore_a_SOURCES += core/binlog/position.c core/binlog/position.h
 libcore_a_SOURCES += core/binlog/query.c core/binlog/query.h
 libcore_a_SOURCES += core/binlog/rows_event.c core/binlog/rows_event.h
+libcore_a_SOURCES += core/binlog/shortest.cc core/binlog/shortest.h
 libcore_a_SOURCES += core/binlog/table.c core/binlog/table.h
 libcore_a_SOURCES += core/binlog/table_cache.c core/binlog/table_cache.h
-libcore_a_SOURCES += core/binlog/table_map.h
-libcore_a_SOURCES += core/binlog/value.h
-libcore_a_SOURCES += core/binlog/value_text.h
+libcore_a_SOURCES += core/binlog/table_map.c core/binlog/table_map.h
+libcore_a_SOURCES += core/binlog/temporal.c core/binlog/temporal.h
+libcore_a_SOURCES += core/binlog/utf8.c core/binlog/utf8.h
+libcore_a_SOURCES += core/binlog/value.c core/binlog/value.h
+libcore_a_SOURCES += core/binlog/value_escape.c
+libcore_a_SOURCES += core/binlog/value_text.c core/binlog/value_text.h
+libcore_a_SOURCES += core/binlog/wire.h
 
 # core/schema
-libcore_a_SOURCES += core/schema/literal.h
+libcore_a_SOURCES += core/schema/literal.c core/schema/literal.h
 libcore_a_SOURCES += core/schema/statement.h
 
 # core/source
@@ -89,11 +104,13 @@ libcore_a_SOURCES += core/rules/rules.h
 libcore_a_SOURCES += core/format/amount.c core/format/amount.h
 libcore_a_SOURCES += core/format/diff.c core/format/diff.h
 libcore_a_SOURCES += core/format/diff_value.c
+libcore_a_SOURCES += core/format/format.h
+libcore_a_SOURCES += core/format/formats.c
+libcore_a_SOURCES += core/format/json.c
 libcore_a_SOURCES += core/format/json_paths.c core/format/json_paths.h
 libcore_a_SOURCES += core/format/printable.c core/format/printable.h
 libcore_a_SOURCES += core/format/styled.c core/format/styled.h
 libcore_a_SOURCES += core/format/text.c
-libcore_a_SOURCES += core/format/format.h
 
 # core/meter
 libcore_a_SOURCES += core/meter/column_tally.c core/meter/column_tally.h

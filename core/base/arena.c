@@ -31,25 +31,32 @@ void arena_grow(struct arena *arena, size_t size)
     start_block(arena, block);
 }
 
+static void free_blocks(struct arena_block *block)
+{
+    while (block) {
+        struct arena_block *older = block->older;
+        free(block);
+        block = older;
+    }
+}
+
 void arena_release(struct arena *arena)
 {
-    while (arena->newest) {
-        struct arena_block *older = arena->newest->older;
-        free(arena->newest);
-        arena->newest = older;
-    }
+    free_blocks(arena->newest);
+    buffer_release(&arena->draft);
     *arena = (struct arena){ 0 };
 }
 
 void arena_reset(struct arena *arena)
 {
     struct arena_block *kept = arena->newest;
-    if (!kept || kept->size > LARGEST_KEPT_BYTES) {
+    if (!kept || kept->size > LARGEST_KEPT_BYTES || arena->draft.capacity > LARGEST_KEPT_BYTES) {
         arena_release(arena);
         return;
     }
-    arena->newest = kept->older;
-    arena_release(arena);
+    free_blocks(kept->older);
+    arena->newest = NULL;
+    arena->held_bytes = 0;
     start_block(arena, kept);
 }
 

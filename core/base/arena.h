@@ -1,13 +1,14 @@
 /* Memory that is freed all at once and never moves. Zeroed, it is empty and ready. */
 #pragma once
 
-#include "core/base/bytes.h"
+#include "core/base/buffer.h"
 
 struct arena {
     struct arena_block *newest;
     uint8_t *next;
     size_t left;
     size_t held_bytes;
+    struct buffer draft;
 };
 
 void arena_grow(struct arena *arena, size_t size);
@@ -20,6 +21,13 @@ void *arena_new(struct arena *arena, size_t count, size_t size) __attribute__((r
 struct bytes arena_copy(struct arena *arena, struct bytes bytes);
 /* A copy; NULL for NULL. */
 const char *arena_text(struct arena *arena, const char *text);
+
+/* An emptied buffer in which to build bytes of unknown size, and then arena_copy them. */
+static inline struct buffer *arena_draft(struct arena *arena)
+{
+    arena->draft.size = 0;
+    return &arena->draft;
+}
 
 /* Not zeroed; aligned to 8 bytes. */
 static inline void *arena_take(struct arena *arena, size_t size)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/base/arena.h"
-#include "core/base/buffer.h"
+#include "core/base/fault.h"
+#include "core/binlog/utf8.h"
+#include "core/binlog/value.h"
 
 struct charset;
 
@@ -13,9 +15,14 @@ const struct charset *charset_by_collation(uint32_t id, bool mariadb);
 
 const char *charset_name(const struct charset *charset);
 bool charset_is_binary(const struct charset *charset);
+/* Whether bytes below 0x80, with no others among them, are ASCII. */
+bool charset_extends_ascii(const struct charset *charset);
 unsigned charset_max_bytes(const struct charset *charset);
 
 /* The text in UTF-8, as the server converts it for a utf8mb4 client. Borrows `text` when it is
  * the same, and uses `arena` otherwise. */
 struct bytes charset_to_utf8(const struct charset *charset, struct bytes text, struct arena *arena);
-bool utf8_is_valid(struct bytes text);
+/* A string column's bytes as a value. `charset` may be NULL, for unknown. */
+struct value charset_value(const struct charset *charset, struct bytes stored, struct arena *arena);
+/* Fails when this system's iconv lacks the set; its text would then be converted to U+FFFD. */
+bool charset_check(const struct charset *charset, struct fault *fault);

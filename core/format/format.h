@@ -29,6 +29,8 @@ struct format {
     void (*close)(struct formatter *formatter);
 };
 
+extern const struct format json_format;
+
 /* Ends with NULL. */
 extern const struct format *const formats[];
 

@@ -1,0 +1,188 @@
+#include "core/binlog/charset.h"
+
+#include <strings.h>
+
+#include "core/base/cursor.h"
+#include "core/base/memory.h"
+#include "core/binlog/charset_list.h"
+
+enum {
+    FIRST_MARIADB_ID = 576,
+    NO_PAD_IDS = 1024, /* MariaDB adds this to a collation's id for its NO PAD twin */
+    UNMAPPED = '?',    /* what the servers make of a character that Unicode lacks */
+    GB18030_FIRST_SUPPLEMENTARY = 189000,
+    LAST_CODE = 0x10FFFF,
+};
+
+static const struct charset *find_name(const char *name, size_t size)
+{
+    if (size == strlen("utf8") && strncasecmp(name, "utf8", size) == 0) {
+        name = "utf8mb3";
+        size = strlen(name);
+    }
+    for (size_t i = 0; i < CHARSET_COUNT; i++)
+        if (strlen(charset_list[i].name) == size &&
+            strncasecmp(charset_list[i].name, name, size) == 0)
+            return &charset_list[i];
+    return NULL;
+}
+
+const struct charset *charset_by_name(const char *name)
+{
+    return find_name(name, strlen(name));
+}
+
+const struct charset *charset_by_collation_name(const char *name)
+{
+    return find_name(name, strcspn(name, "_"));
+}
+
+const struct charset *charset_by_collation(uint32_t id, bool mariadb)
+{
+    /* MySQL leaves the higher ids to collations that its users define. */
+    if (id == 0 || (!mariadb && id >= FIRST_MARIADB_ID))
+        return NULL;
+    if (id > NO_PAD_IDS && id < 2 * NO_PAD_IDS)
+        id -= NO_PAD_IDS;
+    for (size_t i = 0; i < CHARSET_COUNT; i++) {
+        const struct id_range *ranges = charset_list[i].collations;
+        for (size_t range = 0; range < COUNT_OF(charset_list[i].collations); range++)
+            if (id >= ranges[range].first && id <= ranges[range].last)
+                return &charset_list[i];
+    }
+    return NULL;
+}
+
+const char *charset_name(const struct charset *charset)
+{
+    return charset->name;
+}
+
+bool charset_is_binary(const struct charset *charset)
+{
+    return charset->encoding == ENCODING_BINARY;
+}
+
+bool charset_extends_ascii(const struct charset *charset)
+{
+    if (charset->encoding < ENCODING_SINGLE)
+        return charset->encoding <= ENCODING_UTF8;
+    /* A 7-bit set: it has letters in place of brackets. */
+    return strcmp(charset->name, "swe7") != 0;
+}
+
+unsigned charset_max_bytes(const struct charset *charset)
+{
+    return charset->max_bytes;
+}
+
+bool charset_check(const struct charset *charset, struct fault *fault)
+{
+    if (charset->encoding < ENCODING_SINGLE || charset_map(charset))
+        return true;
+    return fault_set(fault, FAULT_CONFIG, "install the C library's iconv modules",
+                     "this system cannot convert the character set %s (%s)", charset->name,
+                     charset->iconv_name);
+}
+
+static uint32_t take_unit(enum encoding encoding, struct cursor *in)
+{
+    if (encoding == ENCODING_UTF16LE)
+        return (uint32_t)cursor_uint(in, 2);
+    return (uint32_t)cursor_uint_big(in, encoding == ENCODING_UTF32 ? 4 : 2);
+}
+
+static uint32_t take_wide(enum encoding encoding, struct cursor *in)
+{
+    uint32_t code = take_unit(encoding, in);
+    if ((encoding == ENCODING_UTF16 || encoding == ENCODING_UTF16LE) &&
+        code >> 10 == 0xD800 >> 10) {
+        uint32_t low = take_unit(encoding, in);
+        if (low >> 10 == 0xDC00 >> 10)
+            return 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+    }
+    bool is_surrogate = code >> 11 == 0xD800 >> 11;
+    return in->overrun || is_surrogate || code > LAST_CODE ? UTF8_REPLACEMENT : code;
+}
+
+static uint32_t gb18030_code(const uint16_t *map, const uint8_t *bytes)
+{
+    uint32_t number = (bytes[0] - 0x81U) * 12600 + (bytes[1] & 15U) * 1260 +
+                      (bytes[2] - 0x81U) * 10 + (bytes[3] & 15U);
+    if (number < SLOT_COUNT - SLOT_FOUR_BYTES)
+        return map[SLOT_FOUR_BYTES + number];
+    uint32_t above = number - GB18030_FIRST_SUPPLEMENTARY;
+    return above <= LAST_CODE - 0x10000 ? 0x10000 + above : 0;
+}
+
+static size_t character_size(enum encoding encoding, const uint8_t *at, size_t left)
+{
+    if (encoding == ENCODING_SINGLE || at[0] <= 0x80 || left == 1)
+        return 1;
+    if (encoding == ENCODING_SJIS && at[0] >= 0xA0 && at[0] < 0xE0)
+        return 1;
+    if (encoding == ENCODING_EUCJP && at[0] == 0x8F)
+        return left >= 3 ? 3 : 1;
+    if (encoding == ENCODING_GB18030 && at[1] >= '0' && at[1] <= '9')
+        return left >= 4 ? 4 : 1;
+    /* The server does not let a stray first byte swallow a quote after it. */
+    return at[1] >= 0x40 ? 2 : 1;
+}
+
+static uint8_t *put_mapped(uint8_t *to, enum encoding encoding, const uint16_t *map,
+                           struct bytes text)
+{
+    for (size_t done = 0; done < text.size;) {
+        const uint8_t *at = text.data + done;
+        size_t size = character_size(encoding, at, text.size - done);
+        uint32_t code = size == 1   ? map[at[0]]
+                        : size == 2 ? map[at[0] << 8 | at[1]]
+                        : size == 3 ? map[(at[1] & 0x7F) << 8 | at[2]]
+                                    : gb18030_code(map, at);
+        to = utf8_put(to, code != 0 || at[0] == 0 ? code : UNMAPPED);
+        done += size;
+    }
+    return to;
+}
+
+struct bytes charset_to_utf8(const struct charset *charset, struct bytes text, struct arena *arena)
+{
+    enum encoding encoding = charset->encoding;
+    const uint16_t *map = encoding >= ENCODING_SINGLE ? charset_map(charset) : NULL;
+    if (encoding <= ENCODING_UTF8 || (encoding >= ENCODING_SINGLE && !map))
+        return utf8_repair(text, arena);
+    if (text.size == 0 || (utf8_is_ascii(text) && charset_extends_ascii(charset)))
+        return text;
+    uint8_t *start = arena_take(arena, text.size * 3);
+    uint8_t *to = start;
+    if (map)
+        to = put_mapped(to, encoding, map, text);
+    else
+        for (struct cursor in = cursor_over(text); in.left > 0;)
+            to = utf8_put(to, take_wide(encoding, &in));
+    return bytes_of(start, (size_t)(to - start));
+}
+
+/* Control characters would be a sign of binary data, or of UTF-16. */
+static bool is_plain_ascii(struct bytes text)
+{
+    unsigned odd = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        odd |= (byte < ' ' || byte > '~') && byte != '\t' && byte != '\n' && byte != '\r';
+    }
+    return !odd;
+}
+
+struct value charset_value(const struct charset *charset, struct bytes stored, struct arena *arena)
+{
+    if (charset ? charset_is_binary(charset) : !is_plain_ascii(stored))
+        return (struct value){ .kind = VALUE_BINARY, .untyped = !charset, .bytes = stored };
+    struct value value = { .kind = VALUE_TEXT, .bytes = stored };
+    if (charset)
+        value.bytes = charset_to_utf8(charset, stored, arena);
+    /* Of the sets that need converting, latin1 is common and known to map one to one. */
+    if (value.bytes.data != stored.data && strcmp(charset->name, "latin1") != 0)
+        value.stored = memcpy(arena_take(arena, sizeof stored), &stored, sizeof stored);
+    return value;
+}

@@ -1,0 +1,78 @@
+/* iconv is asked once for each character, so that converting text needs no handle and no lock. */
+#include <iconv.h>
+#include <stdatomic.h>
+
+#include "core/base/memory.h"
+#include "core/binlog/charset_list.h"
+
+static size_t slot_count(enum encoding encoding)
+{
+    if (encoding == ENCODING_SINGLE)
+        return 256;
+    return encoding == ENCODING_GB18030 ? SLOT_COUNT : SLOT_FOUR_BYTES;
+}
+
+/* Writes the character that has this slot and returns its size, or 0 if the slot is unused. */
+static size_t slot_character(enum encoding encoding, size_t slot, char bytes[4])
+{
+    if (slot >= SLOT_FOUR_BYTES) {
+        size_t number = slot - SLOT_FOUR_BYTES;
+        bytes[0] = (char)(0x81 + number / 12600);
+        bytes[1] = (char)('0' + number / 1260 % 10);
+        bytes[2] = (char)(0x81 + number / 10 % 126);
+        bytes[3] = (char)('0' + number % 10);
+        return 4;
+    }
+    size_t size = 0;
+    if (slot > 0xFF && slot < 0x8000) {
+        if (encoding != ENCODING_EUCJP)
+            return 0;
+        bytes[size++] = (char)0x8F;
+    }
+    if (slot > 0xFF)
+        bytes[size++] = (char)(slot >> 8 | 0x80);
+    bytes[size++] = (char)slot;
+    return size;
+}
+
+static uint16_t ask_iconv(iconv_t converter, char *from, size_t size)
+{
+    uint8_t code[2] = { 0 };
+    char *to = (char *)code;
+    size_t room = sizeof code;
+    if (iconv(converter, &from, &size, &to, &room) == (size_t)-1)
+        return 0;
+    return (uint16_t)(code[0] << 8 | code[1]);
+}
+
+static uint16_t *make_map(const struct charset *charset)
+{
+    iconv_t converter = iconv_open("UTF-16BE", charset->iconv_name);
+    if ((intptr_t)converter == -1)
+        return NULL;
+    size_t count = slot_count(charset->encoding);
+    uint16_t *map = memory_new(count, sizeof *map);
+    for (size_t slot = 0; slot < count; slot++) {
+        char bytes[4];
+        map[slot] = ask_iconv(converter, bytes, slot_character(charset->encoding, slot, bytes));
+    }
+    iconv_close(converter);
+    for (const struct correction *fix = charset->corrections; fix && fix->last; fix++)
+        for (uint32_t slot = fix->first; slot <= fix->last; slot++)
+            map[slot] = fix->code ? (uint16_t)(fix->code + slot - fix->first) : 0;
+    return map;
+}
+
+const uint16_t *charset_map(const struct charset *charset)
+{
+    static _Atomic(uint16_t *) maps[CHARSET_COUNT];
+    _Atomic(uint16_t *) *shared = &maps[charset - charset_list];
+    uint16_t *map = atomic_load(shared);
+    if (map)
+        return map;
+    uint16_t *made = make_map(charset);
+    if (atomic_compare_exchange_strong(shared, &map, made))
+        return made;
+    free(made);
+    return map;
+}

@@ -1,0 +1,271 @@
+#include "core/binlog/image.h"
+
+#include <math.h>
+
+#include "core/binlog/decimal.h"
+#include "core/binlog/field.h"
+#include "core/binlog/image_plan.h"
+#include "core/binlog/json_binary.h"
+#include "core/binlog/temporal.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+enum { OPTION_PARTIAL_JSON = 1, YEAR_BASE = 1900 };
+
+/* What comes before a row's values. */
+struct header {
+    const uint8_t *edited; /* a bit for each JSON column of the table; NULL when none is set */
+    const uint8_t *nulls;  /* a bit for each column that is present */
+};
+
+static bool bit_at(const uint8_t *bits, size_t index)
+{
+    return bits[index / 8] >> (index % 8) & 1;
+}
+
+static size_t count_bits(const uint8_t *bits, size_t size)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += bit_at(bits, i);
+    return count;
+}
+
+static bool any_bit(const uint8_t *bits, size_t size)
+{
+    unsigned seen = size % 8 ? bits[size / 8] & ((1U << size % 8) - 1) : 0;
+    for (size_t i = 0; i < size / 8; i++)
+        seen |= bits[i];
+    return seen != 0;
+}
+
+static ALWAYS_INLINE struct header take_header(const struct table *table, const struct image *image,
+                                               struct cursor *in)
+{
+    struct header header = { 0 };
+    if (image->has_options) {
+        uint64_t options = cursor_packed(in);
+        if (options == OPTION_PARTIAL_JSON)
+            header.edited = cursor_bytes(in, (table->plan->json_count + 7) / 8).data;
+        else if (options != 0)
+            cursor_fail(in);
+    }
+    size_t count = table->column_count;
+    if (image->present)
+        count = count_bits(image->present, count);
+    header.nulls = cursor_bytes(in, (count + 7) / 8).data;
+    return header;
+}
+
+static ALWAYS_INLINE struct bytes take_field(struct cursor *in, struct step step)
+{
+    return cursor_bytes(in, step_has_length(step) ? cursor_uint(in, step.size) : step.size);
+}
+
+/* Moves over the first `count` columns, and returns how many of them were present. */
+static ALWAYS_INLINE size_t skip_columns(const struct table *table, const uint8_t *present,
+                                         const uint8_t *nulls, size_t count, struct cursor *in)
+{
+    const struct step *steps = table->plan->steps;
+    size_t logged = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((!present || bit_at(present, i)) && !bit_at(nulls, logged++))
+            take_field(in, steps[i]);
+    return logged;
+}
+
+void image_measure(const struct table *table, struct cursor *in, struct image *image)
+{
+    const struct image_plan *plan = table->plan;
+    struct cursor row = *in;
+    const uint8_t *nulls = take_header(table, image, &row).nulls;
+    if (!row.overrun && (image->present || any_bit(nulls, table->column_count))) {
+        skip_columns(table, image->present, nulls, table->column_count, &row);
+    } else {
+        for (size_t i = 0; i < plan->stride_count; i++) {
+            cursor_skip(&row, plan->strides[i].fixed_size);
+            cursor_skip(&row, cursor_uint(&row, plan->strides[i].length_size));
+        }
+        cursor_skip(&row, plan->tail_size);
+    }
+    image->encoded = bytes_of(in->next, (size_t)(row.next - in->next));
+    *in = row;
+}
+
+static ALWAYS_INLINE bool decode_small(struct step step, const struct column *column,
+                                       uint64_t stored, struct value *value, struct arena *arena)
+{
+    unsigned unused_bits = 64 - 8U * step.size;
+    int64_t integer = (int64_t)(stored << unused_bits) >> unused_bits;
+    uint32_t low = (uint32_t)stored;
+    switch (step.kind) {
+    case STEP_SIGNED:
+        *value = (struct value){ .kind = VALUE_INT, .integer = integer };
+        return true;
+    case STEP_UNSIGNED:
+        *value = (struct value){ .kind = VALUE_UINT, .natural = stored };
+        return true;
+    case STEP_SIGNLESS:
+        *value = (struct value){ .kind = integer < 0 ? VALUE_SIGNLESS : VALUE_INT,
+                                 .width = step.size,
+                                 .integer = integer };
+        return true;
+    case STEP_FLOAT:
+        *value = (struct value){ .kind = VALUE_FLOAT };
+        memcpy(&value->single, &low, sizeof low);
+        return isfinite(value->single);
+    case STEP_DOUBLE:
+        *value = (struct value){ .kind = VALUE_DOUBLE, .natural = stored };
+        return isfinite(value->real);
+    case STEP_BIT:
+        *value = (struct value){ .kind = VALUE_UINT,
+                                 .natural = __builtin_bswap64(stored) >> unused_bits };
+        return true;
+    case STEP_YEAR:
+        *value = (struct value){ .kind = VALUE_INT, .natural = stored ? YEAR_BASE + stored : 0 };
+        return true;
+    case STEP_TEMPORAL:
+        return temporal_decode(column->wire_type, column->scale, stored, value);
+    default:
+        return field_member(column, stored, value, arena);
+    }
+}
+
+static bool decode_decimal(const struct column *column, struct bytes stored, struct value *value,
+                           struct arena *arena)
+{
+    uint8_t *text = arena_take(arena, column->length + DECIMAL_EXTRA_ROOM);
+    uint8_t *end = decimal_put(text, stored.data, column->length, column->scale);
+    if (!end)
+        return false;
+    *value = (struct value){ .kind = VALUE_DECIMAL, .bytes = bytes_of(text, (size_t)(end - text)) };
+    return true;
+}
+
+static bool decode_json(struct bytes stored, struct value *value, struct arena *arena)
+{
+    struct buffer *text = arena_draft(arena);
+    if (!json_binary_print(text, stored))
+        return false;
+    *value = (struct value){ .kind = VALUE_JSON, .bytes = arena_copy(arena, buffer_bytes(text)) };
+    return true;
+}
+
+static bool decode_edits(struct bytes edits, const struct value *before, struct value *value,
+                         struct arena *arena)
+{
+    if (before && before->kind == VALUE_JSON) {
+        *value = *before;
+        return json_edits_apply(edits, &value->bytes, arena);
+    }
+    struct buffer *text = arena_draft(arena);
+    if (!json_edits_print(text, edits))
+        return false;
+    *value =
+        (struct value){ .edited = edits.size > 0, .bytes = arena_copy(arena, buffer_bytes(text)) };
+    return true;
+}
+
+static ALWAYS_INLINE bool decode_large(struct step step, const struct column *column,
+                                       struct bytes stored, struct value *value,
+                                       struct arena *arena)
+{
+    switch (step.kind) {
+    case STEP_ASCII_FIRST:
+    case STEP_STRING:
+        if (step.kind == STEP_ASCII_FIRST && utf8_is_ascii(stored))
+            *value = (struct value){ .kind = VALUE_TEXT, .bytes = stored };
+        else
+            *value = charset_value(column->charset, stored, arena);
+        if (step.trimmed)
+            field_trim(value);
+        return true;
+    case STEP_DECIMAL:
+        return decode_decimal(column, stored, value, arena);
+    case STEP_COMPRESSED:
+        if (!field_inflate(&stored, arena))
+            return false;
+        *value = charset_value(column->charset, stored, arena);
+        return true;
+    case STEP_BYTES:
+        *value = (struct value){ .kind = VALUE_BINARY, .bytes = stored };
+        return true;
+    case STEP_PADDED:
+        return field_padded(column, stored, value, arena);
+    case STEP_JSON:
+        return decode_json(stored, value, arena);
+    default:
+        *value = (struct value){ .kind = VALUE_VECTOR, .bytes = stored };
+        return stored.size % sizeof(float) == 0;
+    }
+}
+
+static bool is_edited(const struct image_plan *plan, const uint8_t *edited, size_t column)
+{
+    size_t index = 0;
+    for (size_t i = 0; i < column; i++)
+        index += plan->steps[i].kind == STEP_JSON;
+    return bit_at(edited, index);
+}
+
+static bool fail_damaged(const struct table *table, const struct column *column,
+                         struct fault *fault)
+{
+    return fault_set(fault, FAULT_CORRUPT,
+                     "check the log with mysqlbinlog, and any definition given with --schema",
+                     "column %s of %s.%s has a value that its type cannot hold", column->name,
+                     table->db, table->name);
+}
+
+bool image_decode(const struct table *table, const struct image *image, const struct value *before,
+                  struct value *values, struct arena *arena, struct fault *fault)
+{
+    const struct step *steps = table->plan->steps;
+    const struct column *columns = table->columns;
+    const uint8_t *present = image->present;
+    struct cursor in = cursor_over(image->encoded);
+    struct header header = take_header(table, image, &in);
+    if (in.overrun)
+        return fail_damaged(table, columns, fault);
+    size_t logged = 0;
+    for (size_t i = 0, count = table->column_count; i < count; i++) {
+        struct step step = steps[i];
+        struct value *value = &values[i];
+        bool sound = true;
+        if (present && !bit_at(present, i)) {
+            *value = (struct value){ 0 };
+        } else if (bit_at(header.nulls, logged++)) {
+            *value = (struct value){ .kind = step.hidden ? VALUE_ABSENT : VALUE_NULL };
+        } else if (step.hidden) {
+            take_field(&in, step);
+            *value = (struct value){ 0 };
+        } else if (step.kind < STEP_DECIMAL) {
+            sound = decode_small(step, &columns[i], cursor_uint(&in, step.size), value, arena);
+        } else {
+            struct bytes stored = take_field(&in, step);
+            if (header.edited && step.kind == STEP_JSON && is_edited(table->plan, header.edited, i))
+                sound = decode_edits(stored, before ? &before[i] : NULL, value, arena);
+            else
+                sound = !in.overrun && decode_large(step, &columns[i], stored, value, arena);
+        }
+        if (__builtin_expect(!sound || in.overrun, 0))
+            return fail_damaged(table, &columns[i], fault);
+    }
+    return true;
+}
+
+bool image_is_current(const struct table *table, const struct image *image)
+{
+    size_t column = table->row_end_column;
+    struct cursor in = cursor_over(image->encoded);
+    const uint8_t *nulls = take_header(table, image, &in).nulls;
+    if (in.overrun || (image->present && !bit_at(image->present, column)))
+        return true;
+    if (bit_at(nulls, skip_columns(table, image->present, nulls, column, &in)))
+        return true;
+    /* The highest TIMESTAMP(6), whose first bit is set since MariaDB 11.5; or transaction id. */
+    struct bytes end = take_field(&in, table->plan->steps[column]);
+    return bytes_equal(end, bytes_of_text("\x7F\xFF\xFF\xFF\x0F\x42\x3F")) ||
+           bytes_equal(end, bytes_of_text("\xFF\xFF\xFF\xFF\x0F\x42\x3F")) ||
+           bytes_equal(end, bytes_of_text("\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF"));
+}

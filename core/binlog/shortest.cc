@@ -1,0 +1,14 @@
+// C has no call for this: printf would have to be tried at each precision.
+#include "core/binlog/shortest.h"
+
+#include <charconv>
+
+char *shortest_float(char text[SHORTEST_SIZE], float number)
+{
+    return std::to_chars(text, text + SHORTEST_SIZE, number, std::chars_format::scientific).ptr;
+}
+
+char *shortest_double(char text[SHORTEST_SIZE], double number)
+{
+    return std::to_chars(text, text + SHORTEST_SIZE, number, std::chars_format::scientific).ptr;
+}

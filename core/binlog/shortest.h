@@ -1,0 +1,15 @@
+/* The fewest digits that read back to the same number, as "-1.25e+02". Each returns the end. */
+#pragma once
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { SHORTEST_SIZE = 32 };
+
+char *shortest_float(char text[SHORTEST_SIZE], float number);
+char *shortest_double(char text[SHORTEST_SIZE], double number);
+
+#ifdef __cplusplus
+}
+#endif

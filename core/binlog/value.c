@@ -1,0 +1,61 @@
+#include "core/binlog/value.h"
+
+static bool moment_equal(const struct moment *left, const struct moment *right)
+{
+    return left->microsecond == right->microsecond && left->second == right->second &&
+           left->minute == right->minute && left->hour == right->hour && left->day == right->day &&
+           left->month == right->month && left->year == right->year &&
+           left->negative == right->negative;
+}
+
+static bool has_bytes(const struct value *value)
+{
+    return value->kind == VALUE_DECIMAL || value->kind >= VALUE_TEXT || value->edited;
+}
+
+bool value_equal(const struct value *left, const struct value *right)
+{
+    if (left->kind != right->kind)
+        return false;
+    switch (left->kind) {
+    case VALUE_ABSENT:
+    case VALUE_NULL:
+        return true;
+    case VALUE_INT:
+    case VALUE_UINT:
+    case VALUE_SIGNLESS:
+    case VALUE_DOUBLE:
+        return left->natural == right->natural;
+    case VALUE_FLOAT:
+        return bytes_equal(bytes_of(&left->single, sizeof(float)),
+                           bytes_of(&right->single, sizeof(float)));
+    case VALUE_DATE:
+    case VALUE_TIME:
+    case VALUE_DATETIME:
+    case VALUE_TIMESTAMP:
+        return moment_equal(&left->moment, &right->moment);
+    case VALUE_ENUM:
+    case VALUE_SET:
+        return left->natural == right->natural && bytes_equal(left->bytes, right->bytes);
+    case VALUE_TEXT:
+        if (left->stored || right->stored)
+            return bytes_equal(left->stored ? *left->stored : left->bytes,
+                               right->stored ? *right->stored : right->bytes);
+        return bytes_equal(left->bytes, right->bytes);
+    default:
+        return bytes_equal(left->bytes, right->bytes);
+    }
+}
+
+struct value value_copy(const struct value *value, struct arena *arena)
+{
+    struct value copy = *value;
+    if (has_bytes(value))
+        copy.bytes = arena_copy(arena, value->bytes);
+    if (value->kind == VALUE_TEXT && value->stored) {
+        struct bytes *stored = arena_take(arena, sizeof *stored);
+        *stored = arena_copy(arena, *value->stored);
+        copy.stored = stored;
+    }
+    return copy;
+}

@@ -1,0 +1,161 @@
+#include "core/schema/literal.h"
+
+#include <strings.h>
+
+#include "core/binlog/value_text.h"
+
+static void add_quoted(struct buffer *out, struct bytes text, char quote)
+{
+    buffer_add_char(out, quote);
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == (uint8_t)quote)
+            buffer_add_char(out, quote);
+        buffer_add_char(out, (char)text.data[i]);
+    }
+    buffer_add_char(out, quote);
+}
+
+void sql_add_name(struct buffer *out, const char *name)
+{
+    add_quoted(out, bytes_of_text(name), '`');
+}
+
+void sql_add_table(struct buffer *out, const char *db, const char *name)
+{
+    sql_add_name(out, db);
+    buffer_add_char(out, '.');
+    sql_add_name(out, name);
+}
+
+/* `charset` may be NULL, for plain bytes. */
+static void add_hex(struct buffer *out, const char *charset, struct bytes bytes)
+{
+    if (charset) {
+        buffer_add_char(out, '_');
+        buffer_add_text(out, charset);
+        buffer_add_char(out, ' ');
+    }
+    buffer_add_text(out, "x'");
+    text_add_hex(out, bytes);
+    buffer_add_char(out, '\'');
+}
+
+/* A backslash depends on sql_mode, and a control character would act on a terminal. */
+static bool reads_plainly(struct bytes text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        bool is_high_control = byte == 0xC2 && i + 1 < text.size && text.data[i + 1] < 0xA0;
+        if (byte < ' ' || byte == '\\' || byte == 0x7F || is_high_control)
+            return false;
+    }
+    return utf8_is_valid(text);
+}
+
+void sql_add_string(struct buffer *out, struct bytes text)
+{
+    if (reads_plainly(text))
+        add_quoted(out, text, '\'');
+    else
+        add_hex(out, "utf8mb4", text);
+}
+
+/* Without an exponent it would be read as a DECIMAL. */
+static void add_double(struct buffer *out, double number)
+{
+    size_t start = out->size;
+    text_add_double(out, number);
+    if (!memchr(out->data + start, 'e', out->size - start))
+        buffer_add_text(out, "e0");
+}
+
+/* A label is easier to read, but a number is exact where labels are empty, repeated or binary. */
+static bool label_is_exact(const struct column *column, const struct value *value)
+{
+    if (!column->charset || charset_is_binary(column->charset) || value->bytes.size == 0 ||
+        !utf8_is_ascii(value->bytes) || !reads_plainly(value->bytes))
+        return false;
+    size_t equal_count = 0;
+    for (size_t i = 0; i < column->label_count; i++) {
+        struct bytes label = column->labels[i];
+        if (label.size == 0 || !utf8_is_ascii(label))
+            return false;
+        equal_count +=
+            label.size == value->bytes.size &&
+            strncasecmp((const char *)label.data, (const char *)value->bytes.data, label.size) == 0;
+    }
+    return equal_count == 1;
+}
+
+bool sql_add_literal(struct buffer *out, const struct column *column, const struct value *value)
+{
+    switch (value->kind) {
+    case VALUE_ABSENT:
+    case VALUE_SIGNLESS:
+        return false;
+    case VALUE_NULL:
+        buffer_add_text(out, "NULL");
+        break;
+    case VALUE_INT:
+    case VALUE_UINT:
+    case VALUE_DECIMAL:
+        text_add_value(out, value);
+        break;
+    case VALUE_FLOAT:
+        /* The server compares a FLOAT as a DOUBLE. */
+        add_double(out, value->single);
+        break;
+    case VALUE_DOUBLE:
+        add_double(out, value->real);
+        break;
+    case VALUE_DATE:
+    case VALUE_TIME:
+    case VALUE_DATETIME:
+    case VALUE_TIMESTAMP:
+        buffer_add_char(out, '\'');
+        text_add_moment(out, value);
+        buffer_add_char(out, '\'');
+        break;
+    case VALUE_TEXT:
+        if (value->stored && column->charset)
+            add_hex(out, charset_name(column->charset), *value->stored);
+        else
+            sql_add_string(out, value->bytes);
+        break;
+    case VALUE_ENUM:
+    case VALUE_SET:
+        if (label_is_exact(column, value))
+            sql_add_string(out, value->bytes);
+        else
+            text_add_uint(out, value->natural);
+        break;
+    case VALUE_BINARY:
+    case VALUE_VECTOR:
+        add_hex(out, NULL, value->bytes);
+        break;
+    case VALUE_JSON:
+        buffer_add_text(out, "CAST(");
+        sql_add_string(out, value->bytes);
+        buffer_add_text(out, " AS JSON)");
+        break;
+    }
+    return true;
+}
+
+bool sql_add_match(struct buffer *out, const struct column *column, const struct value *value,
+                   bool exact)
+{
+    if (value->kind == VALUE_ABSENT || value->kind == VALUE_SIGNLESS)
+        return false;
+    sql_add_name(out, column->name);
+    buffer_add_text(out, value->kind == VALUE_NULL ? " IS " : " = ");
+    sql_add_literal(out, column, value);
+    if (exact && value->kind == VALUE_TEXT && column->charset && column->type <= COLUMN_TEXT) {
+        buffer_add_text(out, " AND CAST(");
+        sql_add_name(out, column->name);
+        buffer_add_text(out, " AS BINARY) = CAST(CONVERT(");
+        sql_add_literal(out, column, value);
+        buffer_format(out, " USING %s) AS BINARY)", charset_name(column->charset));
+    }
+    return true;
+}
