@@ -5,11 +5,18 @@ AC_CONFIG_SRCDIR([core/stream/stream.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+dnl Autoconf cleans up with `rm -f core`, meaning a core dump, and stumbles over the folder.
+rm() {
+  for word; do shift; test "$word" = core || set -- "$@" "$word"; done
+  command rm "$@"
+}
+
 AC_PROG_CC
 AC_PROG_CXX
 : "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
 AM_PROG_AR
+AC_SUBST([ARFLAGS], [cr])
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
