@@ -71,8 +71,9 @@ libcore_a_SOURCES += core/schema/statement.h
 # core/source
 libcore_a_SOURCES += core/source/client.c core/source/client.h
 libcore_a_SOURCES += core/source/connection.c core/source/connection.h
-libcore_a_SOURCES += core/source/copy.h
+libcore_a_SOURCES += core/source/copy.c core/source/copy.h
 libcore_a_SOURCES += core/source/catalog.h
+libcore_a_SOURCES += core/source/copy_query.c core/source/copy_query.h
 libcore_a_SOURCES += core/source/dump_reader.c
 libcore_a_SOURCES += core/source/file_reader.c
 libcore_a_SOURCES += core/source/log.c core/source/log.h

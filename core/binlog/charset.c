@@ -63,6 +63,11 @@ bool charset_is_binary(const struct charset *charset)
     return charset->encoding == ENCODING_BINARY;
 }
 
+bool charset_is_utf8(const struct charset *charset)
+{
+    return charset->encoding == ENCODING_UTF8;
+}
+
 bool charset_extends_ascii(const struct charset *charset)
 {
     if (charset->encoding < ENCODING_SINGLE)

@@ -15,6 +15,7 @@ const struct charset *charset_by_collation(uint32_t id, bool mariadb);
 
 const char *charset_name(const struct charset *charset);
 bool charset_is_binary(const struct charset *charset);
+bool charset_is_utf8(const struct charset *charset);
 /* Whether bytes below 0x80, with no others among them, are ASCII. */
 bool charset_extends_ascii(const struct charset *charset);
 unsigned charset_max_bytes(const struct charset *charset);

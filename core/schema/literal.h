@@ -13,8 +13,9 @@ void sql_add_name(struct buffer *out, const char *name);
 void sql_add_table(struct buffer *out, const char *db, const char *name);
 /* UTF-8 text as a string literal. */
 void sql_add_string(struct buffer *out, struct bytes text);
-/* An expression that stores exactly this value in the column, and compares and sorts as the column
- * does. False, with nothing added, for a value that is absent or VALUE_SIGNLESS. */
+/* An expression that stores exactly this value in the column, and equals it. An ENUM or SET may be
+ * its label, which does not sort as the column does. False, with nothing added, for a value that is
+ * absent or VALUE_SIGNLESS. */
 bool sql_add_literal(struct buffer *out, const struct column *column, const struct value *value);
 /* "`name` = literal" or "`name` IS NULL". Text is compared by the column's collation, so that an
  * index applies; with `exact`, also byte for byte. Fails as sql_add_literal does. */

@@ -113,7 +113,8 @@ struct server *server_connect(const struct source *source, struct cancel *cancel
     /* Whatever the server's defaults are, a slow reader is not cut off and no result is cut short.
      */
     static const char session[] =
-        "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1,"
+        "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES',"
+        " autocommit = 1,"
         " sql_quote_show_create = 1, sql_select_limit = 18446744073709551615,"
         " sql_big_selects = 1, net_write_timeout = 31536000";
     struct server *server = connection_open(source, QUERY_PATIENCE_SECONDS, cancel, fault);

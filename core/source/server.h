@@ -1,5 +1,6 @@
-/* One SQL connection, for one thread at a time. The session uses utf8mb4, UTC and an empty
- * sql_mode. A lost connection is FAULT_RETRY: close it and connect again. */
+/* One SQL connection, for one thread at a time. The session uses utf8mb4, UTC and no
+ * sql_mode but ALLOW_INVALID_DATES. A lost connection is FAULT_RETRY: close it and connect again.
+ */
 #pragma once
 
 #include "core/base/buffer.h"
