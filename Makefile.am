@@ -152,4 +152,5 @@ rowtap_SOURCES += tui/cli/options.c tui/cli/options.h
 TESTS = $(check_PROGRAMS)
 if HAVE_CMOCKA
 LDADD = $(LIBCORE) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/test_positions
 endif

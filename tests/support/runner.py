@@ -76,6 +76,11 @@ class Process:
     def changes(self) -> list[Change]:
         return parse_json_lines(self._out.read_bytes())
 
+    def peak_megabytes(self) -> float:
+        """The most memory that it has had resident so far."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
     def wait_until(self, condition: Any, what: str = "a condition",
                    timeout: float = PATIENCE_S) -> Any:
         """Like wait_until, but gives up as soon as the program has exited."""
