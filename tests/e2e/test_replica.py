@@ -142,7 +142,7 @@ def test_restarts_purges_and_resets(name, private_server, new_db, rowtap, proxy)
 
     def purge():
         newest = server.rotate().name
-        wait_until(lambda: len(server.sql("PURGE BINARY LOGS TO %s; SHOW BINARY LOGS", newest)) == 1,
+        wait_until(lambda: not server.sql("PURGE BINARY LOGS TO %s; SHOW BINARY LOGS", newest)[1:],
                    "the purge")
 
     def reset():

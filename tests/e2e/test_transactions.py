@@ -87,7 +87,8 @@ def test_dml_logged_as_text_is_a_statement_with_a_warning(db, rowtap, tmp_path):
     db.sql(TABLE)
     db.sql("SET binlog_format = STATEMENT, @n = 5; INSERT INTO t VALUES (@n, RAND())")
     with db.server.globals(local_infile=1):
-        db.server.run_tool("mysql", "--local-infile", db.name, "-e", "SET binlog_format = STATEMENT;"
+        db.server.run_tool("mysql", "--local-infile", db.name, "-e",
+                           "SET binlog_format = STATEMENT;"
                            f"LOAD DATA LOCAL INFILE '{tmp_path}/rows' INTO TABLE t")
     result = rowtap.over("tail", db)
     assert [(c["op"], c["table"], c["sql"].split()[0]) for c in result.changes[1:]] == [
