@@ -97,6 +97,7 @@ libcore_a_SOURCES += core/stream/seek.c core/stream/seek.h
 libcore_a_SOURCES += core/stream/stream.c core/stream/stream.h
 libcore_a_SOURCES += core/stream/track.c core/stream/track.h
 libcore_a_SOURCES += core/stream/unpacker.c core/stream/unpacker.h
+libcore_a_SOURCES += core/stream/walk.c core/stream/walk.h
 
 # core/rules
 libcore_a_SOURCES += core/rules/rules.h
@@ -110,8 +111,18 @@ libcore_a_SOURCES += core/format/formats.c
 libcore_a_SOURCES += core/format/json.c
 libcore_a_SOURCES += core/format/json_paths.c core/format/json_paths.h
 libcore_a_SOURCES += core/format/printable.c core/format/printable.h
+libcore_a_SOURCES += core/format/sql.c
+libcore_a_SOURCES += core/format/sql_change.c core/format/sql_change.h
 libcore_a_SOURCES += core/format/styled.c core/format/styled.h
 libcore_a_SOURCES += core/format/text.c
+
+# core/undo
+libcore_a_SOURCES += core/undo/gather.c
+libcore_a_SOURCES += core/undo/ledger.h
+libcore_a_SOURCES += core/undo/marks.c core/undo/marks.h
+libcore_a_SOURCES += core/undo/reverse.c
+libcore_a_SOURCES += core/undo/subject.c
+libcore_a_SOURCES += core/undo/undo.c core/undo/undo.h
 
 # core/meter
 libcore_a_SOURCES += core/meter/column_tally.c core/meter/column_tally.h
@@ -133,6 +144,11 @@ rowtap_SOURCES += sinks/sinks.h
 rowtap_SOURCES += tui/cli/job.h
 rowtap_SOURCES += tui/cli/report.c tui/cli/report.h
 rowtap_SOURCES += tui/cli/signals.c tui/cli/signals.h
+rowtap_SOURCES += tui/cli/top.c
+rowtap_SOURCES += tui/cli/top_json.c
+rowtap_SOURCES += tui/cli/top_report.h
+rowtap_SOURCES += tui/cli/top_table.c
+rowtap_SOURCES += tui/cli/undo.c
 rowtap_SOURCES += tui/main.c
 rowtap_SOURCES += tui/cli/job.c
 rowtap_SOURCES += tui/cli/mask_key.c

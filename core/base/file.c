@@ -95,3 +95,32 @@ bool file_make_folders(const char *path, struct fault *fault)
     free(copy);
     return ok;
 }
+
+/* Not /tmp, which is often memory. */
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
+bool file_temporary_fault(struct fault *fault, const char *verb)
+{
+    int cause = errno;
+    char *action = memory_format("%s a temporary file in", verb);
+    errno = cause;
+    file_fault(fault, action, temporary_folder());
+    free(action);
+    return fault_hint(fault, "set TMPDIR to a writable folder with room for the changes");
+}
+
+bool file_open_temporary(int *descriptor, struct fault *fault)
+{
+    char *path = memory_format("%s/rowtap-XXXXXX", temporary_folder());
+    *descriptor = mkostemp(path, O_CLOEXEC);
+    if (*descriptor >= 0)
+        unlink(path);
+    else
+        file_temporary_fault(fault, "make");
+    free(path);
+    return *descriptor >= 0;
+}

@@ -16,3 +16,7 @@ bool file_replace(const char *path, struct bytes contents, struct fault *fault);
 bool file_sync_parent(const char *path, struct fault *fault);
 /* Like mkdir -p. */
 bool file_make_folders(const char *path, struct fault *fault);
+/* Opens an unnamed file in $TMPDIR or /var/tmp. */
+bool file_open_temporary(int *descriptor, struct fault *fault);
+/* As file_fault, for such a file. */
+bool file_temporary_fault(struct fault *fault, const char *verb);

@@ -1,42 +1,22 @@
 #include "core/base/spill.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/memory.h"
 
 enum { MEMORY_BYTES = 4 * 1024 * 1024, WINDOW_BYTES = 256 * 1024 };
-
-/* Not /tmp, which is often memory. */
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/var/tmp";
-}
-
-static bool fail(struct fault *fault, const char *verb)
-{
-    file_fault(fault, verb, temporary_folder());
-    return fault_hint(fault, "set TMPDIR to a writable folder with room for the transaction");
-}
 
 static bool append_to_file(struct spill *spill, struct bytes bytes, struct fault *fault)
 {
     if (!spill->has_file) {
-        char *path = memory_format("%s/rowtap-XXXXXX", temporary_folder());
-        spill->descriptor = mkostemp(path, O_CLOEXEC);
-        spill->has_file = spill->descriptor >= 0 || fail(fault, "make a temporary file in");
-        if (spill->has_file)
-            unlink(path);
-        free(path);
+        spill->has_file = file_open_temporary(&spill->descriptor, fault);
         if (!spill->has_file)
             return false;
     }
     if (lseek(spill->descriptor, (off_t)spill->file_size, SEEK_SET) < 0 ||
         !file_write_all(spill->descriptor, bytes))
-        return fail(fault, "write a temporary file in");
+        return file_temporary_fault(fault, "write");
     spill->file_size += bytes.size;
     return true;
 }
@@ -87,7 +67,7 @@ static bool move_window(struct spill *spill, uint64_t offset, size_t size, struc
         if (got > 0)
             spill->window.size += (size_t)got;
         else if (got == 0 || errno != EINTR)
-            return fail(fault, "read a temporary file in");
+            return file_temporary_fault(fault, "read");
     }
     return true;
 }

@@ -55,6 +55,7 @@ struct column {
     bool nullable;
     bool positional;   /* the name is "@N" */
     bool generated;    /* SQL may not assign it */
+    bool auto_updated; /* ON UPDATE CURRENT_TIMESTAMP */
     bool hidden;       /* in row images but not for SELECT, or dropped by a rule: always absent */
     uint8_t wire_type; /* from the table map */
     uint16_t wire_meta;
@@ -118,4 +119,12 @@ static inline struct table *table_settled(struct table *table)
 {
     struct table *settled = table->settled;
     return settled ? settled : table;
+}
+
+static inline bool table_is_key(const struct table *table, size_t column)
+{
+    for (size_t i = 0; i < table->key_count; i++)
+        if (table->key[i] == column)
+            return true;
+    return false;
 }

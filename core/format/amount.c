@@ -76,3 +76,14 @@ const char *amount_duration(int64_t duration_us, char text[AMOUNT_TEXT_SIZE])
         return with_tenths((double)duration_us / SECOND_US, " ", "s", text);
     return whole(duration_us > 0 ? (double)duration_us / MILLISECOND_US : 0, "ms", text);
 }
+
+void amount_add_counted(struct buffer *out, uint64_t count, const char *noun)
+{
+    char text[AMOUNT_TEXT_SIZE];
+    buffer_format(out, "%s %s%s", amount_count(count, text), noun, count == 1 ? "" : "s");
+}
+
+const char *amount_seconds(int64_t seconds, char text[AMOUNT_TEXT_SIZE])
+{
+    return seconds > 0 ? amount_duration(seconds * SECOND_US, text) : "< 1 s";
+}

@@ -1,7 +1,7 @@
-/* Quantities as people read them. Each returns `text`. */
+/* Quantities as people read them. Those that take `text` return it. */
 #pragma once
 
-#include <stdint.h>
+#include "core/base/buffer.h"
 
 enum { AMOUNT_TEXT_SIZE = 32 };
 
@@ -13,3 +13,7 @@ const char *amount_rate(double rate, char text[AMOUNT_TEXT_SIZE]);
 const char *amount_bytes(uint64_t bytes, char text[AMOUNT_TEXT_SIZE]);
 /* "12 ms", "3.4 s", "5 min 3 s", "2 h 10 min", "3 d 4 h" */
 const char *amount_duration(int64_t duration_us, char text[AMOUNT_TEXT_SIZE]);
+/* "1 change", "1,204 changes" */
+void amount_add_counted(struct buffer *out, uint64_t count, const char *noun);
+/* For a duration that is known in whole seconds only: "< 1 s", "3 s". */
+const char *amount_seconds(int64_t seconds, char text[AMOUNT_TEXT_SIZE]);

@@ -66,14 +66,6 @@ static void add_pair(struct styled *line, const struct column *column, const str
     diff_add_value(line, value, style, characters);
 }
 
-static bool is_key(const struct table *table, size_t column)
-{
-    for (size_t i = 0; i < table->key_count; i++)
-        if (table->key[i] == column)
-            return true;
-    return false;
-}
-
 void diff_add_key(struct styled *line, const struct row *row, size_t value_characters)
 {
     size_t start = line->text.size;
@@ -97,7 +89,7 @@ static void add_rest(struct items *items, enum span_style style)
     size_t absent = 0;
     for (size_t i = 0; i < row->table->column_count; i++) {
         const struct column *column = &row->table->columns[i];
-        if (column->hidden || is_key(row->table, i) || row_changed(row, i))
+        if (column->hidden || table_is_key(row->table, i) || row_changed(row, i))
             continue;
         const struct value *value = row_value(row, i);
         if (value->kind == VALUE_ABSENT) {

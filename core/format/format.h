@@ -20,6 +20,7 @@ struct formatter {
 struct format {
     const char *name;
     const char *help;
+    bool needs_definitions; /* open its stream with `full_definitions` */
     struct formatter *(*open)(const struct format_options *options);
     /* Adds whole lines; none when the format has no message for this change. */
     bool (*write)(struct formatter *formatter, const struct row *row, struct buffer *out,
@@ -30,6 +31,8 @@ struct format {
 };
 
 extern const struct format json_format;
+extern const struct format sql_format;
+extern const struct format text_format;
 
 /* Ends with NULL. */
 extern const struct format *const formats[];

@@ -3,7 +3,9 @@
 #include "core/format/format.h"
 
 const struct format *const formats[] = {
+    &text_format,
     &json_format,
+    &sql_format,
     NULL,
 };
 

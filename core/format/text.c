@@ -8,8 +8,6 @@
 
 enum { VALUE_CHARACTERS = 200 };
 
-extern const struct format text_format;
-
 struct text_formatter {
     struct formatter formatter;
     struct styled line;

@@ -1,5 +1,7 @@
 #include "core/meter/largest.h"
 
+#include <strings.h>
+
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
@@ -11,6 +13,24 @@ struct ranking {
 struct largest {
     struct ranking rankings[LARGEST_ORDER_COUNT];
 };
+
+const char *largest_order_name(enum largest_order order)
+{
+    static const char *const names[LARGEST_ORDER_COUNT] = { "bytes", "rows", "duration" };
+    return names[order];
+}
+
+bool largest_order_named(const char *name, enum largest_order *order, struct fault *fault)
+{
+    for (enum largest_order each = 0; each < LARGEST_ORDER_COUNT; each++) {
+        if (strcasecmp(name, largest_order_name(each)) == 0) {
+            *order = each;
+            return true;
+        }
+    }
+    return fault_set(fault, FAULT_USAGE, "use bytes, rows or duration",
+                     "transactions cannot be sorted by '%s'", name);
+}
 
 struct largest *largest_new(void)
 {

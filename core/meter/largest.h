@@ -21,6 +21,11 @@ struct large_transaction {
     struct large_table tables[LARGEST_TABLES]; /* the first of them, by bytes */
 };
 
+/* "bytes", "rows" or "duration". */
+const char *largest_order_name(enum largest_order order);
+/* Fails with FAULT_USAGE. */
+bool largest_order_named(const char *name, enum largest_order *order, struct fault *fault);
+
 struct largest *largest_new(void);
 void largest_free(struct largest *largest);
 /* Whether largest_add would keep it: a quick test, before its tables are gathered. */

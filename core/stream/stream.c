@@ -434,6 +434,11 @@ const struct transaction *stream_transaction(const struct stream *stream)
     return &stream->transaction;
 }
 
+uint64_t stream_bytes_left(const struct stream *stream)
+{
+    return log_bytes_between(stream->track->log, &stream->status.position, &stream->end.position);
+}
+
 json_t *stream_bookmark(struct stream *stream)
 {
     return bookmark_to_json(&stream->track->mark, names_save(stream->unpacker.names));

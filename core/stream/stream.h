@@ -66,6 +66,8 @@ enum stream_result stream_next(struct stream *stream, const struct change **chan
 /* Both stay at one address and are brought up to date by stream_next. */
 const struct stream_status *stream_status(const struct stream *stream);
 const struct transaction *stream_transaction(const struct stream *stream);
+/* Up to its end, or else to the end of the log as last listed. */
+uint64_t stream_bytes_left(const struct stream *stream);
 
 /* All that is needed to go on from the status's position, as a new reference: with the GTID set,
  * the server's identity and the table definitions. Call it between transactions. Opening with it

@@ -11,6 +11,21 @@ const struct cli_command cli_commands[] = {
                  "Ctrl-C, and reads files to their end.",
       .example = "rowtap tail mysql://tap@db1 -p --from -15m --include shop.orders" },
 
+    { .name = "top", .bit = FOR_TOP, .run = top_main,
+      .usage = "SOURCE [selection] [--format json]",
+      .summary = "Total each table's changes, and list the largest transactions",
+      .details = "Reads the last 15 minutes of a server's log, or all of some files, unless --from "
+                 "and --until say otherwise. Tables are sorted by their bytes in the log.",
+      .example = "rowtap top mysql://tap@db1 -p --from 22:00 --until 06:00" },
+
+    { .name = "undo", .bit = FOR_UNDO, .run = undo_main,
+      .usage = "SOURCE --from POSITION [selection]",
+      .summary = "Write SQL that reverses the selected changes",
+      .details = "Writes the SQL and never runs it. It reads the log up to now, and sets apart as "
+                 "comments the rows that were changed again later.",
+      .example = "rowtap undo mysql://tap@db1 -p --from 10:42 --until 10:43 --include shop.orders "
+                 "> undo.sql" },
+
     { 0 },
 };
 /* clang-format on */

@@ -8,6 +8,12 @@ enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 enum protocol { PROTOCOL_BY_HOST, PROTOCOL_TCP, PROTOCOL_SOCKET };
 
+struct top_options {
+    const char *sort; /* NULL when not given */
+    uint64_t limit;   /* 0 when not given */
+    bool columns;
+};
+
 struct job {
     struct source source;
     bool source_was_given; /* by an argument or an option, not merely by defaults */
@@ -19,6 +25,7 @@ struct job {
     const char *format; /* NULL when not given */
     /* Complete, with the fields above; `to` and `sink` are NULL without --to. */
     struct forward_options forward;
+    struct top_options top;
     bool repair;
     const char *config;
     size_t scrollback_bytes;

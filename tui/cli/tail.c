@@ -114,6 +114,7 @@ enum exit_status tail_main(struct job *job)
     tail.cancel = signals_cancel(signals);
     rules_set_listener(job->rules, report_listener());
     struct stream_options options = job_stream_options(job, tail.cancel, report_listener());
+    options.full_definitions = tail.formatter->format->needs_definitions;
     tail.stream = stream_open(&options, &fault);
     bool done = tail.stream && follow(&tail, &fault);
 

@@ -1,0 +1,41 @@
+/* rowtap undo: SQL that reverses the selected changes. */
+#include "core/undo/undo.h"
+
+#include <unistd.h>
+
+#include "tui/cli/report.h"
+#include "tui/cli/signals.h"
+
+static bool write_script(struct job *job, struct cancel *cancel, struct fault *fault)
+{
+    struct undo_options options = { .stream = job_stream_options(job, cancel, report_listener()),
+                                    .rules = job->rules };
+    rules_set_listener(job->rules, report_listener());
+    struct undo *undo = undo_prepare(&options, fault);
+    bool done = undo && undo_write(undo, STDOUT_FILENO, "standard output", fault);
+    if (done) {
+        struct buffer text = { 0 };
+        undo_describe(undo_summary(undo), &text);
+        report_line("%s. Nothing has been run.", buffer_text(&text));
+        buffer_release(&text);
+    }
+    undo_free(undo);
+    return done;
+}
+
+enum exit_status undo_main(struct job *job)
+{
+    struct fault fault = { 0 };
+    if (job->from.kind == PLACE_UNSET) {
+        fault_set(&fault, FAULT_USAGE,
+                  "give the position or time of the first change, as --from -15m",
+                  "undo needs --from");
+        return report_fault(&fault);
+    }
+    struct signals *signals = signals_start(NULL, NULL);
+    bool done = write_script(job, signals_cancel(signals), &fault);
+    signals_stop(signals);
+    if (fault.kind == FAULT_CANCELLED)
+        fault_set(&fault, FAULT_CONFIG, NULL, "interrupted, so no SQL was written");
+    return done ? EXIT_DONE : report_fault(&fault);
+}
