@@ -101,6 +101,14 @@ libcore_a_SOURCES += core/stream/walk.c core/stream/walk.h
 
 # core/rules
 libcore_a_SOURCES += core/rules/rules.h
+libcore_a_SOURCES += core/rules/datum.c core/rules/datum.h
+libcore_a_SOURCES += core/rules/expression_tokens.c core/rules/expression_tokens.h
+libcore_a_SOURCES += core/rules/inventory.c core/rules/inventory.h
+libcore_a_SOURCES += core/rules/pattern.c core/rules/pattern.h
+libcore_a_SOURCES += core/rules/route.c core/rules/route.h
+libcore_a_SOURCES += core/rules/survey.c core/rules/survey.h
+libcore_a_SOURCES += core/rules/expression_evaluate.c core/rules/expression_parse.c core/rules/expression.h
+libcore_a_SOURCES += core/rules/judge.c core/rules/rules.c core/rules/shape.c core/rules/rule_list.h
 
 # core/format
 libcore_a_SOURCES += core/format/amount.c core/format/amount.h
@@ -161,6 +169,7 @@ rowtap_SOURCES += tui/cli/job_source.c tui/cli/job_source.h
 rowtap_SOURCES += tui/cli/option_files.c tui/cli/option_files.h
 rowtap_SOURCES += tui/cli/option_stores.c tui/cli/option_stores.h
 rowtap_SOURCES += tui/cli/options.c tui/cli/options.h
+rowtap_SOURCES += tui/cli/rule_warnings.c tui/cli/rule_warnings.h
 
 # tui/console
 

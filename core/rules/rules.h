@@ -47,12 +47,15 @@ void rules_remove(struct rules *rules, size_t index);
 void rules_set_mask_key(struct rules *rules, struct bytes key);
 /* Hears, once for each table, of a where rule that lacks a column. Copies have no listener. */
 void rules_set_listener(struct rules *rules, const struct listener *listener);
+/* Has each table that the rules are shown added to `inventory`, or to none. Not for copies. */
+struct inventory;
+void rules_set_inventory(struct rules *rules, struct inventory *inventory);
 /* Whether an enabled op rule asks for that operation. */
 bool rules_name_op(const struct rules *rules, enum change_op op);
 /* Whether a rule of that kind is enabled. */
 bool rules_have(const struct rules *rules, enum rule_kind kind);
 
-/* By the include and exclude rules. */
+/* By the include and exclude rules. An empty `name` asks whether any table of `db` could pass. */
 struct verdict rules_judge_table(struct rules *rules, const char *db, const char *name);
 /* Whether that one rule's pattern matches the table, enabled or not. */
 bool rules_rule_matches(struct rules *rules, size_t index, const char *db, const char *name);
@@ -71,7 +74,7 @@ bool rules_shape(struct rules *rules, struct row *row, struct fault *fault);
 /* The table that rules_shape gives this table's rows; borrowed as a table_cache entry is. */
 struct table *rules_shape_table(struct rules *rules, struct table *table, struct fault *fault);
 /* Where the routes send a table; borrowed until the next call. Sets `*merges` when other tables
- * can be sent to the same place. */
+ * can be sent to the same place; it may be NULL. */
 void rules_route(struct rules *rules, const char **db, const char **name, bool *merges);
 
 enum rules_outcome { RULES_PASSED, RULES_HIDDEN, RULES_FAILED };

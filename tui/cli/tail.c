@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/memory.h"
 #include "core/format/format.h"
 #include "tui/cli/report.h"
+#include "tui/cli/rule_warnings.h"
 #include "tui/cli/signals.h"
 
 enum { WRITE_BYTES = 256 << 10, KEEP_BYTES = 4 * WRITE_BYTES };
@@ -112,14 +112,17 @@ enum exit_status tail_main(struct job *job)
 
     struct signals *signals = signals_start(NULL, NULL);
     tail.cancel = signals_cancel(signals);
-    rules_set_listener(job->rules, report_listener());
     struct stream_options options = job_stream_options(job, tail.cancel, report_listener());
     options.full_definitions = tail.formatter->format->needs_definitions;
     tail.stream = stream_open(&options, &fault);
-    bool done = tail.stream && follow(&tail, &fault);
-
-    if (tail.stream)
+    bool done = false;
+    if (tail.stream) {
+        struct inventory seen = { 0 };
+        rule_warnings_start(job, &seen, tail.cancel);
+        done = follow(&tail, &fault);
+        rule_warnings_finish(job, &seen, done);
         stream_close(tail.stream);
+    }
     signals_stop(signals);
     tail.formatter->format->close(tail.formatter);
     buffer_release(&tail.out);

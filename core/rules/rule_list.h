@@ -1,0 +1,61 @@
+/* The inside of struct rules, for the files of this folder. */
+#pragma once
+
+#include <openssl/types.h>
+
+#include "core/binlog/table_cache.h"
+#include "core/rules/expression.h"
+#include "core/rules/route.h"
+#include "core/rules/rules.h"
+
+struct compiled_rule {
+    struct rule rule;
+    struct pattern *pattern;       /* all but op and where */
+    struct route_target target;    /* route */
+    struct expression *expression; /* where */
+    unsigned ops;                  /* op: a bit for each enum change_op */
+};
+
+enum column_fate { COLUMN_KEPT, COLUMN_MASKED, COLUMN_DROPPED };
+
+/* What the rules mean for one table definition. All but the verdict is made when first needed. */
+struct table_plan {
+    struct verdict verdict;
+    int *where_indexes; /* for the columns of each enabled where rule in turn */
+    unsigned obstacles_told;
+    bool is_shaped;
+    struct table *shaped; /* NULL when the rules leave it as it is */
+    uint8_t *fates;       /* an enum column_fate for each column; NULL when all are kept */
+};
+
+struct rules {
+    struct compiled_rule *items;
+    size_t count;
+    unsigned enabled_kinds; /* a bit for each enum rule_kind */
+    unsigned ops;           /* of the enabled op rules */
+    int first_op_rule;
+    struct table_cache plans;
+    struct fault trouble; /* a pattern was too costly to tell: nothing may be shaped any more */
+
+    const struct listener *listener;
+    struct map warnings_given;
+    struct inventory *inventory;
+
+    struct buffer mask_key;
+    EVP_MAC_CTX *masker;
+    struct buffer routed_db;
+    struct buffer routed_name;
+    struct buffer scratch;
+    struct arena shaped_values;
+    struct row_decoder decoder;
+};
+
+static inline bool rule_is_active(const struct compiled_rule *item, enum rule_kind kind)
+{
+    return item->rule.enabled && item->rule.kind == kind;
+}
+
+/* `column` is NULL for a rule over tables. A pattern that is too costly sets `trouble`. */
+bool rule_matches(struct rules *rules, struct compiled_rule *item, const char *db, const char *name,
+                  const char *column);
+struct table_plan *rules_plan(struct rules *rules, struct table *table);

@@ -1,0 +1,249 @@
+/* Drop, mask and route. */
+#include "core/rules/rule_list.h"
+
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+
+#include "core/base/memory.h"
+#include "core/binlog/value_text.h"
+
+#define WITHHELD "/* withheld: it may hold dropped or masked values */"
+
+enum {
+    MASK_BYTES = 16,
+    KEEP_SCRATCH_BYTES = 1 << 20,
+    GUARDING_KINDS = 1U << RULE_DROP | 1U << RULE_MASK,
+    SHAPING_KINDS = GUARDING_KINDS | 1U << RULE_ROUTE,
+};
+
+static bool another_route_reaches(struct rules *rules, const struct compiled_rule *taken,
+                                  const char *db, const char *name)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct compiled_rule *item = &rules->items[i];
+        if (item != taken && rule_is_active(item, RULE_ROUTE) &&
+            route_can_reach(&item->target, item->pattern, db, name))
+            return true;
+    }
+    return false;
+}
+
+void rules_route(struct rules *rules, const char **db, const char **name, bool *merges)
+{
+    struct compiled_rule *taken = NULL;
+    for (size_t i = 0; !taken && i < rules->count; i++)
+        if (rule_is_active(&rules->items[i], RULE_ROUTE) &&
+            rule_matches(rules, &rules->items[i], *db, *name, NULL))
+            taken = &rules->items[i];
+    if (taken) {
+        *db = route_expand(taken->target.db, *db, &rules->routed_db);
+        if (**name)
+            *name = route_expand(taken->target.name, *name, &rules->routed_name);
+    }
+    if (merges)
+        *merges = (taken && route_merges(&taken->target, taken->pattern)) ||
+                  another_route_reaches(rules, taken, *db, *name);
+}
+
+/* A rule that names none of the unnamed columns by number may mean any of them. */
+static bool mark_fates(struct rules *rules, struct compiled_rule *item, const struct table *table,
+                       uint8_t *fates, struct fault *fault)
+{
+    uint8_t fate = item->rule.kind == RULE_DROP ? COLUMN_DROPPED : COLUMN_MASKED;
+    bool has_unnamed = false;
+    bool matches_unnamed = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if (column->hidden)
+            continue;
+        has_unnamed |= column->positional;
+        if (!rule_matches(rules, item, table->db, table->name, column->name))
+            continue;
+        matches_unnamed |= column->positional;
+        fates[i] = fate > fates[i] ? fate : fates[i];
+    }
+    if (!has_unnamed || matches_unnamed || !pattern_reaches(item->pattern, table->db, table->name))
+        return true;
+    return fault_set(fault, FAULT_CONFIG,
+                     "give --schema, name the Nth column as db.table.@N, or exclude the table",
+                     "--%s '%s' cannot be applied to %s.%s, whose column names are not certain",
+                     rule_kind_name(item->rule.kind), item->rule.text, table->db, table->name);
+}
+
+static void describe_as_hash(struct column *column)
+{
+    const struct charset *charset = charset_by_name("utf8mb4");
+    *column = (struct column){
+        .name = column->name,
+        .declared = "varchar(32)",
+        .type = COLUMN_VARCHAR,
+        .charset = charset,
+        .length = 2 * MASK_BYTES * charset_max_bytes(charset),
+        .nullable = column->nullable,
+        .positional = column->positional,
+        .generated = column->generated,
+    };
+}
+
+static struct table *reshape_table(const struct table *table, const char *db, const char *name,
+                                   const uint8_t *fates)
+{
+    struct table *shaped = table_copy(table);
+    shaped->db = arena_text(&shaped->arena, db);
+    shaped->name = arena_text(&shaped->arena, name);
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (fates[i] == COLUMN_MASKED)
+            describe_as_hash(&shaped->columns[i]);
+        shaped->columns[i].hidden |= fates[i] == COLUMN_DROPPED;
+    }
+    for (size_t i = 0; i < table->key_count; i++)
+        if (fates[table->key[i]] == COLUMN_DROPPED)
+            shaped->key_count = 0; /* what is left of the key tells no row from another */
+    return shaped;
+}
+
+static bool check_trouble(const struct rules *rules, struct fault *fault)
+{
+    if (rules->trouble.kind != FAULT_NONE)
+        *fault = rules->trouble;
+    return rules->trouble.kind == FAULT_NONE;
+}
+
+static bool plan_shape(struct rules *rules, const struct table *table, struct table_plan *plan,
+                       struct fault *fault)
+{
+    uint8_t *fates = memory_new(table->column_count + 1, 1);
+    bool planned = true;
+    for (size_t i = 0; planned && i < rules->count; i++) {
+        struct compiled_rule *item = &rules->items[i];
+        if (rule_is_active(item, RULE_DROP) || rule_is_active(item, RULE_MASK))
+            planned = mark_fates(rules, item, table, fates, fault);
+    }
+    const char *db = table->db;
+    const char *name = table->name;
+    rules_route(rules, &db, &name, NULL);
+    plan->is_shaped = planned && check_trouble(rules, fault);
+
+    bool keeps_all = true;
+    for (size_t i = 0; i < table->column_count; i++)
+        keeps_all &= fates[i] == COLUMN_KEPT;
+    if (plan->is_shaped && (!keeps_all || db != table->db))
+        plan->shaped = reshape_table(table, db, name, fates);
+    if (plan->is_shaped && !keeps_all)
+        plan->fates = fates;
+    else
+        free(fates);
+    return plan->is_shaped;
+}
+
+static struct table_plan *shaped_plan(struct rules *rules, struct table *table, struct fault *fault)
+{
+    struct table_plan *plan = rules_plan(rules, table);
+    return plan->is_shaped || plan_shape(rules, table, plan, fault) ? plan : NULL;
+}
+
+struct table *rules_shape_table(struct rules *rules, struct table *table, struct fault *fault)
+{
+    struct table_plan *plan = shaped_plan(rules, table, fault);
+    if (!plan)
+        return NULL;
+    return plan->shaped ? plan->shaped : table;
+}
+
+static bool open_masker(struct rules *rules, struct fault *fault)
+{
+    if (rules->mask_key.size == 0)
+        return fault_set(fault, FAULT_CONFIG, "give one in ROWTAP_MASK_KEY", "--mask has no key");
+    EVP_MAC *hmac = EVP_MAC_fetch(NULL, "HMAC", NULL);
+    rules->masker = hmac ? EVP_MAC_CTX_new(hmac) : NULL;
+    EVP_MAC_free(hmac);
+    char digest[] = "SHA256";
+    OSSL_PARAM settings[] = { OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest, 0),
+                              OSSL_PARAM_construct_end() };
+    if (rules->masker &&
+        EVP_MAC_init(rules->masker, rules->mask_key.data, rules->mask_key.size, settings))
+        return true;
+    EVP_MAC_CTX_free(rules->masker);
+    rules->masker = NULL;
+    return fault_set(fault, FAULT_CONFIG, "check OpenSSL's configuration, or use a longer key",
+                     "OpenSSL refuses HMAC-SHA256 for --mask");
+}
+
+/* The hash is of the value's text alone, so that masked columns still join. */
+static bool mask_value(struct rules *rules, struct value *value, struct fault *fault)
+{
+    if (value->kind == VALUE_ABSENT || value->kind == VALUE_NULL) {
+        value->bytes = bytes_of_text(value->edited ? "[]" : "");
+        return true;
+    }
+    if (!rules->masker && !open_masker(rules, fault))
+        return false;
+    struct buffer *text = &rules->scratch;
+    text_add_value(text, value);
+    uint8_t hash[EVP_MAX_MD_SIZE];
+    size_t size;
+    bool hashed = EVP_MAC_init(rules->masker, NULL, 0, NULL) &&
+                  EVP_MAC_update(rules->masker, text->data, text->size) &&
+                  EVP_MAC_final(rules->masker, hash, &size, sizeof hash);
+    buffer_reset(text, KEEP_SCRATCH_BYTES);
+    if (!hashed)
+        return fault_set(fault, FAULT_CONFIG, "check OpenSSL's configuration",
+                         "cannot mask a value");
+    text_add_hex(text, bytes_of(hash, MASK_BYTES));
+    *value = (struct value){ .kind = VALUE_TEXT };
+    value->bytes = arena_copy(&rules->shaped_values, buffer_bytes(text));
+    text->size = 0;
+    return true;
+}
+
+static bool shape_image(struct rules *rules, const struct table_plan *plan,
+                        const struct value **image, struct fault *fault)
+{
+    if (!*image)
+        return true;
+    size_t count = plan->shaped->column_count;
+    struct value *values = arena_take(&rules->shaped_values, count * sizeof *values);
+    memcpy(values, *image, count * sizeof *values);
+    *image = values;
+    for (size_t i = 0; i < count; i++) {
+        if (plan->fates[i] == COLUMN_DROPPED)
+            values[i] = (struct value){ .kind = VALUE_ABSENT };
+        else if (plan->fates[i] == COLUMN_MASKED && !mask_value(rules, &values[i], fault))
+            return false;
+    }
+    return true;
+}
+
+/* Through joins and triggers, the text behind any table's rows can hold any other's values. */
+static void withhold_text(struct row *row)
+{
+    if (row->table)
+        row->sql = (struct bytes){ 0 };
+    else if (row->op == OP_STATEMENT)
+        row->sql = bytes_of_text(WITHHELD);
+}
+
+bool rules_shape(struct rules *rules, struct row *row, struct fault *fault)
+{
+    if (!(rules->enabled_kinds & SHAPING_KINDS))
+        return check_trouble(rules, fault);
+    if (rules->enabled_kinds & GUARDING_KINDS)
+        withhold_text(row);
+    if (!row->table) {
+        rules_route(rules, &row->db, &row->name, NULL);
+        return check_trouble(rules, fault);
+    }
+    const struct table_plan *plan = shaped_plan(rules, row->table, fault);
+    if (!plan || !check_trouble(rules, fault))
+        return false;
+    if (plan->shaped) {
+        row->table = plan->shaped;
+        row->db = plan->shaped->db;
+        row->name = plan->shaped->name;
+    }
+    if (!plan->fates)
+        return true;
+    arena_reset(&rules->shaped_values);
+    return shape_image(rules, plan, &row->before, fault) &&
+           shape_image(rules, plan, &row->after, fault);
+}

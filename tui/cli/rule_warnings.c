@@ -1,0 +1,31 @@
+#include "tui/cli/rule_warnings.h"
+
+#include "core/rules/survey.h"
+#include "tui/cli/report.h"
+
+void rule_warnings_start(struct job *job, struct inventory *seen, struct cancel *cancel)
+{
+    if (!survey_needs_tables(job->rules))
+        return;
+    rules_set_listener(job->rules, report_listener());
+    if (!source_is_server(&job->source)) {
+        rules_set_inventory(job->rules, seen);
+        return;
+    }
+    struct fault ignored = { 0 };
+    struct server *server = server_connect(&job->source, cancel, &ignored);
+    if (!server)
+        return;
+    if (inventory_read(seen, server, survey_needs_columns(job->rules), &ignored))
+        survey_warn(job->rules, seen, report_listener());
+    server_close(server);
+    inventory_release(seen);
+}
+
+void rule_warnings_finish(struct job *job, struct inventory *seen, bool complete)
+{
+    if (complete && seen->count > 0)
+        survey_warn(job->rules, seen, report_listener());
+    rules_set_inventory(job->rules, NULL);
+    inventory_release(seen);
+}
