@@ -146,7 +146,29 @@ libcore_a_SOURCES += core/forward/sink.h core/forward/sink_log.h core/forward/si
 libcore_a_SOURCES += core/forward/state.h
 
 # sinks
-rowtap_SOURCES += sinks/sinks.h
+rowtap_SOURCES += sinks/sinks.c sinks/sinks.h
+
+# sinks/mongodb
+rowtap_SOURCES += sinks/mongodb/batch.c sinks/mongodb/batch.h
+rowtap_SOURCES += sinks/mongodb/change_log.c sinks/mongodb/change_log.h
+rowtap_SOURCES += sinks/mongodb/client.c sinks/mongodb/client.h
+rowtap_SOURCES += sinks/mongodb/databases.c sinks/mongodb/databases.h
+rowtap_SOURCES += sinks/mongodb/datum.c sinks/mongodb/datum.h
+rowtap_SOURCES += sinks/mongodb/decimal128.c sinks/mongodb/decimal128.h
+rowtap_SOURCES += sinks/mongodb/destination.c sinks/mongodb/destination.h
+rowtap_SOURCES += sinks/mongodb/document.c sinks/mongodb/document.h
+rowtap_SOURCES += sinks/mongodb/encode.h
+rowtap_SOURCES += sinks/mongodb/escape.c sinks/mongodb/escape.h
+rowtap_SOURCES += sinks/mongodb/fence.c sinks/mongodb/fence.h
+rowtap_SOURCES += sinks/mongodb/gridfs.c sinks/mongodb/gridfs.h
+rowtap_SOURCES += sinks/mongodb/home.c sinks/mongodb/home.h
+rowtap_SOURCES += sinks/mongodb/lease.c
+rowtap_SOURCES += sinks/mongodb/mirror.c
+rowtap_SOURCES += sinks/mongodb/mongodb.c sinks/mongodb/mongodb.h
+rowtap_SOURCES += sinks/mongodb/rows.c sinks/mongodb/rows.h
+rowtap_SOURCES += sinks/mongodb/shortcuts.c sinks/mongodb/shortcuts.h
+rowtap_SOURCES += sinks/mongodb/staging.c sinks/mongodb/staging.h
+rowtap_SOURCES += sinks/mongodb/structure.c sinks/mongodb/structure.h
 
 # tui/cli
 rowtap_SOURCES += tui/cli/job.h

@@ -15,10 +15,11 @@ struct sink_options {
     const char *name; /* the forward's */
     /* Names this series of checkpoints: 16 hex digits, new at the first start and at --restart. */
     const char *series;
-    bool as_log;      /* which of the type's two tables of functions will be called */
-    json_t *settings; /* read them with the functions below */
-    json_t *saved;    /* what `flush` last put in the checkpoint, or NULL */
-    uint64_t fence;   /* rises with each new holder of a lease; 0 without leases */
+    bool as_log;         /* which of the type's two tables of functions will be called */
+    json_t *settings;    /* read them with the functions below */
+    json_t *saved;       /* what `flush` last put in the checkpoint, or NULL */
+    uint64_t fence;      /* rises with each new holder of a lease; 0 without leases */
+    struct state *state; /* whose lease a sink may check, from any thread; or NULL */
     /* Triggered some seconds after a stop was asked for: give up whatever waits. */
     struct cancel *cancel;
     const struct listener *listener;

@@ -39,8 +39,8 @@ class Database(Session):
     def tables(self) -> list[str]:
         return [name for name, kind in self.sql("SHOW FULL TABLES") if kind != "VIEW"]
 
-    def rows(self, table: str) -> list[Row]:
-        return select_rows(self.server, self.name, table)
+    def rows(self, table: str, json_as_text: bool = False) -> list[Row]:
+        return select_rows(self.server, self.name, table, json_as_text)
 
     def assert_replays(self, changes: Iterable[Change], *tables: str, strict: bool = True) -> None:
         """Checks that the changes, applied to empty tables, give what SELECT gives."""

@@ -29,7 +29,8 @@ READINGS: dict[str, Reading] = {
 }
 
 
-def select_rows(server: MySQL, database: str, table: str) -> list[Row]:
+def select_rows(server: MySQL, database: str, table: str,
+                json_as_text: bool = False) -> list[Row]:
     """Every column, invisible ones too, in the order in which the server finds the rows."""
     source = f"{quote_name(database)}.{quote_name(table)}"
     readers = {}
@@ -38,6 +39,8 @@ def select_rows(server: MySQL, database: str, table: str) -> list[Row]:
         for raw_name, raw_type, *_ in session.sql(f"SHOW COLUMNS FROM {source}"):
             name, declared = raw_name.decode(), raw_type.decode(errors="replace")
             expression, readers[name] = READINGS.get(declared.split("(")[0].split()[0], TEXT)
+            if json_as_text and declared == "json":
+                readers[name] = bytes.decode
             scale = declared.split(")")[0].rpartition(",")[2]
             expressions.append(expression.format(quote_name(name), scale=scale))
         return [{name: None if raw is None else read(raw)

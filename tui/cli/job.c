@@ -71,6 +71,11 @@ static bool complete_forward(struct job *job, struct fault *fault)
     if (job->command == FOR_FORWARD && !forward->state)
         return fault_set(fault, FAULT_CONFIG, "name a folder with --state",
                          "there is nowhere to keep the checkpoint, since HOME is not set");
+    if (forward->state && url_has_scheme(forward->state)) {
+        forward->state_type = sinks_find_state(forward->state, fault);
+        if (!forward->state_type)
+            return fault_locate(fault, "--state");
+    }
     if (!forward->to)
         return !(job->command & (FOR_FORWARD | FOR_VERIFY)) ||
                fault_set(fault, FAULT_USAGE, "add one, such as --to mongodb://host:27017",

@@ -1,0 +1,36 @@
+/* Writes to one collection, sent as unordered bulk commands: deletes first, and a large batch over
+ * several connections at once. No two may name the same _id. */
+#pragma once
+
+#include "sinks/mongodb/destination.h"
+
+enum action {
+    ACTION_DELETE,     /* a document with just the _id */
+    ACTION_DELETE_ONE, /* a filter */
+    ACTION_INSERT,     /* a document that starts with its _id; replaces one that is there */
+    ACTION_REPLACE,    /* likewise; inserted if it is not there */
+    ACTION_NONE,
+};
+
+/* Zero it and set the first fields. */
+struct batch {
+    struct destination *destination;
+    const char *db;
+    const char *collection;
+    /* MongoDB will never take that item. True goes on without it. Without this, it is a failure. */
+    bool (*reject)(void *context, const void *tag, struct bytes document, const char *reason,
+                   struct fault *fault);
+    void *context;
+
+    struct buffer documents;
+    struct buffer items;
+    size_t taken_bytes; /* of `documents`, by the items */
+};
+
+/* Makes an item of what was just added to `documents`. A full batch is sent. */
+bool batch_add(struct batch *batch, enum action action, const void *tag, struct fault *fault);
+/* The same for an ACTION_DELETE of that _id element. */
+bool batch_delete(struct batch *batch, struct bytes id, struct fault *fault);
+/* Leaves it empty. */
+bool batch_send(struct batch *batch, struct fault *fault);
+void batch_release(struct batch *batch);

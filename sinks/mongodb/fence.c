@@ -1,0 +1,175 @@
+#include "sinks/mongodb/fence.h"
+
+#include "core/base/clock.h"
+#include "core/base/memory.h"
+
+enum { CONFESSION_ATTEMPTS = 20 };
+
+static const char fences[] = "fences";
+
+struct fence {
+    int64_t number;
+    mongoc_client_session_t *session; /* NULL where there are no transactions */
+};
+
+static bool superseded(struct fault *fault)
+{
+    return fault_set(fault, FAULT_RETRY, NULL, "another process has taken over this forward");
+}
+
+static bool read_record(struct destination *destination, bson_t **record, struct fault *fault)
+{
+    return client_find_one(destination->client, RECORDS_DB, fences,
+                           BCON_NEW("_id", BCON_UTF8(destination->options->name)), record, fault);
+}
+
+/* A frozen holder's open transaction would hold up its successor for a minute. */
+static bool end_former_session(struct destination *destination, struct fault *fault)
+{
+    bson_t *record;
+    if (!read_record(destination, &record, fault))
+        return false;
+    bson_t session;
+    bool done = !record || record_check_format(record, fences, fault);
+    if (done && record && reply_number(record, "fence") > destination->fence->number)
+        done = superseded(fault);
+    if (done && record && reply_document(record, "session", &session))
+        done = client_read(destination->client, "admin",
+                           BCON_NEW("killSessions", "[", BCON_DOCUMENT(&session), "]"), fault);
+    bson_destroy(record);
+    return done;
+}
+
+bool fence_raise(struct destination *destination, struct fault *fault)
+{
+    if (!destination->options->fence)
+        return true;
+    struct client *client = destination->client;
+    struct fence *fence = destination->fence = memory_new(1, sizeof *fence);
+    fence->number = (int64_t)destination->options->fence;
+    bson_error_t error;
+    if (destination->sharded || *reply_text(destination->hello, "setName")) {
+        fence->session = mongoc_client_start_session(client->driver, NULL, &error);
+        if (!fence->session)
+            return client_fault(client, &error, fault);
+    }
+    if (!end_former_session(destination, fault))
+        return false;
+    bson_t fields = BSON_INITIALIZER;
+    BCON_APPEND(&fields, "format", BCON_INT32(RECORD_FORMAT), "fence", BCON_INT64(fence->number));
+    if (fence->session)
+        BSON_APPEND_DOCUMENT(&fields, "session", mongoc_client_session_get_lsid(fence->session));
+    bool done = client_update(client, RECORDS_DB, fences,
+                              BCON_NEW("_id", BCON_UTF8(destination->options->name), "fence", "{",
+                                       "$lte", BCON_INT64(fence->number), "}"),
+                              BCON_NEW("$set", BCON_DOCUMENT(&fields)), true, fault);
+    bson_destroy(&fields);
+    if (!done)
+        return client->code == CODE_DUPLICATE_KEY ? superseded(fault) : false;
+    return destination_flush(destination, fault);
+}
+
+void fence_free(struct fence *fence)
+{
+    if (fence)
+        mongoc_client_session_destroy(fence->session);
+    free(fence);
+}
+
+static bool touch_record(struct destination *destination, struct fault *fault)
+{
+    struct client *client = destination->client;
+    return client_update(client, RECORDS_DB, fences,
+                         BCON_NEW("_id", BCON_UTF8(destination->options->name), "fence",
+                                  BCON_INT64(destination->fence->number)),
+                         BCON_NEW("$inc", "{", "writes", BCON_INT64(1), "}"), false, fault) &&
+           (reply_number(&client->reply, "n") == 1 || superseded(fault));
+}
+
+static bool start_transaction(struct client *client, mongoc_client_session_t *session,
+                              struct fault *fault)
+{
+    mongoc_write_concern_t *concern = mongoc_write_concern_new();
+    mongoc_write_concern_set_w(concern, MONGOC_WRITE_CONCERN_W_MAJORITY);
+    mongoc_write_concern_set_journal(concern, true);
+    mongoc_read_prefs_t *primary = mongoc_read_prefs_new(MONGOC_READ_PRIMARY);
+    mongoc_transaction_opt_t *options = mongoc_transaction_opts_new();
+    mongoc_transaction_opts_set_write_concern(options, concern);
+    mongoc_transaction_opts_set_read_prefs(options, primary);
+    bson_error_t error;
+    bool started = mongoc_client_session_start_transaction(session, options, &error);
+    mongoc_transaction_opts_destroy(options);
+    mongoc_read_prefs_destroy(primary);
+    mongoc_write_concern_destroy(concern);
+    return started || client_fault(client, &error, fault);
+}
+
+bool fence_write(struct destination *destination, const char *db, struct buffer *command,
+                 bool *undone, struct fault *fault)
+{
+    struct client *client = destination->client;
+    mongoc_client_session_t *session = destination->fence->session;
+    if (!session)
+        return client_write_encoded(client, db, command, fault);
+    if (!start_transaction(client, session, fault))
+        return false;
+    client->transaction = session;
+    bool done =
+        touch_record(destination, fault) && client_write_encoded(client, db, command, fault);
+    client->transaction = NULL;
+    *undone = done && bson_has_field(&client->reply, "writeErrors");
+    if (!done || *undone) {
+        (void)mongoc_client_session_abort_transaction(session, NULL);
+        return done;
+    }
+    bson_error_t error;
+    return mongoc_client_session_commit_transaction(session, NULL, &error) ||
+           client_fault(client, &error, fault);
+}
+
+void fence_confess(struct destination *destination, const char *record)
+{
+    struct client *client = destination->client;
+    if (!client->late && !destination->patient->late)
+        return;
+    /* A successor that has not raised its fence yet will write over the late write anyway. */
+    struct client *witness =
+        client_open(destination->options->url, CLIENT_NORMAL, &(struct fault){ 0 });
+    struct fault fault;
+    for (unsigned failures = 0; witness && failures < CONFESSION_ATTEMPTS; failures++) {
+        if (client_update(witness, RECORDS_DB, fences,
+                          BCON_NEW("_id", BCON_UTF8(destination->options->name), "fence", "{",
+                                   "$gt", BCON_INT64(destination->fence->number), "}"),
+                          BCON_NEW("$addToSet", "{", "doubts", BCON_UTF8(record), "}"), false,
+                          &fault) ||
+            !cancel_sleep(destination->options->cancel, clock_backoff_us(failures), &fault))
+            break;
+    }
+    client_close(witness);
+}
+
+bool fence_check_doubts(struct destination *destination, struct fault *fault)
+{
+    bson_t *record = NULL;
+    if (destination->fence && !read_record(destination, &record, fault))
+        return false;
+    bson_t doubts;
+    if (!record || !reply_document(record, "doubts", &doubts) || bson_empty(&doubts)) {
+        bson_destroy(record);
+        return true;
+    }
+    struct client *client = destination->client;
+    if (client_write(client, RECORDS_DB,
+                     BCON_NEW("update", "tables", "updates", "[", "{", "q", "{", "_id", "{", "$in",
+                              BCON_ARRAY(&doubts), "}", "}", "u", "{", "$unset", "{", "mark", "",
+                              "staged", "", "}", "}", "multi", BCON_BOOL(true), "}", "]"),
+                     fault) &&
+        client_update(client, RECORDS_DB, fences,
+                      BCON_NEW("_id", BCON_UTF8(destination->options->name)),
+                      BCON_NEW("$pullAll", "{", "doubts", BCON_ARRAY(&doubts), "}"), false, fault))
+        fault_set(fault, FAULT_RETRY, NULL,
+                  "a process that had lost its lease may have written to %s, so it is copied again",
+                  reply_text(&doubts, "0"));
+    bson_destroy(record);
+    return false;
+}

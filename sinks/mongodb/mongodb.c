@@ -1,0 +1,55 @@
+#include "sinks/mongodb/mongodb.h"
+
+#include "core/base/memory.h"
+#include "sinks/mongodb/change_log.h"
+#include "sinks/mongodb/databases.h"
+#include "sinks/mongodb/fence.h"
+
+static void mongodb_close(struct sink *sink)
+{
+    struct destination *destination = destination_of(sink);
+    change_log_free(destination->log);
+    databases_free(destination->databases);
+    fence_free(destination->fence);
+    encoder_release(&destination->encoder);
+    destination_disconnect(destination);
+    free(destination);
+}
+
+static struct sink *mongodb_open(const struct sink_options *options, struct fault *fault)
+{
+    struct destination *destination = memory_new(1, sizeof *destination);
+    destination->sink.type = &mongodb_sink;
+    destination->options = options;
+    if (destination_connect(destination, fault) && fence_raise(destination, fault) &&
+        (!options->as_log || change_log_open(destination, fault)))
+        return &destination->sink;
+    mongodb_close(&destination->sink);
+    return NULL;
+}
+
+static bool mongodb_flush(struct sink *sink, json_t **state, struct fault *fault)
+{
+    struct destination *destination = destination_of(sink);
+    return (!destination->log || change_log_flush(destination->log, state, fault)) &&
+           destination_flush(destination, fault) && fence_check_doubts(destination, fault);
+}
+
+static bool mongodb_heartbeat(struct sink *sink, json_t *report, struct fault *fault)
+{
+    struct destination *destination = destination_of(sink);
+    return destination_report(destination, record_from_json(report), fault) &&
+           fence_check_doubts(destination, fault);
+}
+
+const char *const mongodb_schemes[] = { "mongodb", "mongodb+srv", NULL };
+
+const struct sink_type mongodb_sink = {
+    .schemes = mongodb_schemes,
+    .open = mongodb_open,
+    .flush = mongodb_flush,
+    .heartbeat = mongodb_heartbeat,
+    .close = mongodb_close,
+    .log = &mongodb_log,
+    .mirror = &mongodb_mirror,
+};

@@ -1,0 +1,10 @@
+/* MongoDB as a destination, and as a store of checkpoints and leases. */
+#pragma once
+
+#include "core/forward/sink_mirror.h"
+#include "core/forward/state.h"
+
+extern const char *const mongodb_schemes[];
+extern const struct sink_type mongodb_sink;
+extern const struct sink_mirror mongodb_mirror;
+extern const struct state_type mongodb_state;
