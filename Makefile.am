@@ -66,6 +66,7 @@ libcore_a_SOURCES += core/binlog/wire.h
 
 # core/schema
 libcore_a_SOURCES += core/schema/literal.c core/schema/literal.h
+libcore_a_SOURCES += core/schema/literal_json.c
 libcore_a_SOURCES += core/schema/statement.h
 
 # core/source

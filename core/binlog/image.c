@@ -142,23 +142,33 @@ static bool decode_decimal(const struct column *column, struct bytes stored, str
     return true;
 }
 
+static void set_document(struct value *value, struct json_origin origin, struct arena *arena)
+{
+    *value =
+        (struct value){ .kind = VALUE_JSON,
+                        .origin = memcpy(arena_take(arena, sizeof origin), &origin, sizeof origin),
+                        .bytes = arena_copy(arena, buffer_bytes(&arena->draft)) };
+}
+
 static bool decode_json(struct bytes stored, struct value *value, struct arena *arena)
 {
-    struct buffer *text = arena_draft(arena);
-    if (!json_binary_print(text, stored))
+    if (!json_binary_print(arena_draft(arena), stored, JSON_AS_SELECTED))
         return false;
-    *value = (struct value){ .kind = VALUE_JSON, .bytes = arena_copy(arena, buffer_bytes(text)) };
+    set_document(value, (struct json_origin){ .document = stored }, arena);
     return true;
 }
 
 static bool decode_edits(struct bytes edits, const struct value *before, struct value *value,
                          struct arena *arena)
 {
-    if (before && before->kind == VALUE_JSON) {
-        *value = *before;
-        return json_edits_apply(edits, &value->bytes, arena);
-    }
     struct buffer *text = arena_draft(arena);
+    if (before && before->kind == VALUE_JSON && before->origin) {
+        buffer_add_bytes(text, before->bytes);
+        if (!json_edits_apply(text, edits, JSON_AS_SELECTED))
+            return false;
+        set_document(value, (struct json_origin){ before->origin->document, edits }, arena);
+        return true;
+    }
     if (!json_edits_print(text, edits))
         return false;
     *value =

@@ -35,6 +35,7 @@ struct printer {
     struct buffer *out;
     size_t size_limit;
     unsigned depth;
+    enum json_style style;
 };
 
 static bool print_value(struct printer *printer, uint8_t type, struct bytes data);
@@ -87,11 +88,13 @@ static bool print_decimal(struct buffer *out, struct cursor *in)
     return end != NULL;
 }
 
-static bool print_moment(struct buffer *out, enum value_kind kind, struct cursor *in)
+static bool print_moment(struct buffer *out, enum value_kind kind, char mark, struct cursor *in)
 {
     struct value value;
     if (!temporal_unpack(kind, (int64_t)cursor_uint(in, 8), &value) || in->overrun)
         return false;
+    if (mark)
+        buffer_add_char(out, mark);
     buffer_add_char(out, '"');
     text_add_moment(out, &value);
     buffer_add_char(out, '"');
@@ -111,26 +114,46 @@ static void print_base64(struct buffer *out, uint8_t type, struct cursor *in)
     buffer_add_char(out, '"');
 }
 
+static bool print_marked_decimal(struct buffer *out, struct cursor *in)
+{
+    buffer_add_char(out, JSON_MARK_DECIMAL);
+    buffer_add_char(out, '"');
+    bool sound = print_decimal(out, in);
+    buffer_add_char(out, '"');
+    return sound;
+}
+
+static void print_marked_bytes(struct buffer *out, struct cursor *in)
+{
+    buffer_add_char(out, JSON_MARK_HEX);
+    buffer_add_char(out, '"');
+    text_add_hex(out, cursor_rest(in));
+    buffer_add_char(out, '"');
+}
+
 /* A value of an SQL type that JSON does not have. */
-static bool print_opaque(struct buffer *out, struct cursor *outer)
+static bool print_opaque(struct buffer *out, struct cursor *outer, bool marked)
 {
     uint8_t type = cursor_byte(outer);
     struct cursor in = cursor_over(take_sized(outer));
     switch (type) {
     case WIRE_DECIMAL:
-        return print_decimal(out, &in);
+        return marked ? print_marked_decimal(out, &in) : print_decimal(out, &in);
     case WIRE_DATE:
-        return print_moment(out, VALUE_DATE, &in);
+        return print_moment(out, VALUE_DATE, marked ? JSON_MARK_DATE : 0, &in);
     case WIRE_OLD_TIME:
-        return print_moment(out, VALUE_TIME, &in);
+        return print_moment(out, VALUE_TIME, marked ? JSON_MARK_TIME : 0, &in);
     case WIRE_OLD_DATETIME:
     case WIRE_OLD_TIMESTAMP:
-        return print_moment(out, VALUE_DATETIME, &in);
+        return print_moment(out, VALUE_DATETIME, marked ? JSON_MARK_DATETIME : 0, &in);
     case WIRE_VAR_STRING:
         print_string(out, cursor_rest(&in));
         return true;
     default:
-        print_base64(out, type, &in);
+        if (marked && type == WIRE_VARCHAR)
+            print_marked_bytes(out, &in);
+        else
+            print_base64(out, type, &in);
         return true;
     }
 }
@@ -146,8 +169,9 @@ static bool print_literal(struct buffer *out, uint8_t literal)
     return literal <= 2;
 }
 
-static bool print_scalar(struct buffer *out, uint8_t type, struct cursor *in)
+static bool print_scalar(const struct printer *printer, uint8_t type, struct cursor *in)
 {
+    struct buffer *out = printer->out;
     switch (type) {
     case JSON_STRING:
         print_string(out, take_sized(in));
@@ -171,7 +195,7 @@ static bool print_scalar(struct buffer *out, uint8_t type, struct cursor *in)
     case JSON_DOUBLE:
         return print_double(out, cursor_uint(in, 8));
     case JSON_OPAQUE:
-        return print_opaque(out, in);
+        return print_opaque(out, in, printer->style == JSON_WITH_TYPES);
     default:
         return false;
     }
@@ -229,14 +253,16 @@ static bool print_value(struct printer *printer, uint8_t type, struct bytes data
     if (type <= JSON_LARGE_ARRAY)
         return print_container(printer, type, data);
     struct cursor in = cursor_over(data);
-    return print_scalar(printer->out, type, &in) && !in.overrun;
+    return print_scalar(printer, type, &in) && !in.overrun;
 }
 
-bool json_binary_print(struct buffer *out, struct bytes document)
+bool json_binary_print(struct buffer *out, struct bytes document, enum json_style style)
 {
     /* What a NOT NULL column holds when it was given no value. */
     if (document.size == 0)
         return print_literal(out, 0);
-    struct printer printer = { .out = out, .size_limit = out->size + document.size * MAX_GROWTH };
+    struct printer printer = { .out = out,
+                               .size_limit = out->size + document.size * MAX_GROWTH,
+                               .style = style };
     return print_value(&printer, document.data[0], bytes_after(document, 1));
 }

@@ -45,8 +45,7 @@ static uint8_t byte_at(struct bytes text, size_t at)
     return at < text.size ? text.data[at] : 0;
 }
 
-/* From a string's opening quote to its closing one. */
-static size_t string_end(struct bytes text, size_t at)
+size_t json_string_end(struct bytes text, size_t at)
 {
     for (at++; at < text.size && text.data[at] != '"'; at++)
         at += text.data[at] == '\\';
@@ -61,7 +60,7 @@ static size_t value_end(struct bytes text, size_t at)
         if (depth == 0 && (closes || byte == ','))
             return at;
         if (byte == '"')
-            at = string_end(text, at);
+            at = json_string_end(text, at);
         else if (byte == '[' || byte == '{')
             depth++;
         else if (closes)
@@ -81,7 +80,7 @@ static struct bytes take_key(struct cursor *path)
 {
     struct bytes rest = bytes_of(path->next, path->left);
     if (take_text(path, "\"")) {
-        struct bytes key = cursor_bytes(path, string_end(rest, 0) - 1);
+        struct bytes key = cursor_bytes(path, json_string_end(rest, 0) - 1);
         cursor_skip(path, 1);
         return key;
     }
@@ -141,7 +140,7 @@ static struct member member_at(struct bytes text, size_t at, bool has_key)
     struct member member = { .start = at, .value = at, .end = at };
     member.exists = at < text.size && text.data[at] != ']' && text.data[at] != '}';
     if (member.exists) {
-        member.value = has_key ? string_end(text, at) + strlen("\": ") : at;
+        member.value = has_key ? json_string_end(text, at) + strlen("\": ") : at;
         member.end = value_end(text, member.value);
     }
     return member;
@@ -156,7 +155,7 @@ static struct member find_key(struct bytes text, size_t object, struct bytes key
 {
     struct member member = member_at(text, object + 1, true);
     for (; member.exists; member = member_after(text, member, true)) {
-        size_t size = string_end(text, member.start) - member.start - 1;
+        size_t size = json_string_end(text, member.start) - member.start - 1;
         int order = compare_keys(bytes_of(text.data + member.start + 1, size), key);
         if (order >= 0) {
             member.exists = order == 0;
@@ -202,7 +201,7 @@ static bool find_member(struct bytes text, struct bytes whole_path, struct leg *
 }
 
 static bool add_inserted(struct buffer *out, struct bytes text, size_t at, const struct leg *leg,
-                         struct bytes value)
+                         struct bytes value, enum json_style style)
 {
     bool is_last = text.data[at] == ']' || text.data[at] == '}';
     if (is_last && text.data[at - 1] != '[' && text.data[at - 1] != '{')
@@ -215,13 +214,14 @@ static bool add_inserted(struct buffer *out, struct bytes text, size_t at, const
         buffer_release(&key);
         buffer_add_text(out, ": ");
     }
-    bool sound = json_binary_print(out, value);
+    bool sound = json_binary_print(out, value, style);
     if (!is_last)
         buffer_add_text(out, ", ");
     return sound;
 }
 
-static bool add_edited(struct buffer *out, struct bytes text, const struct edit *edit)
+static bool add_edited(struct buffer *out, struct bytes text, const struct edit *edit,
+                       enum json_style style)
 {
     struct leg leg = { 0 };
     struct member member;
@@ -233,7 +233,7 @@ static bool add_edited(struct buffer *out, struct bytes text, const struct edit 
     bool sound = true;
     if (inserts) {
         buffer_add(out, text.data, member.start);
-        sound = add_inserted(out, text, member.start, &leg, edit->value);
+        sound = add_inserted(out, text, member.start, &leg, edit->value, style);
         member.end = member.start;
     } else if (edit->op == EDIT_REMOVE) {
         if (byte_at(text, member.end) == ',')
@@ -243,29 +243,25 @@ static bool add_edited(struct buffer *out, struct bytes text, const struct edit 
         buffer_add(out, text.data, member.start);
     } else {
         buffer_add(out, text.data, member.value);
-        sound = json_binary_print(out, edit->value);
+        sound = json_binary_print(out, edit->value, style);
     }
     buffer_add_bytes(out, bytes_after(text, member.end));
     return sound;
 }
 
-bool json_edits_apply(struct bytes edits, struct bytes *document, struct arena *arena)
+bool json_edits_apply(struct buffer *document, struct bytes edits, enum json_style style)
 {
-    struct buffer versions[2] = { 0 };
-    struct bytes text = *document;
-    struct cursor in = cursor_over(edits);
+    struct buffer spare = { 0 };
     bool sound = true;
-    for (size_t turn = 0; sound && in.left > 0; turn++) {
-        struct buffer *out = &versions[turn % 2];
+    for (struct cursor in = cursor_over(edits); sound && in.left > 0;) {
+        struct buffer old = *document;
+        *document = spare;
+        document->size = 0;
+        spare = old;
         struct edit edit;
-        out->size = 0;
-        sound = take_edit(&in, &edit) && add_edited(out, text, &edit);
-        text = buffer_bytes(out);
+        sound = take_edit(&in, &edit) && add_edited(document, buffer_bytes(&old), &edit, style);
     }
-    if (sound)
-        *document = arena_copy(arena, text);
-    buffer_release(&versions[0]);
-    buffer_release(&versions[1]);
+    buffer_release(&spare);
     return sound;
 }
 
@@ -283,7 +279,7 @@ bool json_edits_print(struct buffer *out, struct bytes edits)
         text_add_json_utf8(out, edit.path);
         if (edit.op != EDIT_REMOVE) {
             buffer_add_text(out, ",\"value\":");
-            if (!json_binary_print(out, edit.value))
+            if (!json_binary_print(out, edit.value, JSON_AS_SELECTED))
                 return false;
         }
         buffer_add_text(out, in.left > 0 ? "}," : "}");

@@ -4,6 +4,8 @@
 #include "core/binlog/value_text.h"
 #include "core/binlog/wire.h"
 
+enum { SURELY_SIGNS_YEARS = 80029 };
+
 /* The optional fields that follow a map. */
 enum field_type {
     FIELD_SIGNS = 1,
@@ -58,7 +60,7 @@ static const struct wire_facts wire_facts[UINT8_MAX + 1] = {
 
 struct reader {
     struct table *table;
-    bool mariadb;
+    const struct log_format *format;
     struct cursor fields[FIELD_TYPE_COUNT]; /* `next` is NULL for one that was not logged */
 };
 
@@ -147,30 +149,59 @@ static bool read_columns(struct reader *reader, struct cursor *in, struct fault 
         column->nullable = nullable.data[i / 8] >> (i % 8) & 1;
         column->name = positional_name(&table->arena, i);
         column->positional = true;
-        read_meta(column, &meta, reader->mariadb);
+        read_meta(column, &meta, reader->format->mariadb);
     }
     if (meta.overrun)
         cursor_fail(in);
     return true;
 }
 
-static bool has_sign(const struct column *column)
+static bool has_sign(const struct column *column, bool years_count)
 {
-    return column->type <= COLUMN_DOUBLE || column->type == COLUMN_YEAR;
+    return column->type <= COLUMN_DOUBLE || (years_count && column->type == COLUMN_YEAR);
 }
 
+static bool sign_bit(const struct cursor *bits, size_t index)
+{
+    return index / 8 < bits->left && bits->next[index / 8] & 0x80 >> index % 8;
+}
+
+/* Whether the bits can be read that way: a YEAR is unsigned, and spare bits are zero. */
+static bool signs_fit(const struct table *table, const struct cursor *bits, bool years_count)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (has_sign(&table->columns[i], years_count) && !sign_bit(bits, count++) &&
+            table->columns[i].type == COLUMN_YEAR)
+            return false;
+    while (count % 8 != 0)
+        if (sign_bit(bits, count++))
+            return false;
+    return count / 8 == bits->left;
+}
+
+/* Early releases of MySQL 8.0 gave YEAR no bit. A sign is known when each reading that is possible
+ * gives the same. */
 static void read_signs(struct reader *reader)
 {
-    struct cursor *in = &reader->fields[FIELD_SIGNS];
-    uint8_t bits = 0;
+    const struct log_format *format = reader->format;
+    struct cursor *bits = &reader->fields[FIELD_SIGNS];
+    bool may_be_early = !format->mariadb && format->server_version < SURELY_SIGNS_YEARS;
+    bool without_years = may_be_early && signs_fit(reader->table, bits, false);
+    bool with_years = !without_years || signs_fit(reader->table, bits, true);
     size_t count = 0;
-    for (size_t i = 0; in->next && i < reader->table->column_count; i++) {
+    size_t years = 0;
+    for (size_t i = 0; bits->next && i < reader->table->column_count; i++) {
         struct column *column = &reader->table->columns[i];
-        if (!has_sign(column))
+        years += column->type == COLUMN_YEAR;
+        if (!has_sign(column, false))
             continue;
-        if (count % 8 == 0)
-            bits = cursor_byte(in);
-        column->sign = bits & 0x80 >> count++ % 8 ? SIGN_UNSIGNED : SIGN_SIGNED;
+        size_t index = with_years ? count + years : count;
+        bool is_unsigned = sign_bit(bits, index);
+        bits->overrun |= index / 8 >= bits->left;
+        if (!without_years || is_unsigned == sign_bit(bits, count))
+            column->sign = is_unsigned ? SIGN_UNSIGNED : SIGN_SIGNED;
+        count++;
     }
 }
 
@@ -202,7 +233,7 @@ static void read_charsets(struct reader *reader, bool of_labels)
     size_t index = 0;
     for (size_t i = 0; i < reader->table->column_count; i++) {
         struct column *column = &reader->table->columns[i];
-        if (of_labels ? !has_labels(column) : !is_in_charset_list(column, reader->mariadb))
+        if (of_labels ? !has_labels(column) : !is_in_charset_list(column, reader->format->mariadb))
             continue;
         uint64_t collation = each->next ? cursor_packed(each) : usual;
         struct cursor ahead = *others;
@@ -212,7 +243,7 @@ static void read_charsets(struct reader *reader, bool of_labels)
         }
         index++;
         if (of_labels || has_text(column))
-            column->charset = charset_by_collation((uint32_t)collation, reader->mariadb);
+            column->charset = charset_by_collation((uint32_t)collation, reader->format->mariadb);
     }
 }
 
@@ -310,7 +341,8 @@ static bool fail_damaged(struct fault *fault)
                      "a table map event is damaged");
 }
 
-struct table *table_map_parse(struct bytes body, bool mariadb, struct fault *fault)
+struct table *table_map_parse(struct bytes body, const struct log_format *format,
+                              struct fault *fault)
 {
     struct cursor in = cursor_over(body);
     struct bytes db = take_name(&in);
@@ -323,7 +355,7 @@ struct table *table_map_parse(struct bytes body, bool mariadb, struct fault *fau
     struct table *table = table_new(NULL, NULL, column_count);
     table->db = copy_name(&table->arena, db);
     table->name = copy_name(&table->arena, name);
-    struct reader reader = { .table = table, .mariadb = mariadb };
+    struct reader reader = { .table = table, .format = format };
     if (read_columns(&reader, &in, fault) &&
         (read_optional_fields(&reader, &in) || fail_damaged(fault)))
         return table;

@@ -57,5 +57,11 @@ struct value value_copy(const struct value *value, struct arena *arena)
         *stored = arena_copy(arena, *value->stored);
         copy.stored = stored;
     }
+    if (value->kind == VALUE_JSON && value->origin) {
+        struct json_origin *origin = arena_take(arena, sizeof *origin);
+        origin->document = arena_copy(arena, value->origin->document);
+        origin->edits = arena_copy(arena, value->origin->edits);
+        copy.origin = origin;
+    }
     return copy;
 }

@@ -40,6 +40,13 @@ struct moment {
     bool negative;
 };
 
+/* What a document's text was printed from. The text does not tell a DECIMAL from a DOUBLE, or a
+ * DATE from a string: see JSON_WITH_TYPES. */
+struct json_origin {
+    struct bytes document;
+    struct bytes edits;
+};
+
 struct value {
     enum value_kind kind;
     uint8_t width; /* VALUE_SIGNLESS: the column's size in bytes */
@@ -58,6 +65,7 @@ struct value {
                 /* VALUE_TEXT: NULL, or the column's own bytes when UTF-8 may not lead back to them
                  */
                 const struct bytes *stored;
+                const struct json_origin *origin; /* VALUE_JSON; NULL unless it is from the log */
             };
             struct bytes bytes;
         };

@@ -134,9 +134,7 @@ bool sql_add_literal(struct buffer *out, const struct column *column, const stru
         add_hex(out, NULL, value->bytes);
         break;
     case VALUE_JSON:
-        buffer_add_text(out, "CAST(");
-        sql_add_string(out, value->bytes);
-        buffer_add_text(out, " AS JSON)");
+        sql_add_document(out, value);
         break;
     }
     return true;
@@ -147,6 +145,16 @@ bool sql_add_match(struct buffer *out, const struct column *column, const struct
 {
     if (value->kind == VALUE_ABSENT || value->kind == VALUE_SIGNLESS)
         return false;
+    if (value->kind == VALUE_JSON) {
+        /* As text: SQL cannot make every kind of binary member, and some servers break their lines.
+         */
+        buffer_add_text(out, "REPLACE(CAST(");
+        sql_add_name(out, column->name);
+        buffer_add_text(out, " AS BINARY), x'0a', x'5c6e') = REPLACE(CAST(");
+        sql_add_document(out, value);
+        buffer_add_text(out, " AS BINARY), x'0a', x'5c6e')");
+        return true;
+    }
     sql_add_name(out, column->name);
     buffer_add_text(out, value->kind == VALUE_NULL ? " IS " : " = ");
     sql_add_literal(out, column, value);

@@ -13,6 +13,8 @@ void sql_add_name(struct buffer *out, const char *name);
 void sql_add_table(struct buffer *out, const char *db, const char *name);
 /* UTF-8 text as a string literal. */
 void sql_add_string(struct buffer *out, struct bytes text);
+/* A VALUE_JSON, with the SQL types of its members. */
+void sql_add_document(struct buffer *out, const struct value *value);
 /* An expression that stores exactly this value in the column, and equals it. An ENUM or SET may be
  * its label, which does not sort as the column does. False, with nothing added, for a value that is
  * absent or VALUE_SIGNLESS. */

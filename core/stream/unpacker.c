@@ -45,7 +45,7 @@ static bool name_table(struct unpacker *unpacker, struct mapped_table *mapped, s
 {
     const struct stream_options *options = unpacker->options;
     struct table *parsed =
-        table_map_parse(buffer_bytes(&mapped->map), unpacker->group->format.mariadb, fault);
+        table_map_parse(buffer_bytes(&mapped->map), &unpacker->group->format, fault);
     if (!parsed)
         return false;
     bool wanted =
