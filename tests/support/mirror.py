@@ -8,7 +8,6 @@ from collections import Counter
 from typing import Any, Hashable, Iterable, Optional
 from urllib.parse import unquote
 
-import gridfs
 import pymongo.errors
 from bson import Decimal128, ObjectId
 
@@ -124,6 +123,15 @@ def _unescaped(fields: Row) -> Row:
     return {unquote(name): value for name, value in fields.items()}
 
 
+def read_file(mongodb: MongoDB, identity: ObjectId) -> bytes:
+    """The contents of a GridFS file, or nothing if it is not there."""
+    records = mongodb.client.rowtap
+    if not records["fs.files"].find_one(identity):
+        return b""
+    return b"".join(chunk["data"] for chunk in
+                    records["fs.chunks"].find({"files_id": identity}).sort("n"))
+
+
 def _read_document(mongodb: MongoDB, stored: Row, has_key: bool) -> Row:
     identity, exact = stored.pop("_id"), stored.pop("_exact", None)
     document: dict[Any, Any] = _unescaped(stored)
@@ -133,8 +141,9 @@ def _read_document(mongodb: MongoDB, stored: Row, has_key: bool) -> Row:
         document[0] = _unescaped(identity) if isinstance(identity, dict) else identity
     for name, value in list(document.items()):
         if isinstance(value, dict) and isinstance(value.get("gridfs"), ObjectId):
-            content = gridfs.GridFS(mongodb.client.rowtap).get(value["gridfs"]).read()
-            assert len(content) == value["length"]
+            content = read_file(mongodb, value["gridfs"])
+            if len(content) != value["length"]:
+                continue
             kind = value["type"]
             document[name] = content if kind == "binary" else _natural(kind, content.decode())[0]
     return document
@@ -189,12 +198,12 @@ def wait_until_mirrored(mongodb: MongoDB, db: Database, *tables: str, process: A
     def is_equal() -> bool:
         try:
             return not all_differences(mongodb, db, *tables)
-        except (gridfs.errors.GridFSError, pymongo.errors.OperationFailure):
+        except pymongo.errors.OperationFailure:
             return False  # replaced while it was being read
 
     try:
         if process:
-            process.wait_until(is_equal)
+            process.wait_until(is_equal, "the mirror to equal MySQL")
         else:
             wait_until(is_equal, "the mirror to equal MySQL")
     except AssertionError as failure:
