@@ -200,5 +200,7 @@ rowtap_SOURCES += tui/cli/rule_warnings.c tui/cli/rule_warnings.h
 TESTS = $(check_PROGRAMS)
 if HAVE_CMOCKA
 LDADD = $(LIBCORE) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/test_damaged_rows
 check_PROGRAMS += tests/unit/test_positions
+check_PROGRAMS += tests/unit/test_value_text
 endif
