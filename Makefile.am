@@ -113,12 +113,21 @@ libcore_a_SOURCES += core/rules/judge.c core/rules/rules.c core/rules/shape.c co
 
 # core/format
 libcore_a_SOURCES += core/format/amount.c core/format/amount.h
+libcore_a_SOURCES += core/format/canal.c
+libcore_a_SOURCES += core/format/canal_value.c core/format/canal_value.h
+libcore_a_SOURCES += core/format/debezium.c
+libcore_a_SOURCES += core/format/debezium_value.c core/format/debezium_value.h
 libcore_a_SOURCES += core/format/diff.c core/format/diff.h
 libcore_a_SOURCES += core/format/diff_value.c
+libcore_a_SOURCES += core/format/envelope.c core/format/envelope.h
 libcore_a_SOURCES += core/format/format.h
 libcore_a_SOURCES += core/format/formats.c
+libcore_a_SOURCES += core/format/geometry.c core/format/geometry.h
 libcore_a_SOURCES += core/format/json.c
 libcore_a_SOURCES += core/format/json_paths.c core/format/json_paths.h
+libcore_a_SOURCES += core/format/maxwell.c
+libcore_a_SOURCES += core/format/members.c core/format/members.h
+libcore_a_SOURCES += core/format/ogg.c
 libcore_a_SOURCES += core/format/printable.c core/format/printable.h
 libcore_a_SOURCES += core/format/sql.c
 libcore_a_SOURCES += core/format/sql_change.c core/format/sql_change.h
@@ -170,6 +179,10 @@ rowtap_SOURCES += sinks/mongodb/rows.c sinks/mongodb/rows.h
 rowtap_SOURCES += sinks/mongodb/shortcuts.c sinks/mongodb/shortcuts.h
 rowtap_SOURCES += sinks/mongodb/staging.c sinks/mongodb/staging.h
 rowtap_SOURCES += sinks/mongodb/structure.c sinks/mongodb/structure.h
+rowtap_SOURCES += sinks/sinks.h
+if HAVE_CURL
+rowtap_SOURCES += sinks/http.c sinks/http.h
+endif
 
 # tui/cli
 rowtap_SOURCES += tui/cli/job.h

@@ -17,15 +17,29 @@ struct formatter {
     const struct format *format;
 };
 
+enum key_change {
+    KEY_CHANGE_REPEATED,     /* the same message under each key: its readers can tell a repeat */
+    KEY_CHANGE_SPLIT,        /* a delete and an insert, when partitions go by key */
+    KEY_CHANGE_ALWAYS_SPLIT, /* likewise wherever it goes: `write` does it too */
+};
+
 struct format {
     const char *name;
     const char *help;
     bool needs_definitions; /* open its stream with `full_definitions` */
+    const char *suffix;     /* of files; NULL means "json" */
+    /* How an update of a key reaches the partitions of both keys. */
+    enum key_change key_change;
+    bool tombstones;           /* a keyed message with no value follows each delete */
+    const char *header_prefix; /* of the headers "oldkey" and "newkey"; NULL means "rowtap." */
     struct formatter *(*open)(const struct format_options *options);
     /* Adds whole lines; none when the format has no message for this change. */
     bool (*write)(struct formatter *formatter, const struct row *row, struct buffer *out,
                   struct fault *fault);
-    /* Optional: the transaction is complete. */
+    /* Optional: adds the Kafka key of a row that has a table; nothing for a null key. */
+    void (*key)(struct formatter *formatter, const struct row *row, struct buffer *out);
+    /* Optional: the transaction is complete. Only a format with this has lines that depend on its
+     * earlier ones, so that each file or message needs a formatter of its own. */
     void (*commit)(struct formatter *formatter, struct buffer *out);
     void (*close)(struct formatter *formatter);
 };
@@ -33,6 +47,11 @@ struct format {
 extern const struct format json_format;
 extern const struct format sql_format;
 extern const struct format text_format;
+extern const struct format canal_format;
+extern const struct format ogg_format;
+extern const struct format debezium_format;
+extern const struct format debezium_text_format;
+extern const struct format maxwell_format;
 
 /* Ends with NULL. */
 extern const struct format *const formats[];

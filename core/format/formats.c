@@ -3,10 +3,8 @@
 #include "core/format/format.h"
 
 const struct format *const formats[] = {
-    &text_format,
-    &json_format,
-    &sql_format,
-    NULL,
+    &text_format,     &json_format,          &sql_format,     &canal_format, &ogg_format,
+    &debezium_format, &debezium_text_format, &maxwell_format, NULL,
 };
 
 const struct format *format_find(const char *name, struct fault *fault)

@@ -3,9 +3,7 @@
 #include "core/binlog/table_cache.h"
 #include "core/binlog/value_text.h"
 #include "core/format/format.h"
-
-/* Pieces are copied in blocks of this size, which is quicker than a call for their exact size. */
-enum { BLOCK_SIZE = 32 };
+#include "core/format/members.h"
 
 struct json_formatter {
     struct formatter base;
@@ -14,12 +12,6 @@ struct json_formatter {
     struct transaction transaction;
     struct buffer before_row;
     struct buffer after_row;
-};
-
-/* `text` has the database and table, then `,"name":` for each column, then a spare block. */
-struct table_names_text {
-    struct buffer text;
-    size_t starts[]; /* of each column's piece, and the end of the last */
 };
 
 static void add_quoted(struct buffer *out, const struct value *value,
@@ -107,83 +99,36 @@ static void add_place(struct buffer *out, const char *db, const char *name)
     text_add_json_string(out, bytes_of_text(name));
 }
 
-static void free_names(void *entry)
+/* Their lead has the database and the table. */
+static const struct members *names_of(struct json_formatter *json, const struct row *row)
 {
-    struct table_names_text *names = entry;
-    buffer_release(&names->text);
-    free(names);
-}
-
-static const struct table_names_text *names_of(struct json_formatter *json, const struct row *row)
-{
-    struct table *table = row->table;
-    struct table_names_text *names = table_cache_get(&json->tables, table);
+    struct members *names = table_cache_get(&json->tables, row->table);
     if (names)
         return names;
-    names = memory_new(1, sizeof *names + (table->column_count + 1) * sizeof *names->starts);
-    add_place(&names->text, row->db, row->name);
-    for (size_t i = 0; i < table->column_count; i++) {
-        names->starts[i] = names->text.size;
-        buffer_add_char(&names->text, ',');
-        text_add_json_string(&names->text, bytes_of_text(table->columns[i].name));
-        buffer_add_char(&names->text, ':');
-    }
-    names->starts[table->column_count] = names->text.size;
-    memset(buffer_reserve(&names->text, BLOCK_SIZE), 0, BLOCK_SIZE);
-    table_cache_put(&json->tables, table, names);
+    struct buffer lead = { 0 };
+    add_place(&lead, row->db, row->name);
+    names = members_new(row->table, lead);
+    table_cache_put(&json->tables, row->table, names);
     return names;
 }
 
-static inline void add_piece(struct buffer *out, const struct table_names_text *names, size_t start,
-                             size_t end)
+static void add_key(struct buffer *out, const struct members *names, const struct row *row)
 {
-    const uint8_t *from = names->text.data + start;
-    size_t size = end - start;
-    uint8_t *to = buffer_reserve(out, size + BLOCK_SIZE);
-    out->size += size;
-    for (size_t done = 0; done < size; done += BLOCK_SIZE)
-        memcpy(to + done, from + done, BLOCK_SIZE);
-}
-
-static inline void add_name(struct buffer *out, const struct table_names_text *names, size_t column)
-{
-    add_piece(out, names, names->starts[column], names->starts[column + 1]);
-}
-
-/* Each member since `start` came with a comma before it; the first becomes the opening brace. */
-static void close_object(struct buffer *out, size_t start)
-{
-    if (out->size == start)
-        buffer_add_char(out, '{');
-    out->data[start] = '{';
-    buffer_add_char(out, '}');
-}
-
-static bool has_key(const struct row *row)
-{
-    for (size_t i = 0; i < row->table->key_count; i++)
-        if (row_value(row, row->table->key[i])->kind == VALUE_ABSENT)
-            return false;
-    return row->table->key_count > 0;
-}
-
-static void add_key(struct buffer *out, const struct table_names_text *names, const struct row *row)
-{
-    if (!has_key(row)) {
+    if (!row_has_key(row)) {
         buffer_add_text(out, "null");
         return;
     }
     size_t start = out->size;
     for (size_t i = 0; i < row->table->key_count; i++) {
-        add_name(out, names, row->table->key[i]);
+        members_add_name(out, names, row->table->key[i]);
         format_json_value(out, row_value(row, row->table->key[i]));
     }
-    close_object(out, start);
+    members_close(out, start);
 }
 
 /* Returns whether it left out a document of which only edits are known. */
-static bool add_image(struct buffer *out, const struct table_names_text *names,
-                      const struct value *values, size_t count)
+static bool add_image(struct buffer *out, const struct members *names, const struct value *values,
+                      size_t count)
 {
     size_t start = out->size;
     bool edited = false;
@@ -192,29 +137,27 @@ static bool add_image(struct buffer *out, const struct table_names_text *names,
             edited |= values[i].edited;
             continue;
         }
-        add_name(out, names, i);
+        members_add_name(out, names, i);
         add_value(out, &values[i]);
     }
-    close_object(out, start);
+    members_close(out, start);
     return edited;
 }
 
-static void add_edits(struct buffer *out, const struct table_names_text *names,
-                      const struct row *row)
+static void add_edits(struct buffer *out, const struct members *names, const struct row *row)
 {
     buffer_add_text(out, ",\"edits\":");
     size_t start = out->size;
     for (size_t i = 0; i < row->table->column_count; i++) {
         if (row->after[i].edited) {
-            add_name(out, names, i);
+            members_add_name(out, names, i);
             buffer_add_bytes(out, row->after[i].bytes);
         }
     }
-    close_object(out, start);
+    members_close(out, start);
 }
 
-static void add_images(struct buffer *out, const struct table_names_text *names,
-                       const struct row *row)
+static void add_images(struct buffer *out, const struct members *names, const struct row *row)
 {
     buffer_add_text(out, ",\"key\":");
     add_key(out, names, row);
@@ -261,14 +204,14 @@ static bool json_write(struct formatter *formatter, const struct row *row, struc
 {
     (void)fault;
     struct json_formatter *json = (struct json_formatter *)formatter;
-    const struct table_names_text *names = row->table ? names_of(json, row) : NULL;
+    const struct members *names = row->table ? names_of(json, row) : NULL;
     const struct transaction *transaction = row->change->transaction;
     if (json->before_row.size == 0 || !is_same_transaction(&json->transaction, transaction))
         start_transaction(json, transaction);
     buffer_add_text(out, "{\"op\":\"");
     buffer_add_text(out, change_op_name(row->op));
     if (names)
-        add_piece(out, names, 0, names->starts[0]);
+        members_add_lead(out, names);
     else
         add_place(out, row->db, row->name);
     buffer_add_bytes(out, buffer_bytes(&json->before_row));
@@ -284,12 +227,25 @@ static bool json_write(struct formatter *formatter, const struct row *row, struc
     return true;
 }
 
+static void json_key(struct formatter *formatter, const struct row *row, struct buffer *out)
+{
+    const struct members *names = names_of((struct json_formatter *)formatter, row);
+    if (!row_has_key(row))
+        return;
+    size_t start = out->size;
+    /* The lead starts with the quote that ends the operation. */
+    buffer_add_bytes(out, bytes_of(names->text.data + 1, names->starts[0] - 1));
+    buffer_add_text(out, ",\"key\":");
+    add_key(out, names, row);
+    members_close(out, start);
+}
+
 static struct formatter *json_open(const struct format_options *options)
 {
     (void)options;
     struct json_formatter *json = memory_new(1, sizeof *json);
     json->base.format = &json_format;
-    json->tables.free_entry = free_names;
+    json->tables.free_entry = members_free;
     return &json->base;
 }
 
@@ -307,5 +263,6 @@ const struct format json_format = {
     .help = "one object for each change, with its key and both images",
     .open = json_open,
     .write = json_write,
+    .key = json_key,
     .close = json_close,
 };

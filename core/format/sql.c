@@ -109,6 +109,7 @@ const struct format sql_format = {
     .name = "sql",
     .help = "statements that make the same changes again",
     .needs_definitions = true,
+    .suffix = "sql",
     .open = sql_open,
     .write = sql_write,
     .commit = sql_commit,

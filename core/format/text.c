@@ -97,6 +97,7 @@ static void text_close(struct formatter *formatter)
 const struct format text_format = {
     .name = "text",
     .help = "one line for each change: its key, then what changed",
+    .suffix = "txt",
     .open = text_open,
     .write = text_write,
     .close = text_close,

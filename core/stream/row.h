@@ -42,3 +42,42 @@ static inline bool row_changed(const struct row *row, size_t column)
     const struct value *after = &row->after[column];
     return after->kind == VALUE_ABSENT ? after->edited : !value_equal(&row->before[column], after);
 }
+
+/* Whether its table has a key, of which no column is absent. */
+static inline bool row_has_key(const struct row *row)
+{
+    for (size_t i = 0; i < row->table->key_count; i++)
+        if (row_value(row, row->table->key[i])->kind == VALUE_ABSENT)
+            return false;
+    return row->table->key_count > 0;
+}
+
+/* Whether an update gave the row another key. */
+static inline bool row_changes_key(const struct row *row)
+{
+    for (size_t i = 0; row->op == OP_UPDATE && i < row->table->key_count; i++)
+        if (row_changed(row, row->table->key[i]))
+            return true;
+    return false;
+}
+
+/* An update as the delete of its old row, and as the insert of its new one. */
+static inline void row_split(const struct row *row, struct row *old_row, struct row *new_row)
+{
+    *old_row = *new_row = *row;
+    old_row->op = OP_DELETE;
+    old_row->after = NULL;
+    new_row->op = OP_INSERT;
+    new_row->before = NULL;
+}
+
+/* Whether each image has every column that is not hidden. */
+static inline bool row_is_whole(const struct row *row)
+{
+    for (size_t i = 0; i < row->table->column_count; i++)
+        if (((row->before && row->before[i].kind == VALUE_ABSENT) ||
+             (row->after && row->after[i].kind == VALUE_ABSENT)) &&
+            !row->table->columns[i].hidden)
+            return false;
+    return true;
+}

@@ -16,6 +16,8 @@ CONDA_PACKAGES = {
     "mysql-8.4": ["mysql-server=8.4.2", "mysql-client=8.4.2", "mysql-devel=8.4.2"],
     "mysql-9": ["mysql-server=9.6.0", "mysql-client=9.6.0"],
     "mongodb": ["mongodb=8.0.23"],
+    # The last Spark whose jars include HDFS's servers.
+    "hadoop": ["--no-deps", "pyspark=3.0.1"],
 }
 
 
