@@ -214,6 +214,7 @@ TESTS = $(check_PROGRAMS)
 if HAVE_CMOCKA
 LDADD = $(LIBCORE) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/test_damaged_rows
+check_PROGRAMS += tests/unit/test_meter
 check_PROGRAMS += tests/unit/test_positions
 check_PROGRAMS += tests/unit/test_value_text
 endif
