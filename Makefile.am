@@ -101,6 +101,7 @@ libcore_a_SOURCES += core/stream/unpacker.c core/stream/unpacker.h
 libcore_a_SOURCES += core/stream/walk.c core/stream/walk.h
 
 # core/rules
+libcore_a_SOURCES += core/rules/needle.c core/rules/needle.h
 libcore_a_SOURCES += core/rules/rules.h
 libcore_a_SOURCES += core/rules/datum.c core/rules/datum.h
 libcore_a_SOURCES += core/rules/expression_tokens.c core/rules/expression_tokens.h
@@ -110,6 +111,7 @@ libcore_a_SOURCES += core/rules/route.c core/rules/route.h
 libcore_a_SOURCES += core/rules/survey.c core/rules/survey.h
 libcore_a_SOURCES += core/rules/expression_evaluate.c core/rules/expression_parse.c core/rules/expression.h
 libcore_a_SOURCES += core/rules/judge.c core/rules/rules.c core/rules/shape.c core/rules/rule_list.h
+libcore_a_SOURCES += core/rules/trail.c core/rules/trail.h
 
 # core/format
 libcore_a_SOURCES += core/format/amount.c core/format/amount.h

@@ -66,7 +66,8 @@ static bool check_key(const struct table *table, struct fault *fault)
         return true;
     if (table->names == NAMES_POSITIONAL)
         return fault_set(fault, FAULT_CONFIG, table->doubt,
-                         "the key of %s.%s is not certain for some changes", table->db, table->name);
+                         "the key of %s.%s is not certain for some changes", table->db,
+                         table->name);
     return fault_set(fault, FAULT_CONFIG, "choose its rows by value with a where rule",
                      "%s.%s has no key to follow a row by", table->db, table->name);
 }
@@ -240,9 +241,9 @@ bool trail_keeps(struct trail *trail, const struct change *change)
     uint64_t new_key = row.op == OP_UPDATE ? row_hash_key(&row, true, 0, &trail->text) : old_key;
     bool is_followed = old_key == trail->key || stay_under(trail, old_key);
     if (!trail->is_second && (row.op == OP_DELETE || old_key != new_key))
-        follow_departure(
-            trail, (struct departure){ trail->number, old_key, row.after ? new_key : 0 },
-            is_followed);
+        follow_departure(trail,
+                         (struct departure){ trail->number, old_key, row.after ? new_key : 0 },
+                         is_followed);
     return is_followed || new_key == trail->key;
 }
 

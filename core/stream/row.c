@@ -1,5 +1,9 @@
 #include "core/stream/row.h"
 
+#include <xxhash.h>
+
+#include "core/binlog/value_text.h"
+
 static bool decode_image(struct row_decoder *decoder, const struct row *row,
                          const struct image *image, const struct value **decoded,
                          struct fault *fault)
@@ -38,4 +42,18 @@ bool row_decode(struct row_decoder *decoder, const struct change *change, struct
 void row_decoder_release(struct row_decoder *decoder)
 {
     arena_release(&decoder->arena);
+}
+
+uint64_t row_hash_key(const struct row *row, bool newest, uint64_t seed, struct buffer *scratch)
+{
+    const struct table *table = row->table;
+    uint64_t hash = seed;
+    for (size_t i = 0; i < (table->key_count ? table->key_count : table->column_count); i++) {
+        const struct value *value = row_side(row, table->key_count ? table->key[i] : i, newest);
+        scratch->size = 0;
+        buffer_add_char(scratch, value->kind == VALUE_NULL ? 'n' : 'v');
+        text_add_value(scratch, value);
+        hash = XXH3_64bits_withSeed(scratch->data, scratch->size, hash);
+    }
+    return hash;
 }

@@ -34,6 +34,16 @@ static inline const struct value *row_value(const struct row *row, size_t column
     return &row->before[column];
 }
 
+/* The same with `newest`; without, its value before the change, or for an insert, after it. */
+static inline const struct value *row_side(const struct row *row, size_t column, bool newest)
+{
+    return newest || !row->before ? row_value(row, column) : &row->before[column];
+}
+
+/* A hash of the key on that side, or with no key, of all values. It goes by their text, so it
+ * outlasts an ALTER that widens a type. */
+uint64_t row_hash_key(const struct row *row, bool newest, uint64_t seed, struct buffer *scratch);
+
 /* Whether an update gave the column another value, or may have, as its old one was not logged. */
 static inline bool row_changed(const struct row *row, size_t column)
 {

@@ -1,8 +1,5 @@
 /* Reads the selection, and then the rest of the log, into the ledger. */
-#include <xxhash.h>
-
 #include "core/base/memory.h"
-#include "core/binlog/value_text.h"
 #include "core/format/diff.h"
 #include "core/format/sql_change.h"
 #include "core/stream/walk.h"
@@ -41,25 +38,6 @@ static void see(struct gather *gather, uint64_t key)
     gather->seen[key % SEEN_BYTES] |= (uint8_t)(1U << (key >> 61));
 }
 
-/* With no key, a row is known by all its values. */
-static uint64_t hash_key(struct gather *gather, const struct subject *subject,
-                         const struct row *row, bool newest)
-{
-    const struct table *table = row->table;
-    struct buffer *text = &gather->scratch;
-    uint64_t hash = subject->seed;
-    for (size_t i = 0; i < (table->key_count ? table->key_count : table->column_count); i++) {
-        size_t column = table->key_count ? table->key[i] : i;
-        const struct value *value =
-            newest || !row->before ? row_value(row, column) : &row->before[column];
-        text->size = 0;
-        buffer_add_char(text, value->kind == VALUE_NULL ? 'n' : 'v');
-        text_add_value(text, value);
-        hash = XXH3_64bits_withSeed(text->data, text->size, hash);
-    }
-    return hash;
-}
-
 static bool add_entry(struct gather *gather, struct entry entry, const struct bits *bits,
                       const struct change *change, struct fault *fault)
 {
@@ -88,8 +66,9 @@ static bool add_row(struct gather *gather, const struct known *known, const stru
                            .op = row->op,
                            .subject = subject,
                            .table = row->table,
-                           .new_key = hash_key(gather, subject, row, true) };
-    entry.old_key = row->op == OP_UPDATE ? hash_key(gather, subject, row, false) : entry.new_key;
+                           .new_key = row_hash_key(row, true, subject->seed, &gather->scratch) };
+    entry.old_key = row->op == OP_UPDATE ? row_hash_key(row, false, subject->seed, &gather->scratch)
+                                         : entry.new_key;
     if (selected) {
         see(gather, entry.old_key);
         see(gather, entry.new_key);

@@ -2,6 +2,7 @@
 
 import random
 import re
+import subprocess
 
 import pytest
 
@@ -279,20 +280,14 @@ def test_from_files_with_a_schema(db, rowtap, tmp_path):
 
 
 @pytest.mark.servers("mariadb")
-def test_a_million_rows_take_little_memory(db, rowtap, tmp_path):
+def test_a_million_rows_take_little_memory(db, rowtap):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT) ENGINE=MyISAM")
     db.sql("INSERT INTO t SELECT seq, 0 FROM seq_1_to_1000000")
     start = db.position()
     db.sql("UPDATE t SET n = 1")
     until = db.position()
     db.sql("UPDATE t SET n = 2 WHERE id % 10 <> 0")
-    process = rowtap.start("undo", db.url, "--include", db.name, "--from", start, "--until", until)
-    peaks = []
-
-    def is_over():
-        with open(f"/proc/{process.popen.pid}/status") as status:
-            peaks.extend(map(int, re.findall(r"VmHWM:\s*(\d+)", status.read())))
-        return "Nothing has been run" in process.err
-    process.wait_until(is_over)
-    assert "100,000 changes to undo; 900,000 set apart" in process.err
-    assert max(peaks) < 100_000
+    process = rowtap.start("undo", db.url, "--include", db.name, "--from", start, "--until", until,
+                           stdout=subprocess.PIPE)
+    assert process.popen.stdout.readline().startswith(b"-- 100,000 changes to undo; 900,000 set")
+    assert process.peak_megabytes() < 100

@@ -19,8 +19,12 @@ static void commit(struct meter *meter, int64_t second, const char *name, enum c
                                        .bytes = rows * ROW_BYTES,
                                        .commit_us = second * SECOND_US };
     for (uint64_t row = 0; row < rows; row++)
-        meter_add(meter, &(struct change){ .op = op, .transaction = &transaction, .row = row,
-                                           .db = "shop", .name = name, .bytes = ROW_BYTES,
+        meter_add(meter, &(struct change){ .op = op,
+                                           .transaction = &transaction,
+                                           .row = row,
+                                           .db = "shop",
+                                           .name = name,
+                                           .bytes = ROW_BYTES,
                                            .last = row + 1 == rows });
     meter_commit(meter, &transaction);
 }
