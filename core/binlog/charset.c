@@ -9,7 +9,6 @@
 enum {
     FIRST_MARIADB_ID = 576,
     NO_PAD_IDS = 1024, /* MariaDB adds this to a collation's id for its NO PAD twin */
-    UNMAPPED = '?',    /* what the servers make of a character that Unicode lacks */
     GB18030_FIRST_SUPPLEMENTARY = 189000,
     LAST_CODE = 0x10FFFF,
 };
@@ -107,17 +106,18 @@ static uint32_t take_wide(enum encoding encoding, struct cursor *in)
             return 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
     }
     bool is_surrogate = code >> 11 == 0xD800 >> 11;
-    return in->overrun || is_surrogate || code > LAST_CODE ? UTF8_REPLACEMENT : code;
+    return in->overrun || is_surrogate || code > LAST_CODE ? UTF8_REPLACEMENT | CODE_AMBIGUOUS
+                                                           : code;
 }
 
-static uint32_t gb18030_code(const uint16_t *map, const uint8_t *bytes)
+static uint32_t gb18030_code(const uint32_t *map, const uint8_t *bytes)
 {
     uint32_t number = (bytes[0] - 0x81U) * 12600 + (bytes[1] & 15U) * 1260 +
                       (bytes[2] - 0x81U) * 10 + (bytes[3] & 15U);
     if (number < SLOT_COUNT - SLOT_FOUR_BYTES)
         return map[SLOT_FOUR_BYTES + number];
     uint32_t above = number - GB18030_FIRST_SUPPLEMENTARY;
-    return above <= LAST_CODE - 0x10000 ? 0x10000 + above : 0;
+    return above <= LAST_CODE - 0x10000 ? 0x10000 + above : CODE_UNMAPPED;
 }
 
 static size_t character_size(enum encoding encoding, const uint8_t *at, size_t left)
@@ -134,38 +134,50 @@ static size_t character_size(enum encoding encoding, const uint8_t *at, size_t l
     return at[1] >= 0x40 ? 2 : 1;
 }
 
-static uint8_t *put_mapped(uint8_t *to, enum encoding encoding, const uint16_t *map,
-                           struct bytes text)
+static uint32_t take_mapped(enum encoding encoding, const uint32_t *map, struct cursor *in)
 {
-    for (size_t done = 0; done < text.size;) {
-        const uint8_t *at = text.data + done;
-        size_t size = character_size(encoding, at, text.size - done);
-        uint32_t code = size == 1   ? map[at[0]]
-                        : size == 2 ? map[at[0] << 8 | at[1]]
-                        : size == 3 ? map[(at[1] & 0x7F) << 8 | at[2]]
-                                    : gb18030_code(map, at);
-        to = utf8_put(to, code != 0 || at[0] == 0 ? code : UNMAPPED);
-        done += size;
+    const uint8_t *at = in->next;
+    switch (cursor_bytes(in, character_size(encoding, at, in->left)).size) {
+    case 2:
+        return map[at[0] << 8 | at[1]];
+    case 3:
+        return map[(at[1] & 0x7F) << 8 | at[2]];
+    case 4:
+        return gb18030_code(map, at);
+    default:
+        return map[at[0]];
     }
-    return to;
+}
+
+/* Sets `*ambiguous` when other bytes give the same text. */
+static struct bytes convert(const struct charset *charset, struct bytes text, struct arena *arena,
+                            bool *ambiguous)
+{
+    enum encoding encoding = charset->encoding;
+    const uint32_t *map = encoding >= ENCODING_SINGLE ? charset_map(charset) : NULL;
+    if (encoding <= ENCODING_UTF8 || (encoding >= ENCODING_SINGLE && !map)) {
+        struct bytes repaired = utf8_repair(text, arena);
+        *ambiguous = repaired.data != text.data;
+        return repaired;
+    }
+    uint8_t *start = arena_take(arena, text.size * 3);
+    uint8_t *to = start;
+    uint32_t seen = 0;
+    for (struct cursor in = cursor_over(text); in.left > 0;) {
+        uint32_t code = map ? take_mapped(encoding, map, &in) : take_wide(encoding, &in);
+        seen |= code;
+        to = utf8_put(to, code & (CODE_AMBIGUOUS - 1));
+    }
+    *ambiguous = seen & CODE_AMBIGUOUS;
+    return bytes_of(start, (size_t)(to - start));
 }
 
 struct bytes charset_to_utf8(const struct charset *charset, struct bytes text, struct arena *arena)
 {
-    enum encoding encoding = charset->encoding;
-    const uint16_t *map = encoding >= ENCODING_SINGLE ? charset_map(charset) : NULL;
-    if (encoding <= ENCODING_UTF8 || (encoding >= ENCODING_SINGLE && !map))
-        return utf8_repair(text, arena);
-    if (text.size == 0 || (utf8_is_ascii(text) && charset_extends_ascii(charset)))
+    bool ambiguous;
+    if (utf8_is_ascii(text) && charset_extends_ascii(charset))
         return text;
-    uint8_t *start = arena_take(arena, text.size * 3);
-    uint8_t *to = start;
-    if (map)
-        to = put_mapped(to, encoding, map, text);
-    else
-        for (struct cursor in = cursor_over(text); in.left > 0;)
-            to = utf8_put(to, take_wide(encoding, &in));
-    return bytes_of(start, (size_t)(to - start));
+    return convert(charset, text, arena, &ambiguous);
 }
 
 /* Control characters would be a sign of binary data, or of UTF-16. */
@@ -184,10 +196,10 @@ struct value charset_value(const struct charset *charset, struct bytes stored, s
     if (charset ? charset_is_binary(charset) : !is_plain_ascii(stored))
         return (struct value){ .kind = VALUE_BINARY, .untyped = !charset, .bytes = stored };
     struct value value = { .kind = VALUE_TEXT, .bytes = stored };
+    bool ambiguous = false;
     if (charset)
-        value.bytes = charset_to_utf8(charset, stored, arena);
-    /* Of the sets that need converting, latin1 is common and known to map one to one. */
-    if (value.bytes.data != stored.data && strcmp(charset->name, "latin1") != 0)
+        value.bytes = convert(charset, stored, arena, &ambiguous);
+    if (ambiguous)
         value.stored = memcpy(arena_take(arena, sizeof stored), &stored, sizeof stored);
     return value;
 }

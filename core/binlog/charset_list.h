@@ -49,6 +49,11 @@ enum { CHARSET_COUNT = 41 };
 
 extern const struct charset charset_list[CHARSET_COUNT];
 
-/* The code point in each slot, 0 where there is none. It is made at first use and kept for the life
+enum {
+    CODE_AMBIGUOUS = 1 << 24,             /* added to a code point that other bytes give too */
+    CODE_UNMAPPED = '?' | CODE_AMBIGUOUS, /* what the servers make of a character not in Unicode */
+};
+
+/* The code point in each slot. It is made at first use and kept for the life
  * of the process. NULL when iconv lacks the set. */
-const uint16_t *charset_map(const struct charset *charset);
+const uint32_t *charset_map(const struct charset *charset);

@@ -4,6 +4,7 @@
 
 #include "core/base/memory.h"
 #include "core/binlog/charset_list.h"
+#include "core/binlog/utf8.h"
 
 static size_t slot_count(enum encoding encoding)
 {
@@ -45,13 +46,29 @@ static uint16_t ask_iconv(iconv_t converter, char *from, size_t size)
     return (uint16_t)(code[0] << 8 | code[1]);
 }
 
-static uint16_t *make_map(const struct charset *charset)
+/* ASCII keeps its own code points, so that it never needs a look at the map. */
+static void mark_ambiguous(uint32_t *map, size_t count)
+{
+    uint8_t *uses = memory_new(UINT16_MAX + 1, 1);
+    uses[UTF8_REPLACEMENT] = 2;
+    for (size_t slot = 0; slot < count; slot++)
+        uses[map[slot]] = uses[map[slot]] ? 2 : 1;
+    for (size_t slot = 1; slot < count; slot++) {
+        if (map[slot] == 0)
+            map[slot] = CODE_UNMAPPED;
+        else if (uses[map[slot]] > 1 && (slot >= 0x80 || map[slot] != slot))
+            map[slot] |= CODE_AMBIGUOUS;
+    }
+    free(uses);
+}
+
+static uint32_t *make_map(const struct charset *charset)
 {
     iconv_t converter = iconv_open("UTF-16BE", charset->iconv_name);
     if ((intptr_t)converter == -1)
         return NULL;
     size_t count = slot_count(charset->encoding);
-    uint16_t *map = memory_new(count, sizeof *map);
+    uint32_t *map = memory_new(count, sizeof *map);
     for (size_t slot = 0; slot < count; slot++) {
         char bytes[4];
         map[slot] = ask_iconv(converter, bytes, slot_character(charset->encoding, slot, bytes));
@@ -59,18 +76,19 @@ static uint16_t *make_map(const struct charset *charset)
     iconv_close(converter);
     for (const struct correction *fix = charset->corrections; fix && fix->last; fix++)
         for (uint32_t slot = fix->first; slot <= fix->last; slot++)
-            map[slot] = fix->code ? (uint16_t)(fix->code + slot - fix->first) : 0;
+            map[slot] = fix->code ? fix->code + slot - fix->first : 0;
+    mark_ambiguous(map, count);
     return map;
 }
 
-const uint16_t *charset_map(const struct charset *charset)
+const uint32_t *charset_map(const struct charset *charset)
 {
-    static _Atomic(uint16_t *) maps[CHARSET_COUNT];
-    _Atomic(uint16_t *) *shared = &maps[charset - charset_list];
-    uint16_t *map = atomic_load(shared);
+    static _Atomic(uint32_t *) maps[CHARSET_COUNT];
+    _Atomic(uint32_t *) *shared = &maps[charset - charset_list];
+    uint32_t *map = atomic_load(shared);
     if (map)
         return map;
-    uint16_t *made = make_map(charset);
+    uint32_t *made = make_map(charset);
     if (atomic_compare_exchange_strong(shared, &map, made))
         return made;
     free(made);

@@ -62,8 +62,7 @@ struct value {
                 uint64_t natural;
                 float single;
                 double real;
-                /* VALUE_TEXT: NULL, or the column's own bytes when UTF-8 may not lead back to them
-                 */
+                /* VALUE_TEXT: NULL, or the column's own bytes if others give the same text */
                 const struct bytes *stored;
                 const struct json_origin *origin; /* VALUE_JSON; NULL unless it is from the log */
             };

@@ -60,6 +60,22 @@ void sql_add_string(struct buffer *out, struct bytes text)
         add_hex(out, "utf8mb4", text);
 }
 
+static void add_text(struct buffer *out, const struct charset *charset, const struct value *value)
+{
+    struct bytes text = value->bytes;
+    if (charset && value->stored) {
+        add_hex(out, charset_name(charset), *value->stored);
+    } else if (charset && strcmp(charset_name(charset), "sjis") == 0 &&
+               memchr(text.data, '\\', text.size)) {
+        /* The one character that the servers do not convert back: it becomes its wide twin. */
+        buffer_add_text(out, "REPLACE(CONVERT(");
+        sql_add_string(out, text);
+        buffer_add_text(out, " USING sjis), _sjis x'815f', _sjis x'5c')");
+    } else {
+        sql_add_string(out, text);
+    }
+}
+
 /* Without an exponent it would be read as a DECIMAL. */
 static void add_double(struct buffer *out, double number)
 {
@@ -117,10 +133,7 @@ bool sql_add_literal(struct buffer *out, const struct column *column, const stru
         buffer_add_char(out, '\'');
         break;
     case VALUE_TEXT:
-        if (value->stored && column->charset)
-            add_hex(out, charset_name(column->charset), *value->stored);
-        else
-            sql_add_string(out, value->bytes);
+        add_text(out, column->charset, value);
         break;
     case VALUE_ENUM:
     case VALUE_SET:
