@@ -103,7 +103,7 @@ libcore_a_SOURCES += core/stream/walk.c core/stream/walk.h
 # core/rules
 libcore_a_SOURCES += core/rules/needle.c core/rules/needle.h
 libcore_a_SOURCES += core/rules/rules.h
-libcore_a_SOURCES += core/rules/datum.c core/rules/datum.h
+libcore_a_SOURCES += core/rules/comparand.c core/rules/comparand.h
 libcore_a_SOURCES += core/rules/expression_tokens.c core/rules/expression_tokens.h
 libcore_a_SOURCES += core/rules/inventory.c core/rules/inventory.h
 libcore_a_SOURCES += core/rules/pattern.c core/rules/pattern.h
@@ -208,8 +208,26 @@ rowtap_SOURCES += tui/cli/option_files.c tui/cli/option_files.h
 rowtap_SOURCES += tui/cli/option_stores.c tui/cli/option_stores.h
 rowtap_SOURCES += tui/cli/options.c tui/cli/options.h
 rowtap_SOURCES += tui/cli/rule_warnings.c tui/cli/rule_warnings.h
+rowtap_SOURCES += tui/cli/check.c tui/cli/checklist.c tui/cli/checklist.h
+rowtap_SOURCES += tui/cli/check_files.c tui/cli/check_server.c tui/cli/check_settings.c
+rowtap_SOURCES += tui/cli/reference.c tui/cli/reference.h
+rowtap_SOURCES += tui/cli/reference_manual.c tui/cli/reference_shells.c
 
 # tui/console
+
+# The reference texts are committed, so that building never has to run the program.
+dist_man_MANS = docs/packaging/rowtap.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_bashcompletion_DATA = docs/packaging/bash/rowtap
+dist_zshcompletion_DATA = docs/packaging/zsh/_rowtap
+
+.PHONY: reference
+reference: rowtap$(EXEEXT)
+	./rowtap --reference man > $(srcdir)/docs/packaging/rowtap.1
+	./rowtap --reference bash > $(srcdir)/docs/packaging/bash/rowtap
+	./rowtap --reference zsh > $(srcdir)/docs/packaging/zsh/_rowtap
+	./rowtap --reference markdown > $(srcdir)/docs/options.md
 
 # tests/unit
 TESTS = $(check_PROGRAMS)

@@ -2,6 +2,7 @@
 
 #include "tui/cli/command_line.h"
 #include "tui/cli/help.h"
+#include "tui/cli/reference.h"
 #include "tui/cli/report.h"
 
 static enum exit_status run_command(const struct command_line *line)
@@ -20,6 +21,9 @@ static enum exit_status serve(const struct command_line *line)
 {
     if (line->request == REQUEST_RUN)
         return run_command(line);
+    struct fault fault = { 0 };
+    if (line->request == REQUEST_REFERENCE)
+        return reference_print(line->reference, &fault) ? EXIT_DONE : report_fault(&fault);
     if (line->request == REQUEST_VERSION)
         help_print_version();
     else

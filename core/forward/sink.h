@@ -34,6 +34,9 @@ struct sink {
 struct sink_type {
     const char *const *schemes; /* "mongodb", "mongodb+srv", NULL */
     struct sink *(*open)(const struct sink_options *options, struct fault *fault);
+    /* Optional, for `check`: whether the destination answers. It changes nothing there, and the
+     * options have no series. */
+    bool (*probe)(const struct sink_options *options, struct fault *fault);
     /* True means that all writes so far are durable, so the checkpoint may move. It may set
      * `*state`, which starts as NULL, to a new reference to keep in that checkpoint. */
     bool (*flush)(struct sink *sink, json_t **state, struct fault *fault);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/text_list.h"
-#include "core/rules/datum.h"
+#include "core/rules/comparand.h"
 #include "core/stream/row.h"
 
 enum operand_kind { OPERAND_LITERAL, OPERAND_COLUMN, OPERAND_OLD, OPERAND_NEW };
@@ -11,7 +11,7 @@ struct operand {
     enum operand_kind kind;
     bool by_bytes; /* after the word BINARY */
     size_t column; /* an index into the expression's columns */
-    struct datum literal;
+    struct comparand literal;
 };
 
 enum node_kind {

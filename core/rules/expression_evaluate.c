@@ -14,7 +14,7 @@ struct answer {
 };
 
 struct side {
-    struct datum datum;
+    struct comparand comparand;
     const struct value *value; /* NULL for a literal */
     bool is_missing;
     bool is_unknown;
@@ -60,7 +60,7 @@ static const struct value *find_value(const struct evaluation *evaluation, enum 
 
 static struct side find_side(const struct evaluation *evaluation, const struct operand *operand)
 {
-    struct side side = { .datum = operand->literal };
+    struct side side = { .comparand = operand->literal };
     if (operand->kind != OPERAND_LITERAL) {
         int index = evaluation->indexes[operand->column];
         side.is_missing = index == COLUMN_IS_MISSING;
@@ -69,13 +69,13 @@ static struct side find_side(const struct evaluation *evaluation, const struct o
             return side;
         enum column_type type = evaluation->row->table->columns[index].type;
         side.value = find_value(evaluation, operand->kind, (size_t)index);
-        side.datum = datum_of_value(side.value);
+        side.comparand = comparand_of_value(side.value);
         side.is_unknown = side.value->kind == VALUE_ABSENT;
         side.lacks_labels =
             side.value->kind == VALUE_UINT && (type == COLUMN_ENUM || type == COLUMN_SET);
     }
-    if (operand->by_bytes && side.datum.kind >= DATUM_LABEL)
-        side.datum.kind = DATUM_BYTES;
+    if (operand->by_bytes && side.comparand.kind >= COMPARAND_LABEL)
+        side.comparand.kind = COMPARAND_BYTES;
     return side;
 }
 
@@ -84,18 +84,18 @@ static bool read_as_unsigned(struct side *side)
 {
     if (!side->value || side->value->kind != VALUE_SIGNLESS)
         return false;
-    side->datum.whole = value_unsigned_reading(side->value);
+    side->comparand.whole = value_unsigned_reading(side->value);
     return true;
 }
 
 static struct answer compare(struct expression *expression, struct evaluation *evaluation,
                              const struct node *node, struct side *left, struct side *right)
 {
-    unsigned orders = datum_compare(&left->datum, &right->datum, expression->letters);
+    unsigned orders = comparand_compare(&left->comparand, &right->comparand, expression->letters);
     if (read_as_unsigned(left))
-        orders |= datum_compare(&left->datum, &right->datum, expression->letters);
+        orders |= comparand_compare(&left->comparand, &right->comparand, expression->letters);
     if (read_as_unsigned(right))
-        orders |= datum_compare(&left->datum, &right->datum, expression->letters);
+        orders |= comparand_compare(&left->comparand, &right->comparand, expression->letters);
 
     const struct operand *column = left->value ? &node->left : &node->right;
     if (orders & ORDER_MISMATCH) {
@@ -103,7 +103,7 @@ static struct answer compare(struct expression *expression, struct evaluation *e
         return surely(TRUTH_NULL);
     }
     if (orders == ORDER_NULL)
-        return node->kind == NODE_SAME ? whether(left->datum.kind == right->datum.kind)
+        return node->kind == NODE_SAME ? whether(left->comparand.kind == right->comparand.kind)
                                        : surely(TRUTH_NULL);
     unsigned accepted = node->kind == NODE_SAME ? ORDER_EQUAL : node->accepted;
     if ((orders & accepted) && (orders & ~accepted))
@@ -112,18 +112,18 @@ static struct answer compare(struct expression *expression, struct evaluation *e
 }
 
 static struct answer like(struct expression *expression, const struct side *subject,
-                          const struct datum *pattern)
+                          const struct comparand *pattern)
 {
-    if (subject->datum.kind == DATUM_NULL)
+    if (subject->comparand.kind == COMPARAND_NULL)
         return surely(TRUTH_NULL);
-    struct bytes text = subject->datum.text;
-    if (subject->value && subject->datum.kind < DATUM_LABEL) {
+    struct bytes text = subject->comparand.text;
+    if (subject->value && subject->comparand.kind < COMPARAND_LABEL) {
         expression->scratch.size = 0;
         text_add_value(&expression->scratch, subject->value);
         text = buffer_bytes(&expression->scratch);
     }
-    bool by_bytes = subject->datum.kind == DATUM_BYTES || pattern->kind == DATUM_BYTES;
-    return whether(datum_like(text, pattern->text, by_bytes ? NULL : expression->letters));
+    bool by_bytes = subject->comparand.kind == COMPARAND_BYTES || pattern->kind == COMPARAND_BYTES;
+    return whether(comparand_like(text, pattern->text, by_bytes ? NULL : expression->letters));
 }
 
 static struct answer test_values(struct expression *expression, struct evaluation *evaluation,
@@ -133,12 +133,12 @@ static struct answer test_values(struct expression *expression, struct evaluatio
     struct side right = find_side(evaluation, &node->right);
     if (left.is_missing || right.is_missing)
         return surely(TRUTH_NULL);
-    if (left.is_unknown || (left.lacks_labels && right.datum.kind >= DATUM_LABEL))
+    if (left.is_unknown || (left.lacks_labels && right.comparand.kind >= COMPARAND_LABEL))
         return undecided(evaluation, &node->left);
-    if (right.is_unknown || (right.lacks_labels && left.datum.kind >= DATUM_LABEL))
+    if (right.is_unknown || (right.lacks_labels && left.comparand.kind >= COMPARAND_LABEL))
         return undecided(evaluation, &node->right);
     if (node->kind == NODE_LIKE)
-        return like(expression, &left, &right.datum);
+        return like(expression, &left, &right.comparand);
     return compare(expression, evaluation, node, &left, &right);
 }
 

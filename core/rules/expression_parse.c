@@ -119,17 +119,17 @@ static struct operand parse_column(struct parser *parser, enum operand_kind kind
     return operand;
 }
 
-static bool read_literal(const struct parser *parser, struct datum *literal)
+static bool read_literal(const struct parser *parser, struct comparand *literal)
 {
     struct bytes value = parser->token.value;
     if (parser->token.kind == TOKEN_NUMBER)
-        *literal = datum_of_number(value);
+        *literal = comparand_of_number(value);
     else if (parser->token.kind == TOKEN_STRING)
-        *literal = (struct datum){ .kind = DATUM_TEXT, .text = value };
+        *literal = (struct comparand){ .kind = COMPARAND_TEXT, .text = value };
     else if (parser->token.kind == TOKEN_HEX)
-        *literal = (struct datum){ .kind = DATUM_BYTES, .text = value };
+        *literal = (struct comparand){ .kind = COMPARAND_BYTES, .text = value };
     else if (is_at(parser, "true") || is_at(parser, "false"))
-        *literal = datum_of_number(bytes_of_text(is_at(parser, "true") ? "1" : "0"));
+        *literal = comparand_of_number(bytes_of_text(is_at(parser, "true") ? "1" : "0"));
     else
         return is_at(parser, "null");
     return true;
@@ -217,7 +217,7 @@ static struct node *parse_worded_test(struct parser *parser, struct operand left
         node = parse_between(parser, left);
     } else if (take(parser, "like")) {
         node = parse_binary(parser, NODE_LIKE, left);
-        if (node->right.kind != OPERAND_LITERAL || node->right.literal.kind < DATUM_TEXT)
+        if (node->right.kind != OPERAND_LITERAL || node->right.literal.kind < COMPARAND_TEXT)
             fail(parser, "like needs a pattern in quotes before this point");
     } else {
         fail_expecting(parser, negated ? "in, like or between"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
-#include "core/rules/datum.h"
+#include "core/rules/comparand.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
@@ -104,7 +104,7 @@ struct expression_token expression_token_read(const char *text, struct arena *ar
     if (strncmp(text, "0x", 2) == 0 || ((*text == 'x' || *text == 'X') && text[1] == '\''))
         return read_hex(text, arena);
 
-    size_t number = datum_number_size(bytes_of(text, strnlen(text, LONGEST_NUMBER)));
+    size_t number = comparand_number_size(bytes_of(text, strnlen(text, LONGEST_NUMBER)));
     if (number > 0 && text[number] && strchr("-:/", text[number]) &&
         isdigit((unsigned char)text[number + 1]))
         return broken(text, "a date or a time needs quotes, and there is no arithmetic");

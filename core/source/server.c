@@ -208,11 +208,15 @@ unsigned server_error_code(const struct server *server)
     return server->error_code;
 }
 
-bool server_log_end(struct server *server, struct position *end, struct fault *fault)
+const char *server_log_status_sql(const struct server *server)
 {
     bool renamed = !server->facts.mariadb && server->facts.version >= FIRST_WITH_LOG_STATUS;
-    const struct bytes *row =
-        query_row(server, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", 2, fault);
+    return renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+}
+
+bool server_log_end(struct server *server, struct position *end, struct fault *fault)
+{
+    const struct bytes *row = query_row(server, server_log_status_sql(server), 2, fault);
     if (!row)
         return false;
     *end = position_at(text_of(row[0]), strtoull(text_of(row[1]), NULL, 10));

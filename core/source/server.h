@@ -48,6 +48,8 @@ bool server_query_text(struct server *server, const char *sql, char *text, size_
                        struct fault *fault);
 /* The server's number for the last failure, such as 1146 for a missing table. */
 unsigned server_error_code(const struct server *server);
+/* SHOW MASTER STATUS, as this server spells it. */
+const char *server_log_status_sql(const struct server *server);
 /* Where the next transaction will be written. */
 bool server_log_end(struct server *server, struct position *end, struct fault *fault);
 /* Adds the GTIDs that the server has committed to `set`. */

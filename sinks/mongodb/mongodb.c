@@ -28,6 +28,19 @@ static struct sink *mongodb_open(const struct sink_options *options, struct faul
     return NULL;
 }
 
+static bool mongodb_probe(const struct sink_options *options, struct fault *fault)
+{
+    struct client *client = client_open(options->url, CLIENT_NORMAL, fault);
+    if (!client)
+        return false;
+    /* Unlike a ping, this needs the login to work. */
+    bool answers =
+        client_read(client, "admin",
+                    BCON_NEW("listDatabases", BCON_INT32(1), "nameOnly", BCON_BOOL(true)), fault);
+    client_close(client);
+    return answers;
+}
+
 static bool mongodb_flush(struct sink *sink, json_t **state, struct fault *fault)
 {
     struct destination *destination = destination_of(sink);
@@ -47,6 +60,7 @@ const char *const mongodb_schemes[] = { "mongodb", "mongodb+srv", NULL };
 const struct sink_type mongodb_sink = {
     .schemes = mongodb_schemes,
     .open = mongodb_open,
+    .probe = mongodb_probe,
     .flush = mongodb_flush,
     .heartbeat = mongodb_heartbeat,
     .close = mongodb_close,

@@ -26,6 +26,14 @@ const struct cli_command cli_commands[] = {
       .example = "rowtap undo mysql://tap@db1 -p --from 10:42 --until 10:43 --include shop.orders "
                  "> undo.sql" },
 
+    { .name = "check", .bit = FOR_CHECK, .run = check_main,
+      .usage = "SOURCE [selection] [--to URL]",
+      .summary = "Tell whether the server is ready, and which tables each rule matches",
+      .details = "Tries the privileges, reads the log settings, lists what each rule matches and "
+                 "asks the destination for an answer. Each finding comes with its remedy and makes "
+                 "the exit status 1; a note does not.",
+      .example = "rowtap check mysql://tap@db1 -p --include 'shop.order*' --to mongodb://dw" },
+
     { 0 },
 };
 /* clang-format on */

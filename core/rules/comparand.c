@@ -1,4 +1,4 @@
-#include "core/rules/datum.h"
+#include "core/rules/comparand.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static unsigned read_digits(struct cursor *in, size_t most_digits)
     return number;
 }
 
-size_t datum_number_size(struct bytes text)
+size_t comparand_number_size(struct bytes text)
 {
     struct cursor in = cursor_over(text);
     take(&in, "+-");
@@ -61,17 +61,17 @@ size_t datum_number_size(struct bytes text)
     return digits > 0 && size < NUMBER_TEXT_SIZE ? size : 0;
 }
 
-struct datum datum_of_number(struct bytes text)
+struct comparand comparand_of_number(struct bytes text)
 {
-    struct datum datum = { .kind = DATUM_INTEGER, .text = text };
+    struct comparand comparand = { .kind = COMPARAND_INTEGER, .text = text };
     struct cursor in = cursor_over(text);
     bool negative = peek(&in) == '-';
     take(&in, "+-");
     while (text.size <= MAX_INTEGER_DIGITS && isdigit(peek(&in)))
-        datum.whole = datum.whole * 10 + (negative ? -1 : 1) * (cursor_byte(&in) - '0');
+        comparand.whole = comparand.whole * 10 + (negative ? -1 : 1) * (cursor_byte(&in) - '0');
     if (in.left > 0)
-        datum.kind = DATUM_DECIMAL;
-    return datum;
+        comparand.kind = COMPARAND_DECIMAL;
+    return comparand;
 }
 
 /* Sorts as the fields do, so zero and impossible dates have their place too. */
@@ -82,7 +82,7 @@ static int64_t sortable_date(const struct moment *moment)
     return seconds * SECOND_US + moment->microsecond;
 }
 
-struct datum datum_of_value(const struct value *value)
+struct comparand comparand_of_value(const struct value *value)
 {
     switch (value->kind) {
     case VALUE_ABSENT:
@@ -90,33 +90,35 @@ struct datum datum_of_value(const struct value *value)
         break;
     case VALUE_INT:
     case VALUE_SIGNLESS:
-        return (struct datum){ .kind = DATUM_INTEGER, .whole = value->integer };
+        return (struct comparand){ .kind = COMPARAND_INTEGER, .whole = value->integer };
     case VALUE_UINT:
-        return (struct datum){ .kind = DATUM_INTEGER, .whole = value->natural };
+        return (struct comparand){ .kind = COMPARAND_INTEGER, .whole = value->natural };
     case VALUE_FLOAT:
-        return (struct datum){ .kind = DATUM_FLOAT, .real = value->single };
+        return (struct comparand){ .kind = COMPARAND_FLOAT, .real = value->single };
     case VALUE_DOUBLE:
-        return (struct datum){ .kind = DATUM_DOUBLE, .real = value->real };
+        return (struct comparand){ .kind = COMPARAND_DOUBLE, .real = value->real };
     case VALUE_DECIMAL:
-        return (struct datum){ .kind = DATUM_DECIMAL, .text = value->bytes };
+        return (struct comparand){ .kind = COMPARAND_DECIMAL, .text = value->bytes };
     case VALUE_TIME:
-        return (struct datum){ .kind = DATUM_DURATION,
-                               .whole = moment_duration_us(&value->moment) };
+        return (struct comparand){ .kind = COMPARAND_DURATION,
+                                   .whole = moment_duration_us(&value->moment) };
     case VALUE_DATE:
     case VALUE_DATETIME:
     case VALUE_TIMESTAMP:
-        return (struct datum){ .kind = DATUM_DATE, .whole = sortable_date(&value->moment) };
+        return (struct comparand){ .kind = COMPARAND_DATE, .whole = sortable_date(&value->moment) };
     case VALUE_ENUM:
     case VALUE_SET:
-        return (struct datum){ .kind = DATUM_LABEL, .whole = value->natural, .text = value->bytes };
+        return (struct comparand){ .kind = COMPARAND_LABEL,
+                                   .whole = value->natural,
+                                   .text = value->bytes };
     case VALUE_TEXT:
-        return (struct datum){ .kind = DATUM_TEXT, .text = value->bytes };
+        return (struct comparand){ .kind = COMPARAND_TEXT, .text = value->bytes };
     case VALUE_BINARY:
     case VALUE_JSON:
     case VALUE_VECTOR:
-        return (struct datum){ .kind = DATUM_BYTES, .text = value->bytes };
+        return (struct comparand){ .kind = COMPARAND_BYTES, .text = value->bytes };
     }
-    return (struct datum){ .kind = DATUM_NULL };
+    return (struct comparand){ .kind = COMPARAND_NULL };
 }
 
 /* H:MM[:SS[.ffffff]] */
@@ -229,42 +231,42 @@ static enum order compare_decimals(struct bytes left_text, struct bytes right_te
 }
 
 /* With a NUL after it. */
-static struct bytes exact_text(const struct datum *datum, char room[NUMBER_TEXT_SIZE])
+static struct bytes exact_text(const struct comparand *comparand, char room[NUMBER_TEXT_SIZE])
 {
     char *end = room + NUMBER_TEXT_SIZE - 1;
     char *start = end;
     *end = '\0';
-    if (datum->kind == DATUM_DECIMAL) {
-        start = memcpy(end - datum->text.size, datum->text.data, datum->text.size);
+    if (comparand->kind == COMPARAND_DECIMAL) {
+        start = memcpy(end - comparand->text.size, comparand->text.data, comparand->text.size);
     } else {
-        __int128 rest = datum->whole < 0 ? -datum->whole : datum->whole;
+        __int128 rest = comparand->whole < 0 ? -comparand->whole : comparand->whole;
         do
             *--start = (char)('0' + rest % 10);
         while ((rest /= 10) > 0);
-        if (datum->whole < 0)
+        if (comparand->whole < 0)
             *--start = '-';
     }
     return bytes_of(start, (size_t)(end - start));
 }
 
-static bool is_real(const struct datum *datum)
+static bool is_real(const struct comparand *comparand)
 {
-    return datum->kind == DATUM_FLOAT || datum->kind == DATUM_DOUBLE;
+    return comparand->kind == COMPARAND_FLOAT || comparand->kind == COMPARAND_DOUBLE;
 }
 
 /* An exact number is rounded as the other side was, so that a FLOAT shown as 0.1 equals 0.1. */
-static double to_real(const struct datum *datum, const struct datum *other)
+static double to_real(const struct comparand *comparand, const struct comparand *other)
 {
-    if (is_real(datum))
-        return datum->real;
+    if (is_real(comparand))
+        return comparand->real;
     char room[NUMBER_TEXT_SIZE];
-    const char *text = (const char *)exact_text(datum, room).data;
-    return other->kind == DATUM_FLOAT ? strtof(text, NULL) : strtod(text, NULL);
+    const char *text = (const char *)exact_text(comparand, room).data;
+    return other->kind == COMPARAND_FLOAT ? strtof(text, NULL) : strtod(text, NULL);
 }
 
-static enum order compare_numbers(const struct datum *left, const struct datum *right)
+static enum order compare_numbers(const struct comparand *left, const struct comparand *right)
 {
-    if (left->kind == DATUM_INTEGER && right->kind == DATUM_INTEGER)
+    if (left->kind == COMPARAND_INTEGER && right->kind == COMPARAND_INTEGER)
         return ORDER_OF(left->whole, right->whole);
     if (is_real(left) || is_real(right)) {
         double left_real = to_real(left, right);
@@ -302,44 +304,45 @@ static enum order compare_texts(struct bytes left_text, struct bytes right_text,
     return ORDER_OF(left.left, right.left);
 }
 
-static bool is_string(const struct datum *datum)
+static bool is_string(const struct comparand *comparand)
 {
-    return datum->kind >= DATUM_LABEL;
+    return comparand->kind >= COMPARAND_LABEL;
 }
 
-static bool is_number(const struct datum *datum)
+static bool is_number(const struct comparand *comparand)
 {
-    return datum->kind >= DATUM_INTEGER && datum->kind <= DATUM_DOUBLE;
+    return comparand->kind >= COMPARAND_INTEGER && comparand->kind <= COMPARAND_DOUBLE;
 }
 
 /* Reads a string as what it is compared with. */
-static bool convert(struct datum *string, const struct datum *other)
+static bool convert(struct comparand *string, const struct comparand *other)
 {
-    bool is_label = string->kind == DATUM_LABEL;
+    bool is_label = string->kind == COMPARAND_LABEL;
     string->kind = other->kind;
-    if (other->kind == DATUM_DATE)
+    if (other->kind == COMPARAND_DATE)
         return read_date(string->text, &string->whole);
-    if (other->kind == DATUM_DURATION)
+    if (other->kind == COMPARAND_DURATION)
         return read_duration(string->text, &string->whole);
-    string->kind = DATUM_INTEGER;
+    string->kind = COMPARAND_INTEGER;
     if (is_label)
         return true;
-    if (string->text.size == 0 || datum_number_size(string->text) != string->text.size)
+    if (string->text.size == 0 || comparand_number_size(string->text) != string->text.size)
         return false;
-    *string = datum_of_number(string->text);
+    *string = comparand_of_number(string->text);
     return true;
 }
 
-enum order datum_compare(const struct datum *left, const struct datum *right, locale_t letters)
+enum order comparand_compare(const struct comparand *left, const struct comparand *right,
+                             locale_t letters)
 {
-    if (left->kind == DATUM_NULL || right->kind == DATUM_NULL)
+    if (left->kind == COMPARAND_NULL || right->kind == COMPARAND_NULL)
         return ORDER_NULL;
     if (is_string(left) && is_string(right)) {
-        bool by_bytes = left->kind == DATUM_BYTES || right->kind == DATUM_BYTES;
+        bool by_bytes = left->kind == COMPARAND_BYTES || right->kind == COMPARAND_BYTES;
         return compare_texts(left->text, right->text, by_bytes ? NULL : letters);
     }
-    struct datum first = *left;
-    struct datum second = *right;
+    struct comparand first = *left;
+    struct comparand second = *right;
     if ((is_string(left) && !convert(&first, right)) ||
         (is_string(right) && !convert(&second, left)))
         return ORDER_MISMATCH;
@@ -359,7 +362,7 @@ static bool like_one(struct cursor *text, struct cursor *pattern, locale_t lette
 }
 
 /* Only the latest % is ever widened, so the cost is at most the product of the sizes. */
-bool datum_like(struct bytes text, struct bytes pattern, locale_t letters)
+bool comparand_like(struct bytes text, struct bytes pattern, locale_t letters)
 {
     struct cursor in = cursor_over(text);
     struct cursor wanted = cursor_over(pattern);
