@@ -155,7 +155,14 @@ libcore_a_SOURCES += core/meter/timeline.c core/meter/timeline.h
 # core/forward
 libcore_a_SOURCES += core/forward/forward.h
 libcore_a_SOURCES += core/forward/sink.h core/forward/sink_log.h core/forward/sink_mirror.h
+libcore_a_SOURCES += core/forward/sink_reader.h
 libcore_a_SOURCES += core/forward/state.h
+libcore_a_SOURCES += core/forward/verify.c core/forward/verify.h
+libcore_a_SOURCES += core/forward/verify_pulse.c
+libcore_a_SOURCES += core/forward/verify_repair.c
+libcore_a_SOURCES += core/forward/verify_source.c
+libcore_a_SOURCES += core/forward/verify_table.c core/forward/verify_table.h
+libcore_a_SOURCES += core/forward/verify_tally.c core/forward/verify_tally.h
 
 # sinks
 rowtap_SOURCES += sinks/sinks.c sinks/sinks.h
@@ -177,6 +184,7 @@ rowtap_SOURCES += sinks/mongodb/home.c sinks/mongodb/home.h
 rowtap_SOURCES += sinks/mongodb/lease.c
 rowtap_SOURCES += sinks/mongodb/mirror.c
 rowtap_SOURCES += sinks/mongodb/mongodb.c sinks/mongodb/mongodb.h
+rowtap_SOURCES += sinks/mongodb/read_back.c
 rowtap_SOURCES += sinks/mongodb/rows.c sinks/mongodb/rows.h
 rowtap_SOURCES += sinks/mongodb/shortcuts.c sinks/mongodb/shortcuts.h
 rowtap_SOURCES += sinks/mongodb/staging.c sinks/mongodb/staging.h
@@ -195,6 +203,7 @@ rowtap_SOURCES += tui/cli/top_json.c
 rowtap_SOURCES += tui/cli/top_report.h
 rowtap_SOURCES += tui/cli/top_table.c
 rowtap_SOURCES += tui/cli/undo.c
+rowtap_SOURCES += tui/cli/verify.c
 rowtap_SOURCES += tui/main.c
 rowtap_SOURCES += tui/cli/job.c
 rowtap_SOURCES += tui/cli/mask_key.c

@@ -108,7 +108,7 @@ struct sink_mirror {
     bool (*unlink)(struct sink *sink, struct target *target, const struct unlink *unlink,
                    uint64_t version, struct fault *fault);
 
-    const struct mirror_reader *reader; /* reading back, for verify.h */
+    const struct mirror_reader *reader; /* see sink_reader.h */
 };
 
 /* Whether rows of this shaped table have a key, rather than being a multiset. */

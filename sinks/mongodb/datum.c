@@ -124,15 +124,9 @@ bson_type_t datum_encode(struct buffer *out, const struct value *value, bool wid
     return BSON_TYPE_NULL;
 }
 
-/* What Unicode lacks became one of these when the text was converted. */
-static bool lost_characters(struct bytes text)
-{
-    return memchr(text.data, '?', text.size) || memmem(text.data, text.size, "\uFFFD", 3);
-}
-
 bson_type_t datum_encode_key(struct buffer *out, const struct value *value, bool wide)
 {
-    if (value->kind == VALUE_TEXT && value->stored && lost_characters(value->bytes)) {
+    if (value->kind == VALUE_TEXT && value->stored) {
         encode_binary(out, *value->stored);
         return BSON_TYPE_BINARY;
     }

@@ -72,7 +72,7 @@ bool destination_report(struct destination *destination, bson_t *fields, struct 
     struct client *client = destination->client;
     bool wrote = client->wrote;
     bool done =
-        client_update(client, RECORDS_DB, "heartbeats",
+        client_update(client, RECORDS_DB, HEARTBEAT_RECORDS,
                       BCON_NEW("_id", BCON_UTF8(destination->options->name)), update, true, fault);
     client->wrote = wrote;
     return done;

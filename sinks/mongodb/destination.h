@@ -9,6 +9,8 @@
 #include "sinks/mongodb/document.h"
 #include "sinks/mongodb/escape.h"
 
+#define HEARTBEAT_RECORDS "heartbeats"
+
 enum { CONNECTION_COUNT = 3 };
 
 struct destination {

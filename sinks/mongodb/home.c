@@ -41,6 +41,8 @@ void home_forget(struct sink *sink, struct target *target)
     free(home->source);
     free(home->record);
     map_release(&home->file_holders, NULL);
+    buffer_release(&home->expected);
+    buffer_release(&home->scratch);
     free(home);
     target->sink_data = NULL;
 }
@@ -223,6 +225,11 @@ bool home_settle_claim(struct home *home, struct fault *fault)
                               BCON_NEW("$push", "{", "uuids", "{", "$each", "[", "]", "$slice",
                                        BCON_INT32(-1), "}", "}", "$unset", "{", "staged", "", "}"),
                               fault);
+}
+
+bool home_unmark(struct home *home, struct fault *fault)
+{
+    return home_update_record(home, BCON_NEW("$unset", "{", "mark", "", "}"), fault);
 }
 
 bool home_note_staging(struct home *home, struct fault *fault)

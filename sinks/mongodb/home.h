@@ -18,6 +18,8 @@ struct home {
     /* The _id elements of the documents that have files, once `files_known`. */
     struct map file_holders;
     bool files_known;
+    struct buffer expected; /* for reading back */
+    struct buffer scratch;
 };
 
 /* Made at the first call, and kept in the target. */
@@ -51,5 +53,6 @@ bool home_claim(struct home *home, struct home *holder, const char *collection,
 bool home_settle_claim(struct home *home, struct fault *fault);
 /* Applies `update`, which it frees, to the record if there is one. */
 bool home_update_record(struct home *home, bson_t *update, struct fault *fault);
+bool home_unmark(struct home *home, struct fault *fault);
 bool home_note_staging(struct home *home, struct fault *fault);
 bool home_delete_record(struct home *home, struct fault *fault);

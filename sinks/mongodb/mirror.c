@@ -88,8 +88,7 @@ static bool clear_home(struct home *home, bool drop, struct fault *fault)
     if (drop && !home->source)
         return home_drop(home, home->collection, fault) && home_delete_record(home, fault);
     /* The record of a merged source stays, as it may be all that makes the collection rowtap's. */
-    return remove_rows(home, fault) &&
-           (!drop || home_update_record(home, BCON_NEW("$unset", "{", "mark", "", "}"), fault));
+    return remove_rows(home, fault) && (!drop || home_unmark(home, fault));
 }
 
 static bool mirror_clear(struct sink *sink, struct target *target, bool drop, uint64_t version,
@@ -158,4 +157,5 @@ const struct sink_mirror mongodb_mirror = {
     .rename = mirror_rename,
     .reshape = mirror_reshape,
     .unlink = mirror_unlink,
+    .reader = &mongodb_reader,
 };

@@ -7,4 +7,5 @@
 extern const char *const mongodb_schemes[];
 extern const struct sink_type mongodb_sink;
 extern const struct sink_mirror mongodb_mirror;
+extern const struct mirror_reader mongodb_reader;
 extern const struct state_type mongodb_state;

@@ -34,6 +34,14 @@ const struct cli_command cli_commands[] = {
                  "the exit status 1; a note does not.",
       .example = "rowtap check mysql://tap@db1 -p --include 'shop.order*' --to mongodb://dw" },
 
+    { .name = "verify", .bit = FOR_VERIFY, .run = verify_main,
+      .usage = "SOURCE [selection] --to URL [--repair]",
+      .summary = "Compare a mirror with MySQL, row by row",
+      .details = "Lists the keys that are missing, extra or different, and leaves aside changes "
+                 "that a running forward has yet to deliver. Give it the forward's rules. It exits "
+                 "with 1 if differences remain.",
+      .example = "rowtap verify mysql://tap@db1 -p --include shop --to mongodb://dw" },
+
     { 0 },
 };
 /* clang-format on */

@@ -44,7 +44,7 @@ const struct option option_table[] = {
       .help = "Column names as of --from, from mysqldump --no-data" },
 
     { .name = "format", .argument = "FORMAT", .group = GROUP_OUTPUT,
-      .commands = FOR_DELIVERY | FOR_TAIL | FOR_TOP, .store = store_format,
+      .commands = FOR_DESTINATIONS | FOR_TAIL | FOR_TOP, .store = store_format,
       .help = "How to write changes; by default text on a terminal and json elsewhere" },
     { .name = "sort", .argument = "bytes|rows|duration", .group = GROUP_OUTPUT, .commands = FOR_TOP,
       .store = store_text, .field = FIELD(top.sort), .help = "What makes it large; by default bytes" },
