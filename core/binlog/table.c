@@ -36,14 +36,14 @@ static const char *const *copy_names(struct arena *arena, const char *const *nam
     return copy;
 }
 
-static void copy_foreign_key(struct arena *arena, struct foreign_key *copy,
-                             const struct foreign_key *key)
+struct foreign_key foreign_key_copy(struct arena *arena, const struct foreign_key *key)
 {
-    *copy = *key;
-    copy->parent_db = arena_text(arena, key->parent_db);
-    copy->parent_name = arena_text(arena, key->parent_name);
-    copy->columns = copy_names(arena, key->columns, key->column_count);
-    copy->parent_columns = copy_names(arena, key->parent_columns, key->column_count);
+    struct foreign_key copy = *key;
+    copy.parent_db = arena_text(arena, key->parent_db);
+    copy.parent_name = arena_text(arena, key->parent_name);
+    copy.columns = copy_names(arena, key->columns, key->column_count);
+    copy.parent_columns = copy_names(arena, key->parent_columns, key->column_count);
+    return copy;
 }
 
 struct table *table_copy(const struct table *table)
@@ -59,7 +59,7 @@ struct table *table_copy(const struct table *table)
     copy->foreign_key_count = table->foreign_key_count;
     copy->foreign_keys = arena_new(arena, table->foreign_key_count, sizeof *copy->foreign_keys);
     for (size_t i = 0; i < table->foreign_key_count; i++)
-        copy_foreign_key(arena, &copy->foreign_keys[i], &table->foreign_keys[i]);
+        copy->foreign_keys[i] = foreign_key_copy(arena, &table->foreign_keys[i]);
     copy->names = table->names;
     copy->doubt = arena_text(arena, table->doubt);
     copy->versioned = table->versioned;

@@ -73,10 +73,13 @@ struct foreign_key {
     enum foreign_action on_update;
 };
 
+/* A deep copy. */
+struct foreign_key foreign_key_copy(struct arena *arena, const struct foreign_key *key);
+
 enum table_names {
     NAMES_PROVEN,
     NAMES_UNCONFIRMED, /* today's, while a scan for DDL runs: see table_settled */
-    NAMES_POSITIONAL,  /* some or all columns are "@N" */
+    NAMES_POSITIONAL,  /* a column is "@N", or its sign, character set or labels, or the key, is in doubt */
 };
 
 struct table {
@@ -91,7 +94,7 @@ struct table {
     struct foreign_key *foreign_keys;
     size_t foreign_key_count;
     enum table_names names;
-    const char *doubt; /* why names are positional, and how to supply them */
+    const char *doubt; /* what is in doubt, why, and how to supply it */
     /* MariaDB's system versioning: a row is current while this column has its highest value. */
     bool versioned;
     size_t row_end_column;

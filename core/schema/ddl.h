@@ -1,0 +1,110 @@
+/* A statement, parsed as far as it bears on tables. The one parser for the log, the catalog and
+ * schema files: safe on any bytes, without recursion, in linear time. */
+#pragma once
+
+#include "core/binlog/query.h"
+#include "core/schema/definition.h"
+#include "core/schema/lexer.h"
+
+enum ddl_kind {
+    DDL_OTHER, /* changes no table */
+    DDL_CREATE_TABLE,
+    DDL_ALTER_TABLE, /* also CREATE INDEX and DROP INDEX */
+    DDL_RENAME_TABLES, /* `tables` holds pairs */
+    DDL_DROP_TABLES,
+    DDL_TRUNCATE,
+    DDL_CREATE_DATABASE, /* `tables` holds the database, with an empty name */
+    DDL_ALTER_DATABASE,
+    DDL_DROP_DATABASE,
+    DDL_USE,
+    DDL_DML,     /* `tables` holds those that it can change */
+    DDL_OPAQUE,  /* may have changed any definition */
+};
+
+struct table_name {
+    const char *db;
+    const char *name;
+};
+
+enum clause_kind {
+    CLAUSE_ADD_FIELD,
+    CLAUSE_CHANGE_FIELD,
+    CLAUSE_RENAME_FIELD,
+    CLAUSE_DROP_FIELD,
+    CLAUSE_ADD_INDEX,
+    CLAUSE_RENAME_INDEX,
+    CLAUSE_DROP_INDEX,
+    CLAUSE_ADD_REFERENCE,
+    CLAUSE_DROP_REFERENCE,
+    CLAUSE_DROP_CONSTRAINT,
+    CLAUSE_ADD_VERSIONING,
+    CLAUSE_DROP_VERSIONING,
+};
+
+struct clause {
+    enum clause_kind kind;
+    bool conditional;     /* IF EXISTS, IF NOT EXISTS */
+    const char *name;     /* of what it changes or drops */
+    const char *new_name; /* of a field that it adds, changes or renames, or a renamed index */
+    bool first;
+    const char *after;
+    bool names_charset; /* otherwise the field takes the table's */
+    struct field field;
+    struct index index;
+    struct reference reference;
+};
+
+enum charset_option { CHARSET_UNSAID, CHARSET_NAMED, CHARSET_OF_DATABASE };
+
+struct charset_clause {
+    enum charset_option option;
+    const struct charset *charset; /* NULL for a name that is not known */
+};
+
+/* How an ALTER moves rows between a partition and `other`. */
+enum partner_role { PARTNER_NONE, PARTNER_EXCHANGED, PARTNER_CREATED, PARTNER_ABSORBED };
+
+struct ddl {
+    enum ddl_kind kind;
+    const char *verb;
+    const char *object;
+    /* False: the tables are right, but not what happens to them. For DML: there may be others. */
+    bool understood;
+    bool maybe_temporary; /* it may be about temporary tables that hide those of the same names */
+    struct table_name *tables;
+    size_t table_count;
+
+    bool conditional; /* IF NOT EXISTS; for a rename, IF EXISTS */
+    bool or_replace;
+    bool changes_rows;         /* partition commands, ALTER IGNORE, CREATE ... SELECT */
+    struct table_name like;    /* each has a NULL name when it does not apply */
+    struct table_name renamed;
+    struct table_name other;
+    enum partner_role partner;
+    struct charset_clause default_charset;
+    struct charset_clause converted_charset;
+    struct clause *clauses;
+    size_t clause_count;
+};
+
+/* `sql` is UTF-8, and `db` the session's database. The result lives in `arena`. */
+struct ddl *ddl_parse(struct bytes sql, const char *db, const struct dialect *dialect,
+                      struct arena *arena);
+
+/* A logged statement in UTF-8, with its settings. */
+struct logged_sql {
+    struct bytes sql;
+    const char *db;
+    struct dialect dialect;
+    const struct charset *server_charset; /* a new database's default */
+    bool failed;
+    bool maybe_temporary;
+};
+
+/* The result borrows from the query and from `arena`. */
+struct logged_sql logged_sql_read(const struct query *query, bool folds_names, struct arena *arena);
+struct ddl *ddl_parse_logged(const struct logged_sql *logged, struct arena *arena);
+/* Whether a table or a database's default may be defined otherwise afterwards. */
+bool ddl_changes_definitions(const struct ddl *ddl);
+/* In lower case, as a server with lower_case_table_names has it. */
+const char *ddl_fold_name(const char *name, struct arena *arena);
