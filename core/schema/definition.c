@@ -200,6 +200,20 @@ bool field_is_string(const struct field *field)
     return field->typed && field->type >= COLUMN_CHAR && field->type <= COLUMN_SET;
 }
 
+bool field_is_binary(const struct field *field)
+{
+    return field->text.charset && charset_is_binary(field->text.charset);
+}
+
+bool field_labels_are_ascii(const struct field *field)
+{
+    for (size_t i = 0; field->labels && i < field->label_count; i++)
+        for (size_t at = 0; at < field->labels[i].size; at++)
+            if (field->labels[i].data[at] >= 0x80)
+                return false;
+    return true;
+}
+
 bool field_is_integer(const struct field *field)
 {
     return field->typed && field->type <= COLUMN_BIGINT;

@@ -15,7 +15,7 @@ struct charset_choice {
 enum field_role { FIELD_PLAIN, FIELD_STORED, FIELD_VIRTUAL, FIELD_ROW_START, FIELD_ROW_END };
 
 struct field {
-    const char *name; /* NULL when unknown */
+    const char *name; 
     bool typed;       /* false: only the name is known */
     enum column_type type;
     const char *shape; /* COLUMN_GEOMETRY: "point" */
@@ -27,6 +27,7 @@ struct field {
     bool zerofill;
     bool nullable;
     bool auto_increment;
+    bool auto_updated;
     enum field_role role;
     struct charset_choice text;
     const struct bytes *labels; /* NULL when unknown */
@@ -99,6 +100,8 @@ struct definition *definition_settle_charset(const struct definition *definition
                                              const struct charset *charset);
 
 bool field_is_string(const struct field *field);
+bool field_is_binary(const struct field *field);
+bool field_labels_are_ascii(const struct field *field);
 bool field_is_integer(const struct field *field);
 /* Also picks the TEXT type that holds `length`. */
 void field_set_charset(struct field *field, struct charset_choice text);

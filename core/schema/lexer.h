@@ -12,6 +12,12 @@ enum {
     MODE_NO_BACKSLASH_ESCAPES = 1U << 20U,
 };
 
+enum author {
+    AUTHOR_PERSON,
+    AUTHOR_SERVER, /* SHOW CREATE TABLE, which prints ? for a four-byte character in a label */
+    AUTHOR_ROWTAP,
+};
+
 /* The settings that decide what a statement means. */
 struct dialect {
     uint64_t sql_mode;
@@ -19,7 +25,7 @@ struct dialect {
     bool mariadb;
     bool folds_names;          /* names of tables and databases are kept in lower case */
     bool timestamps_not_null;  /* explicit_defaults_for_timestamp is off */
-    bool printed_by_server;    /* SHOW CREATE TABLE, which prints ? for a four-byte character */
+    enum author author;
 };
 
 enum token_kind {

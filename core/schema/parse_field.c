@@ -18,7 +18,8 @@ static struct index index_over(struct parser *parser, const char *const *columns
 static void read_index_type(struct parser *parser, struct index *index)
 {
     if (parser_accept_any(parser, "USING TYPE")) {
-        index->hash = parser->lexer.dialect->mariadb && parser_sees_any(parser, "HASH");
+        const struct dialect *dialect = parser->lexer.dialect;
+        index->hash = (dialect->mariadb || dialect->author == AUTHOR_ROWTAP) && parser_sees_any(parser, "HASH");
         parser_skip(parser);
     }
 }
@@ -211,6 +212,8 @@ static bool read_value_attribute(struct parser *parser, struct field *field)
         field->nullable = true;
     else if (parser_accept(parser, "AUTO_INCREMENT"))
         field->auto_increment = true;
+    else if (parser_accept(parser, "ON UPDATE"))
+        field->auto_updated = true;
     else if (parser_accept(parser, "AS ROW START"))
         field->role = FIELD_ROW_START;
     else if (parser_accept(parser, "AS ROW END"))

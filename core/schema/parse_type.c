@@ -193,7 +193,7 @@ void settle_display_width(const struct dialect *dialect, struct field *field)
     static const uint8_t usual[][2] = { { 4, 3 }, { 6, 5 }, { 9, 8 }, { 11, 10 }, { 20, 20 } };
     enum { FIRST_WITHOUT_WIDTHS = 80019, YEAR_WIDTH = 4 };
     bool shown = dialect->mariadb || dialect->version < FIRST_WITHOUT_WIDTHS;
-    if (dialect->printed_by_server)
+    if (dialect->author != AUTHOR_PERSON)
         return;
     if (field->type == COLUMN_YEAR)
         field->length = shown ? YEAR_WIDTH : 0;

@@ -46,9 +46,11 @@ struct statement {
     struct bytes sql;             /* UTF-8, with the secrets of account statements removed */
     const struct effect *effects; /* in the order that they happen */
     size_t effect_count;
-    bool effects_complete; /* false: it may change tables that are not listed */
+    /* False: it may change tables that are not listed. The text of DML cannot show what triggers,
+     * views and cascades make of it. */
+    bool effects_complete;
 };
 
-/* A deep copy in one block, which outlives its stream and holds its tables. */
+/* A deep copy, which outlives its stream and holds its tables. */
 struct statement *statement_copy(const struct statement *statement);
 void statement_free(struct statement *statement);

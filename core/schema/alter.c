@@ -1,0 +1,257 @@
+/* The server builds an altered table from its old columns, dropped or changed by their old names,
+ * and then places the new and the moved ones by their new names. So does this. */
+#include "core/schema/alter.h"
+
+struct alteration {
+    const struct definition *before;
+    const struct ddl *ddl;
+    struct definition draft;
+    int *origins;                  /* for each of the draft's fields */
+    const struct clause **changes; /* for each old field, or NULL */
+    struct arena *scratch;
+};
+
+static struct charset_choice choose(struct charset_clause clause, struct charset_choice unsaid,
+                                    struct charset_choice database)
+{
+    if (clause.option == CHARSET_NAMED)
+        return (struct charset_choice){ .charset = clause.charset };
+    return clause.option == CHARSET_OF_DATABASE ? database : unsaid;
+}
+
+static void settle_labels(const struct alteration *alteration, struct field *field)
+{
+    const struct charset *charset = field->text.charset;
+    bool may_hide_characters = alteration->ddl->printed_by_server &&
+                               (!charset || charset_max_bytes(charset) > 3 || field_is_binary(field));
+    struct bytes *labels = arena_new(alteration->scratch, field->label_count, sizeof *labels);
+    for (size_t i = 0; i < field->label_count; i++) {
+        labels[i] = field->labels[i];
+        while (!field_is_binary(field) && labels[i].size && labels[i].data[labels[i].size - 1] == ' ')
+            labels[i].size--;
+        if (may_hide_characters && memchr(labels[i].data, '?', labels[i].size)) {
+            field->labels = NULL;
+            return;
+        }
+    }
+    field->labels = labels;
+}
+
+static struct field declared_field(const struct alteration *alteration, const struct clause *clause)
+{
+    struct field field = clause->field;
+    if (field_is_string(&field))
+        field_set_charset(&field, clause->names_charset ? field.text : alteration->draft.text);
+    if (field.labels)
+        settle_labels(alteration, &field);
+    return field;
+}
+
+static void convert_field(struct field *field, struct charset_choice text, bool redeclared)
+{
+    if (!field_is_string(field) || field_is_binary(field))
+        return;
+    /* A TEXT grows to hold as many characters as it did. */
+    if (field->type == COLUMN_TEXT && field->text.charset && !redeclared) {
+        field->length /= charset_max_bytes(field->text.charset);
+        field->length_in_characters = true;
+    }
+    /* Some servers convert the labels, and some read their bytes in the new character set. */
+    if (!redeclared && field->text.charset != text.charset && !field_labels_are_ascii(field))
+        field->labels = NULL;
+    field_set_charset(field, text);
+}
+
+static bool find_changes(struct alteration *alteration)
+{
+    for (size_t i = 0; i < alteration->ddl->clause_count; i++) {
+        const struct clause *clause = &alteration->ddl->clauses[i];
+        if (clause->kind == CLAUSE_ADD_FIELD || clause->kind > CLAUSE_DROP_FIELD)
+            continue;
+        int place = definition_find_field(alteration->before, clause->name);
+        if (place < 0 && clause->conditional)
+            continue;
+        if (place < 0 || alteration->changes[place])
+            return false;
+        alteration->changes[place] = clause;
+    }
+    return true;
+}
+
+static void insert_field(struct alteration *alteration, size_t place, struct field field, int origin)
+{
+    struct definition *draft = &alteration->draft;
+    for (size_t i = draft->field_count++; i > place; i--) {
+        draft->fields[i] = draft->fields[i - 1];
+        alteration->origins[i] = alteration->origins[i - 1];
+    }
+    draft->fields[place] = field;
+    alteration->origins[place] = origin;
+}
+
+static void keep_old_fields(struct alteration *alteration)
+{
+    alteration->draft.field_count = 0;
+    for (size_t i = 0; i < alteration->before->field_count; i++) {
+        const struct clause *change = alteration->changes[i];
+        struct field field = alteration->before->fields[i];
+        if (change && change->kind == CLAUSE_DROP_FIELD)
+            continue;
+        if (change && change->kind == CLAUSE_CHANGE_FIELD)
+            field = declared_field(alteration, change);
+        else if (change)
+            field.name = change->new_name;
+        insert_field(alteration, alteration->draft.field_count, field, (int)i);
+    }
+}
+
+static bool place_field(struct alteration *alteration, const struct clause *clause, int origin)
+{
+    struct definition *draft = &alteration->draft;
+    size_t place = clause->first ? 0 : draft->field_count;
+    if (clause->after) {
+        int neighbour = definition_find_field(draft, clause->after);
+        if (neighbour < 0)
+            return false;
+        place = (size_t)neighbour + 1;
+    }
+    if (definition_find_field(draft, clause->new_name) >= 0)
+        return false;
+    insert_field(alteration, place, declared_field(alteration, clause), origin);
+    return true;
+}
+
+static bool move_field(struct alteration *alteration, const struct clause *clause)
+{
+    struct definition *draft = &alteration->draft;
+    int origin = definition_find_field(alteration->before, clause->name);
+    if (origin < 0)
+        return true;
+    size_t place = 0;
+    while (alteration->origins[place] != origin)
+        place++;
+    definition_remove_field(draft, place);
+    memmove(&alteration->origins[place], &alteration->origins[place + 1],
+            (draft->field_count - place) * sizeof *alteration->origins);
+    return place_field(alteration, clause, origin);
+}
+
+static bool add_field(struct alteration *alteration, const struct clause *clause)
+{
+    if (!clause->conditional)
+        return place_field(alteration, clause, -1);
+    int old = definition_find_field(alteration->before, clause->new_name);
+    if (old >= 0)
+        return !alteration->changes[old];
+    return definition_find_field(&alteration->draft, clause->new_name) >= 0 ||
+           place_field(alteration, clause, -1);
+}
+
+static bool follow_clause(struct alteration *alteration, const struct clause *clause)
+{
+    if (clause->kind == CLAUSE_ADD_FIELD)
+        return add_field(alteration, clause);
+    if (clause->kind == CLAUSE_CHANGE_FIELD && (clause->first || clause->after))
+        return move_field(alteration, clause);
+    if (clause->kind == CLAUSE_ADD_VERSIONING || clause->kind == CLAUSE_DROP_VERSIONING)
+        alteration->draft.versioned = clause->kind == CLAUSE_ADD_VERSIONING;
+    return true;
+}
+
+static const char *new_name_of(const void *context, const char *name)
+{
+    const struct alteration *alteration = context;
+    int place = definition_find_field(alteration->before, name);
+    const struct clause *change = place < 0 ? NULL : alteration->changes[place];
+    return change ? change->new_name : name;
+}
+
+static bool alter_fields(struct alteration *alteration, struct charset_choice database)
+{
+    const struct ddl *ddl = alteration->ddl;
+    struct definition *draft = &alteration->draft;
+    struct charset_choice converted = choose(ddl->converted_charset, draft->text, database);
+    draft->text = choose(ddl->default_charset, converted, database);
+    if (!find_changes(alteration))
+        return false;
+    keep_old_fields(alteration);
+    for (size_t i = 0; i < ddl->clause_count; i++)
+        if (!follow_clause(alteration, &ddl->clauses[i]))
+            return false;
+    for (size_t i = 0; ddl->converted_charset.option && i < draft->field_count; i++) {
+        int origin = alteration->origins[i];
+        const struct clause *change = origin < 0 ? NULL : alteration->changes[origin];
+        convert_field(&draft->fields[i], converted,
+                      origin < 0 || (change && change->kind == CLAUSE_CHANGE_FIELD));
+    }
+    return draft->field_count > 0 && draft->field_count <= TABLE_MAX_COLUMNS;
+}
+
+struct definition *definition_alter(const struct definition *before, const struct ddl *ddl,
+                                    struct charset_choice database, const int **origins,
+                                    struct arena *arena)
+{
+    if (!ddl->understood || before->inverted)
+        return NULL;
+    struct arena scratch = { 0 };
+    struct alteration alteration = {
+        .before = before,
+        .ddl = ddl,
+        .draft = definition_draft(before, ddl->clause_count, &scratch),
+        .origins = arena_new(arena, before->field_count + ddl->clause_count, sizeof(int)),
+        .changes = arena_new(&scratch, before->field_count, sizeof(void *)),
+        .scratch = &scratch,
+    };
+    struct definition *after = NULL;
+    if (alter_fields(&alteration, database) && alter_drop_keys(&alteration.draft, ddl)) {
+        definition_rename_parts(&alteration.draft, new_name_of, &alteration, &scratch);
+        if (alter_add_keys(&alteration.draft, ddl, &scratch))
+            after = definition_freeze(&alteration.draft);
+    }
+    arena_release(&scratch);
+    *origins = alteration.origins;
+    return after;
+}
+
+struct definition *definition_create(const struct ddl *ddl, struct charset_choice database)
+{
+    struct arena arena = { 0 };
+    const int *origins = NULL;
+    struct definition empty = { .text = database };
+    struct definition *definition = definition_alter(&empty, ddl, database, &origins, &arena);
+    arena_release(&arena);
+    return definition;
+}
+
+static bool labels_only_grow(const struct field *before, const struct field *after)
+{
+    if (!before->labels || !after->labels || after->label_count < before->label_count)
+        return false;
+    for (size_t i = 0; i < before->label_count; i++)
+        if (!bytes_equal(before->labels[i], after->labels[i]))
+            return false;
+    return true;
+}
+
+static bool keeps_values(const struct field *before, const struct field *after)
+{
+    if (before->type != after->type || before->is_unsigned != after->is_unsigned ||
+        before->scale != after->scale || before->text.charset != after->text.charset ||
+        before->role != after->role || before->nullable > after->nullable ||
+        before->auto_increment < after->auto_increment)
+        return false;
+    if (before->type == COLUMN_ENUM || before->type == COLUMN_SET)
+        return labels_only_grow(before, after);
+    if (before->type == COLUMN_VARCHAR || before->type == COLUMN_TEXT)
+        return before->length <= after->length;
+    return before->length == after->length || field_is_integer(before);
+}
+
+bool definition_values_differ(const struct definition *before, const struct definition *after,
+                              const int *origins)
+{
+    for (size_t i = 0; i < after->field_count; i++)
+        if (origins[i] >= 0 && !keeps_values(&before->fields[origins[i]], &after->fields[i]))
+            return true;
+    return before->versioned != after->versioned;
+}

@@ -1,0 +1,239 @@
+#include "core/schema/describe.h"
+
+#include "core/schema/alter.h"
+#include "core/schema/definition_text.h"
+#include "core/schema/placement.h"
+
+enum { PERIOD_SCALE = 6 };
+
+size_t doubts_weight(const struct doubts *doubts)
+{
+    if (doubts->contradicted)
+        return SIZE_MAX;
+    return doubts->names * 2 * TABLE_MAX_COLUMNS + doubts->types + doubts->key;
+}
+
+static void take_labels(struct table *table, struct column *column, const struct field *field)
+{
+    struct bytes *labels = arena_new(&table->arena, field->label_count, sizeof *labels);
+    for (size_t i = 0; i < field->label_count; i++)
+        labels[i] = arena_copy(&table->arena, field->labels[i]);
+    column->labels = labels;
+    column->label_count = field->label_count;
+}
+
+/* What the table map says stands; the field adds the rest. */
+static void take_field(struct table *table, struct column *column, struct field field)
+{
+    if (column->positional)
+        column->name = arena_text(&table->arena, field.name);
+    column->positional = false;
+    if (!field.typed)
+        return;
+    column->type = field.type;
+    column->generated = field.role != FIELD_PLAIN;
+    column->auto_updated = field.auto_updated;
+    if (column->sign == SIGN_UNKNOWN && field.type <= COLUMN_DOUBLE)
+        column->sign = field.is_unsigned ? SIGN_UNSIGNED : SIGN_SIGNED;
+    if (column->scale == COLUMN_SCALE_UNKNOWN)
+        column->scale = field.scale;
+    if (field_is_string(&field) && column->charset)
+        field_set_charset(&field, (struct charset_choice){ .charset = column->charset });
+    column->charset = field.text.charset;
+    if (column->labels) {
+        field.labels = column->labels;
+        field.label_count = column->label_count;
+    } else if (field.labels) {
+        take_labels(table, column, &field);
+    }
+    if (field.role == FIELD_ROW_END) {
+        table->versioned = true;
+        table->row_end_column = (size_t)(column - table->columns);
+    }
+    struct buffer type = { 0 };
+    field_add_type(&type, &field);
+    column->declared = arena_text(&table->arena, buffer_text(&type));
+    buffer_release(&type);
+}
+
+static void hide_columns(struct table *table, const struct definition *definition, size_t first)
+{
+    if (first < table->column_count && placement_hides_period(definition)) {
+        table->versioned = true;
+        table->row_end_column = first + 1;
+    }
+    for (size_t i = first; i < table->column_count; i++) {
+        struct column *column = &table->columns[i];
+        column->hidden = column->generated = true;
+        column->positional = false;
+        if (column->scale == COLUMN_SCALE_UNKNOWN)
+            column->scale = PERIOD_SCALE;
+    }
+}
+
+static bool use_index(struct table *table, const struct index *index)
+{
+    table->key = arena_new(&table->arena, index->part_count, sizeof *table->key);
+    for (size_t i = 0; i < index->part_count; i++) {
+        int place = index->columns[i] ? table_find_column(table, index->columns[i]) : -1;
+        if (place < 0 || table->columns[place].positional)
+            return false;
+        table->key[i] = (size_t)place;
+    }
+    table->key_count = index->part_count;
+    return true;
+}
+
+/* A column that was dropped later may have been part of the key, unless it allows NULL. */
+static bool key_may_have_shrunk(const struct table *table, const struct definition *definition,
+                                const struct placement *placement)
+{
+    bool dropped = false;
+    for (size_t i = 0; i < definition->field_count; i++)
+        dropped = dropped || definition->fields[i].dropped;
+    for (size_t i = 0; dropped && i < placement->visible_count; i++)
+        if (!table->columns[i].nullable && (!placement->fields[i] || placement->fields[i]->dropped))
+            return true;
+    return false;
+}
+
+/* False when the key is unknown. The map knows best which columns allow NULL. */
+static bool find_key(struct table *table, const struct definition *definition, struct arena *scratch)
+{
+    struct definition draft = definition_draft(definition, 0, scratch);
+    bool has_primary = definition_find_index(definition, "PRIMARY") >= 0;
+    if (definition->primary_lost || (definition->indexes_lost && !has_primary))
+        return false;
+    for (size_t i = 0; !has_primary && i < draft.field_count; i++) {
+        int place = table_find_column(table, draft.fields[i].name);
+        draft.fields[i].nullable = place >= 0 && table->columns[place].nullable;
+    }
+    for (size_t i = 0; i < draft.index_count; i++)
+        if (index_identifies_rows(&draft, &draft.indexes[i]))
+            return use_index(table, &draft.indexes[i]);
+    return true;
+}
+
+/* Among current rows the end of the period is a constant. */
+static void drop_period_from_key(struct table *table)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < table->key_count; i++)
+        if (!table->versioned || table->key[i] != table->row_end_column)
+            table->key[kept++] = table->key[i];
+    table->key_count = kept;
+}
+
+static void take_references(struct table *table, const struct definition *definition)
+{
+    table->foreign_key_count = definition->reference_count;
+    table->foreign_keys =
+        arena_new(&table->arena, definition->reference_count, sizeof *table->foreign_keys);
+    for (size_t i = 0; i < definition->reference_count; i++)
+        table->foreign_keys[i] = foreign_key_copy(&table->arena, &definition->references[i].key);
+}
+
+static bool lacks_type(const struct column *column)
+{
+    if (column->type <= COLUMN_BIGINT)
+        return column->sign == SIGN_UNKNOWN;
+    if (column->type >= COLUMN_CHAR && column->type <= COLUMN_TEXT)
+        return !column->charset;
+    if (column->type == COLUMN_ENUM || column->type == COLUMN_SET)
+        return !column->labels;
+    return column->scale == COLUMN_SCALE_UNKNOWN;
+}
+
+static bool may_bound_period(const struct column *column)
+{
+    return column->type == COLUMN_TIMESTAMP && column->scale == PERIOD_SCALE && !column->nullable;
+}
+
+/* Even MariaDB's full metadata does not say which columns are hidden, or bound a row's life. */
+static bool may_have_system_columns(const struct table *table)
+{
+    size_t bounds = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (bytes_start_with(bytes_of_text(table->columns[i].name), "DB_ROW_HASH_"))
+            return true;
+        bounds += may_bound_period(&table->columns[i]);
+    }
+    bool in_key = table->key_count == 0;
+    for (size_t i = 0; i < table->key_count; i++)
+        in_key = in_key || may_bound_period(&table->columns[table->key[i]]);
+    return bounds >= 2 && in_key;
+}
+
+static bool has_required_column(const struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!table->columns[i].nullable)
+            return true;
+    return false;
+}
+
+static void count_doubts(struct table *table, struct doubts *doubts)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if (column->hidden)
+            continue;
+        doubts->names += column->positional;
+        doubts->types += lacks_type(column) ||
+                         (table->mariadb && !column->declared && placement_may_be_address(column));
+    }
+    doubts->key = doubts->key && has_required_column(table);
+    bool certain = !doubts->names && !doubts->types && !doubts->key;
+    table->names = certain ? NAMES_PROVEN : NAMES_POSITIONAL;
+}
+
+struct table *describe_mapped(const struct table *mapped, const struct definition *definition,
+                              struct doubts *doubts)
+{
+    struct arena scratch = { 0 };
+    struct placement placement = { 0 };
+    struct table *table = table_copy(mapped);
+    *doubts = (struct doubts){ .key = mapped->names != NAMES_PROVEN };
+    if (definition && placement_find(mapped, definition, &placement, &scratch)) {
+        for (size_t i = 0; i < placement.visible_count; i++)
+            if (placement.fields[i])
+                take_field(table, &table->columns[i], *placement.fields[i]);
+        hide_columns(table, definition, placement.visible_count);
+        take_references(table, definition);
+        doubts->key = doubts->key && (key_may_have_shrunk(table, definition, &placement) ||
+                                      !find_key(table, definition, &scratch));
+        drop_period_from_key(table);
+    } else {
+        doubts->contradicted = definition != NULL;
+        doubts->types = table->mariadb && may_have_system_columns(table);
+    }
+    count_doubts(table, doubts);
+    arena_release(&scratch);
+    return table;
+}
+
+struct table *describe_definition(const char *db, const char *name,
+                                  const struct definition *definition)
+{
+    if (!definition || definition->inverted)
+        return NULL;
+    struct table *table = table_new(db, name, definition->field_count);
+    for (size_t i = 0; i < definition->field_count; i++) {
+        const struct field *field = &definition->fields[i];
+        struct column *column = &table->columns[i];
+        *column = (struct column){ .positional = true,
+                                   .nullable = field->nullable,
+                                   .length = field->length,
+                                   .scale = field->scale };
+        take_field(table, column, *field);
+        if (column->charset && (field->type == COLUMN_CHAR || field->type == COLUMN_VARCHAR))
+            column->length *= charset_max_bytes(column->charset);
+    }
+    struct arena scratch = { 0 };
+    struct doubts doubts = { .key = !find_key(table, definition, &scratch) };
+    arena_release(&scratch);
+    drop_period_from_key(table);
+    take_references(table, definition);
+    count_doubts(table, &doubts);
+    return table;
+}

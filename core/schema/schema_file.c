@@ -1,0 +1,181 @@
+#include "core/schema/schema_file.h"
+
+#include "core/base/file.h"
+#include "core/schema/follow.h"
+
+enum {
+    LARGEST_FILE_BYTES = 256 * 1024 * 1024,
+    LONGEST_DELIMITER = 16,
+    /* Every versioned comment counts, but for the one that puts MariaDB's client in its sandbox. */
+    LATEST_VERSION = 999998,
+};
+
+static const char dump_hint[] = "make it with: mysqldump --no-data --databases DB > FILE";
+
+struct script {
+    struct schema *schema;
+    const char *path;
+    const struct listener *listener;
+    struct dialect dialect;
+    struct lexer lexer;
+    char delimiter[LONGEST_DELIMITER + 1];
+    const char *db;
+    size_t table_count;
+    struct arena arena;
+};
+
+static struct bytes rest_of_line(struct bytes text)
+{
+    const uint8_t *end = memchr(text.data, '\n', text.size);
+    return bytes_of(text.data, end ? (size_t)(end - text.data) : text.size);
+}
+
+static struct bytes trim(struct bytes text)
+{
+    while (text.size && text.data[0] <= ' ')
+        text = bytes_after(text, 1);
+    while (text.size && text.data[text.size - 1] <= ' ')
+        text.size--;
+    return text;
+}
+
+static void resume_at(struct script *script, const uint8_t *place)
+{
+    struct lexer *lexer = &script->lexer;
+    lexer->rest = bytes_of(place, (size_t)(lexer->rest.data + lexer->rest.size - place));
+    lexer_advance(lexer);
+}
+
+/* A delimiter such as $$ may be glued to a word. */
+static const uint8_t *find_delimiter(const struct script *script)
+{
+    const struct lexer *lexer = &script->lexer;
+    size_t size = strlen(script->delimiter);
+    if (lexer->token.kind != TOKEN_WORD && lexer->token.kind != TOKEN_SYMBOL)
+        return NULL;
+    size_t reach = size - 1 < lexer->rest.size ? size - 1 : lexer->rest.size;
+    return memmem(lexer->token.text.data, lexer->token.text.size + reach, script->delimiter, size);
+}
+
+/* From where the last statement ended, so that it keeps the opening of a versioned comment. */
+static struct bytes take_statement(struct script *script, const uint8_t **start)
+{
+    const uint8_t *end = NULL;
+    while (script->lexer.token.kind != TOKEN_END && !(end = find_delimiter(script)))
+        lexer_advance(&script->lexer);
+    struct bytes statement = bytes_of(*start, (size_t)((end ? end : script->lexer.rest.data) - *start));
+    if (end) {
+        *start = end + strlen(script->delimiter);
+        resume_at(script, *start);
+    }
+    return statement;
+}
+
+static void use_database(struct script *script, struct bytes name)
+{
+    script->db = (const char *)arena_copy(&script->arena, name).data;
+}
+
+static void run_statement(struct script *script, struct bytes sql)
+{
+    struct arena scratch = { 0 };
+    struct ddl *ddl = ddl_parse(sql, script->db, &script->dialect, &scratch);
+    ddl->conditional = false;
+    if (ddl->kind == DDL_USE) {
+        use_database(script, bytes_of_text(ddl->tables[0].db));
+    } else if (ddl->kind == DDL_CREATE_DATABASE) {
+        schema_learn_charset(script->schema, ddl->tables[0].db, ddl->default_charset.charset);
+    } else if (ddl->kind == DDL_CREATE_TABLE || ddl->kind == DDL_ALTER_TABLE) {
+        struct table_name table = ddl->tables[0];
+        schema_follow(script->schema, ddl, NULL, &scratch);
+        bool known = schema_find(script->schema, table) != NULL;
+        script->table_count += known;
+        if (!known)
+            listener_notice(script->listener, NOTICE_WARNING,
+                            "%s: the definition of %s is cut short or not understood, and is not used",
+                            script->path, table.name);
+    }
+    arena_release(&scratch);
+}
+
+/* A dump of one database has no USE, and names it only in its heading. */
+static void read_heading(struct script *script, struct bytes text)
+{
+    enum { HEADING_BYTES = 1024 };
+    static const char label[] = "  Database: ";
+    size_t size = text.size < HEADING_BYTES ? text.size : HEADING_BYTES;
+    const uint8_t *found = memmem(text.data, size, label, strlen(label));
+    if (found)
+        use_database(script, trim(rest_of_line(
+                                 bytes_after(text, (size_t)(found - text.data) + strlen(label)))));
+    script->dialect.mariadb = memmem(text.data, size, "MariaDB", strlen("MariaDB")) != NULL;
+}
+
+static void run_script(struct script *script, struct bytes text)
+{
+    read_heading(script, text);
+    script->lexer = lexer_start(text, &script->dialect);
+    const uint8_t *start = text.data;
+    while (script->lexer.token.kind != TOKEN_END) {
+        bool delimiter = lexer_sees(&script->lexer, "DELIMITER");
+        if (!delimiter && !lexer_sees(&script->lexer, "USE")) {
+            run_statement(script, take_statement(script, &start));
+            continue;
+        }
+        /* The client's own commands end with their line. */
+        const uint8_t *command = script->lexer.token.text.data;
+        struct bytes line = rest_of_line(script->lexer.rest);
+        const uint8_t *end = delimiter ? NULL : memchr(line.data, ';', line.size);
+        start = end ? end + 1 : line.data + line.size;
+        line = trim(line);
+        resume_at(script, start);
+        if (!delimiter) {
+            run_statement(script, bytes_of(command, (size_t)(start - command)));
+        } else if (line.size && line.size <= LONGEST_DELIMITER && !memchr(line.data, 0, line.size)) {
+            memcpy(script->delimiter, line.data, line.size);
+            script->delimiter[line.size] = '\0';
+        }
+    }
+}
+
+/* Editors on Windows add a byte order mark, and PowerShell's > writes UTF-16. */
+static struct bytes decode(struct bytes contents, struct arena *arena)
+{
+    if (bytes_start_with(contents, "\xff\xfe"))
+        return charset_to_utf8(charset_by_name("utf16le"), bytes_after(contents, 2), arena);
+    if (bytes_start_with(contents, "\xfe\xff"))
+        return charset_to_utf8(charset_by_name("utf16"), bytes_after(contents, 2), arena);
+    return bytes_start_with(contents, "\xef\xbb\xbf") ? bytes_after(contents, 3) : contents;
+}
+
+static bool run_file(struct script *script, struct bytes contents, struct fault *fault)
+{
+    struct bytes text = decode(contents, &script->arena);
+    if (!utf8_is_valid(text))
+        return fault_set(fault, FAULT_CONFIG, dump_hint, "the schema file %s is not UTF-8 text",
+                         script->path);
+    if (text.size)
+        run_script(script, text);
+    return script->table_count > 0 ||
+           fault_set(fault, FAULT_CONFIG, dump_hint, "the schema file %s defines no table",
+                     script->path);
+}
+
+bool schema_load_file(struct schema *schema, const char *path, bool folds_names,
+                      const struct listener *listener, struct fault *fault)
+{
+    struct buffer contents = { 0 };
+    struct script script = {
+        .schema = schema,
+        .path = path,
+        .listener = listener,
+        .dialect = { .version = LATEST_VERSION, .folds_names = folds_names, .author = AUTHOR_SERVER },
+        .delimiter = ";",
+        .db = "",
+    };
+    bool loaded = file_read(path, LARGEST_FILE_BYTES, &contents, fault) &&
+                  run_file(&script, buffer_bytes(&contents), fault);
+    arena_release(&script.arena);
+    buffer_release(&contents);
+    return loaded;
+}
