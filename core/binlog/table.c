@@ -60,6 +60,7 @@ struct table *table_copy(const struct table *table)
     copy->foreign_keys = arena_new(arena, table->foreign_key_count, sizeof *copy->foreign_keys);
     for (size_t i = 0; i < table->foreign_key_count; i++)
         copy->foreign_keys[i] = foreign_key_copy(arena, &table->foreign_keys[i]);
+    copy->mariadb = table->mariadb;
     copy->names = table->names;
     copy->doubt = arena_text(arena, table->doubt);
     copy->versioned = table->versioned;

@@ -79,7 +79,8 @@ struct foreign_key foreign_key_copy(struct arena *arena, const struct foreign_ke
 enum table_names {
     NAMES_PROVEN,
     NAMES_UNCONFIRMED, /* today's, while a scan for DDL runs: see table_settled */
-    NAMES_POSITIONAL,  /* a column is "@N", or its sign, character set or labels, or the key, is in doubt */
+    NAMES_POSITIONAL,  /* a column is "@N", or its sign, character set or labels, or the key, is in
+                          doubt */
 };
 
 struct table {
@@ -93,6 +94,7 @@ struct table {
     size_t key_count;
     struct foreign_key *foreign_keys;
     size_t foreign_key_count;
+    bool mariadb; /* it came from MariaDB's log */
     enum table_names names;
     const char *doubt; /* what is in doubt, why, and how to supply it */
     /* MariaDB's system versioning: a row is current while this column has its highest value. */

@@ -355,6 +355,7 @@ struct table *table_map_parse(struct bytes body, const struct log_format *format
     struct table *table = table_new(NULL, NULL, column_count);
     table->db = copy_name(&table->arena, db);
     table->name = copy_name(&table->arena, name);
+    table->mariadb = format->mariadb;
     struct reader reader = { .table = table, .format = format };
     if (read_columns(&reader, &in, fault) &&
         (read_optional_fields(&reader, &in) || fail_damaged(fault)))

@@ -22,12 +22,14 @@ static struct charset_choice choose(struct charset_clause clause, struct charset
 static void settle_labels(const struct alteration *alteration, struct field *field)
 {
     const struct charset *charset = field->text.charset;
-    bool may_hide_characters = alteration->ddl->printed_by_server &&
-                               (!charset || charset_max_bytes(charset) > 3 || field_is_binary(field));
+    bool may_hide_characters =
+        alteration->ddl->printed_by_server &&
+        (!charset || charset_max_bytes(charset) > 3 || field_is_binary(field));
     struct bytes *labels = arena_new(alteration->scratch, field->label_count, sizeof *labels);
     for (size_t i = 0; i < field->label_count; i++) {
         labels[i] = field->labels[i];
-        while (!field_is_binary(field) && labels[i].size && labels[i].data[labels[i].size - 1] == ' ')
+        while (!field_is_binary(field) && labels[i].size &&
+               labels[i].data[labels[i].size - 1] == ' ')
             labels[i].size--;
         if (may_hide_characters && memchr(labels[i].data, '?', labels[i].size)) {
             field->labels = NULL;
@@ -78,7 +80,8 @@ static bool find_changes(struct alteration *alteration)
     return true;
 }
 
-static void insert_field(struct alteration *alteration, size_t place, struct field field, int origin)
+static void insert_field(struct alteration *alteration, size_t place, struct field field,
+                         int origin)
 {
     struct definition *draft = &alteration->draft;
     for (size_t i = draft->field_count++; i > place; i--) {

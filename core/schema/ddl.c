@@ -47,8 +47,9 @@ static struct modifiers read_object(struct parser *parser)
             do
                 parser_skip(parser);
             while (!parser_at_end(parser) && !parser_sees_any(parser, objects));
-        } else if (!parser_accept_any(parser, "TEMPORARY UNIQUE IGNORE ONLINE OFFLINE FULLTEXT "
-                                              "SPATIAL VECTOR AGGREGATE LOCAL NO_WRITE_TO_BINLOG")) {
+        } else if (!parser_accept_any(parser,
+                                      "TEMPORARY UNIQUE IGNORE ONLINE OFFLINE FULLTEXT "
+                                      "SPATIAL VECTOR AGGREGATE LOCAL NO_WRITE_TO_BINLOG")) {
             break;
         }
     }
@@ -94,8 +95,8 @@ static void read_database(struct parser *parser, enum ddl_kind kind)
     parser_accept(parser, "IF EXISTS");
     bool unnamed = kind == DDL_ALTER_DATABASE &&
                    parser_sees_any(parser, "DEFAULT CHARACTER CHAR CHARSET COLLATE READ");
-    parser_add_table(parser,
-                     (struct table_name){ unnamed ? parser->db : parser_database_name(parser), "" });
+    parser_add_table(
+        parser, (struct table_name){ unnamed ? parser->db : parser_database_name(parser), "" });
     while (!parser_at_end(parser))
         if (!parser_charset(parser, &ddl->default_charset))
             parser_skip(parser);

@@ -9,7 +9,7 @@
 enum ddl_kind {
     DDL_OTHER, /* changes no table */
     DDL_CREATE_TABLE,
-    DDL_ALTER_TABLE, /* also CREATE INDEX and DROP INDEX */
+    DDL_ALTER_TABLE,   /* also CREATE INDEX and DROP INDEX */
     DDL_RENAME_TABLES, /* `tables` holds pairs */
     DDL_DROP_TABLES,
     DDL_TRUNCATE,
@@ -17,8 +17,8 @@ enum ddl_kind {
     DDL_ALTER_DATABASE,
     DDL_DROP_DATABASE,
     DDL_USE,
-    DDL_DML,     /* `tables` holds those that it can change */
-    DDL_OPAQUE,  /* may have changed any definition */
+    DDL_DML,    /* `tables` holds those that it can change */
+    DDL_OPAQUE, /* may have changed any definition */
 };
 
 struct table_name {
@@ -77,8 +77,8 @@ struct ddl {
 
     bool conditional; /* IF NOT EXISTS; for a rename, IF EXISTS */
     bool or_replace;
-    bool changes_rows;         /* partition commands, ALTER IGNORE, CREATE ... SELECT */
-    struct table_name like;    /* each has a NULL name when it does not apply */
+    bool changes_rows;      /* partition commands, ALTER IGNORE, CREATE ... SELECT */
+    struct table_name like; /* each has a NULL name when it does not apply */
     struct table_name renamed;
     struct table_name other;
     enum partner_role partner;

@@ -15,8 +15,8 @@ struct charset_choice {
 enum field_role { FIELD_PLAIN, FIELD_STORED, FIELD_VIRTUAL, FIELD_ROW_START, FIELD_ROW_END };
 
 struct field {
-    const char *name; 
-    bool typed;       /* false: only the name is known */
+    const char *name;
+    bool typed; /* false: only the name is known */
     enum column_type type;
     const char *shape; /* COLUMN_GEOMETRY: "point" */
     /* What stands in parentheses, 0 for nothing; but for COLUMN_TEXT, the most bytes. */

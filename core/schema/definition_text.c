@@ -4,14 +4,30 @@
 #include "core/schema/literal.h"
 
 static const char *const type_words[] = {
-    [COLUMN_TINYINT] = "tinyint", [COLUMN_SMALLINT] = "smallint", [COLUMN_MEDIUMINT] = "mediumint",
-    [COLUMN_INT] = "int", [COLUMN_BIGINT] = "bigint", [COLUMN_DECIMAL] = "decimal",
-    [COLUMN_FLOAT] = "float", [COLUMN_DOUBLE] = "double", [COLUMN_BIT] = "bit",
-    [COLUMN_YEAR] = "year", [COLUMN_DATE] = "date", [COLUMN_TIME] = "time",
-    [COLUMN_DATETIME] = "datetime", [COLUMN_TIMESTAMP] = "timestamp", [COLUMN_CHAR] = "char",
-    [COLUMN_VARCHAR] = "varchar", [COLUMN_TEXT] = "text", [COLUMN_ENUM] = "enum",
-    [COLUMN_SET] = "set", [COLUMN_JSON] = "json", [COLUMN_GEOMETRY] = "geometry",
-    [COLUMN_VECTOR] = "vector", [COLUMN_UUID] = "uuid", [COLUMN_INET4] = "inet4",
+    [COLUMN_TINYINT] = "tinyint",
+    [COLUMN_SMALLINT] = "smallint",
+    [COLUMN_MEDIUMINT] = "mediumint",
+    [COLUMN_INT] = "int",
+    [COLUMN_BIGINT] = "bigint",
+    [COLUMN_DECIMAL] = "decimal",
+    [COLUMN_FLOAT] = "float",
+    [COLUMN_DOUBLE] = "double",
+    [COLUMN_BIT] = "bit",
+    [COLUMN_YEAR] = "year",
+    [COLUMN_DATE] = "date",
+    [COLUMN_TIME] = "time",
+    [COLUMN_DATETIME] = "datetime",
+    [COLUMN_TIMESTAMP] = "timestamp",
+    [COLUMN_CHAR] = "char",
+    [COLUMN_VARCHAR] = "varchar",
+    [COLUMN_TEXT] = "text",
+    [COLUMN_ENUM] = "enum",
+    [COLUMN_SET] = "set",
+    [COLUMN_JSON] = "json",
+    [COLUMN_GEOMETRY] = "geometry",
+    [COLUMN_VECTOR] = "vector",
+    [COLUMN_UUID] = "uuid",
+    [COLUMN_INET4] = "inet4",
     [COLUMN_INET6] = "inet6",
 };
 
@@ -158,11 +174,11 @@ bool definition_add_text(struct buffer *out, const struct definition *definition
     return true;
 }
 
-struct definition *definition_from_text(const char *text, const char *db,
+struct definition *definition_from_text(struct bytes text, const char *db,
                                         const struct dialect *dialect)
 {
     struct arena arena = { 0 };
-    const struct ddl *ddl = ddl_parse(bytes_of_text(text), db, dialect, &arena);
+    const struct ddl *ddl = ddl_parse(text, db, dialect, &arena);
     struct definition *definition = NULL;
     if (ddl->kind == DDL_CREATE_TABLE)
         definition = definition_create(ddl, (struct charset_choice){ .from_database = true });
@@ -172,5 +188,6 @@ struct definition *definition_from_text(const char *text, const char *db,
 
 struct definition *definition_from_saved(const char *text)
 {
-    return definition_from_text(text, "", &(struct dialect){ .author = AUTHOR_ROWTAP });
+    return definition_from_text(bytes_of_text(text), "",
+                                &(struct dialect){ .author = AUTHOR_ROWTAP });
 }

@@ -10,5 +10,5 @@ void field_add_type(struct buffer *out, const struct field *field);
 bool definition_add_text(struct buffer *out, const struct definition *definition);
 /* Both give NULL unless the text is a CREATE TABLE that is understood. */
 struct definition *definition_from_saved(const char *text);
-struct definition *definition_from_text(const char *text, const char *db,
+struct definition *definition_from_text(struct bytes text, const char *db,
                                         const struct dialect *dialect);

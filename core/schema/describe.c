@@ -98,7 +98,8 @@ static bool key_may_have_shrunk(const struct table *table, const struct definiti
 }
 
 /* False when the key is unknown. The map knows best which columns allow NULL. */
-static bool find_key(struct table *table, const struct definition *definition, struct arena *scratch)
+static bool find_key(struct table *table, const struct definition *definition,
+                     struct arena *scratch)
 {
     struct definition draft = definition_draft(definition, 0, scratch);
     bool has_primary = definition_find_index(definition, "PRIMARY") >= 0;

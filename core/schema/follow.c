@@ -39,7 +39,8 @@ static struct table *describe(const struct follower *follower, struct table_name
 {
     if (!follower->effects)
         return NULL;
-    struct table *table = describe_definition(name.db, name.name, schema_find(follower->schema, name));
+    struct table *table =
+        describe_definition(name.db, name.name, schema_find(follower->schema, name));
     if (!table || table->names == NAMES_PROVEN)
         return table;
     table_release(table);
@@ -114,7 +115,8 @@ static const char *const *rename_parent_columns(const struct parent_change *chan
         columns[i] = key->parent_columns[i];
         for (size_t c = 0; change->ddl && c < change->ddl->clause_count; c++) {
             const struct clause *clause = &change->ddl->clauses[c];
-            if (clause->kind < CLAUSE_DROP_FIELD && names_match(clause->name, key->parent_columns[i]))
+            if (clause->kind < CLAUSE_DROP_FIELD &&
+                names_match(clause->name, key->parent_columns[i]))
                 columns[i] = clause->new_name;
         }
     }
@@ -127,7 +129,8 @@ static struct definition *repoint_child(const void *context, struct definition *
     struct definition draft = { 0 };
     for (size_t i = 0; i < child->reference_count; i++) {
         const struct foreign_key *old = &child->references[i].key;
-        if (!table_names_equal((struct table_name){ old->parent_db, old->parent_name }, change->from))
+        if (!table_names_equal((struct table_name){ old->parent_db, old->parent_name },
+                               change->from))
             continue;
         if (!draft.references)
             draft = definition_draft(child, 0, change->arena);
@@ -139,8 +142,8 @@ static struct definition *repoint_child(const void *context, struct definition *
     return draft.references ? definition_freeze(&draft) : NULL;
 }
 
-static void repoint_children(struct follower *follower, struct table_name from, struct table_name to,
-                             const struct ddl *ddl)
+static void repoint_children(struct follower *follower, struct table_name from,
+                             struct table_name to, const struct ddl *ddl)
 {
     struct parent_change change = { from, to, ddl, follower->arena };
     if (schema_is_parent(follower->schema, from))
@@ -179,7 +182,8 @@ bool ddl_keeps_rows_and_key(const struct ddl *ddl)
         const struct clause *clause = &ddl->clauses[i];
         bool harmless = (clause->kind == CLAUSE_ADD_INDEX && !clause->index.unique) ||
                         clause->kind == CLAUSE_RENAME_INDEX ||
-                        clause->kind == CLAUSE_ADD_REFERENCE || clause->kind == CLAUSE_DROP_REFERENCE;
+                        clause->kind == CLAUSE_ADD_REFERENCE ||
+                        clause->kind == CLAUSE_DROP_REFERENCE;
         if (!harmless)
             return false;
     }
@@ -190,7 +194,8 @@ bool ddl_keeps_rows_and_key(const struct ddl *ddl)
 static bool redeclares_expression(const struct ddl *ddl)
 {
     for (size_t i = 0; i < ddl->clause_count; i++)
-        if (ddl->clauses[i].kind == CLAUSE_CHANGE_FIELD && ddl->clauses[i].field.role != FIELD_PLAIN)
+        if (ddl->clauses[i].kind == CLAUSE_CHANGE_FIELD &&
+            ddl->clauses[i].field.role != FIELD_PLAIN)
             return true;
     return false;
 }
@@ -208,9 +213,9 @@ static void follow_alteration(struct follower *follower, struct table_name table
     if (before)
         after = definition_alter(before, ddl, schema_database_charset(schema, table.db), &origins,
                                  follower->arena);
-    effect->rewrites_values = !effect->keeps_rows_and_key &&
-                              (!after || ddl->changes_rows || redeclares_expression(ddl) ||
-                               definition_values_differ(before, after, origins));
+    effect->rewrites_values =
+        !effect->keeps_rows_and_key && (!after || ddl->changes_rows || redeclares_expression(ddl) ||
+                                        definition_values_differ(before, after, origins));
     if (after)
         schema_put(schema, table, after);
     else

@@ -23,8 +23,8 @@ struct dialect {
     uint64_t sql_mode;
     uint32_t version; /* 80402, 101119 */
     bool mariadb;
-    bool folds_names;          /* names of tables and databases are kept in lower case */
-    bool timestamps_not_null;  /* explicit_defaults_for_timestamp is off */
+    bool folds_names;         /* names of tables and databases are kept in lower case */
+    bool timestamps_not_null; /* explicit_defaults_for_timestamp is off */
     enum author author;
 };
 

@@ -19,7 +19,8 @@ static void read_index_type(struct parser *parser, struct index *index)
 {
     if (parser_accept_any(parser, "USING TYPE")) {
         const struct dialect *dialect = parser->lexer.dialect;
-        index->hash = (dialect->mariadb || dialect->author == AUTHOR_ROWTAP) && parser_sees_any(parser, "HASH");
+        index->hash = (dialect->mariadb || dialect->author == AUTHOR_ROWTAP) &&
+                      parser_sees_any(parser, "HASH");
         parser_skip(parser);
     }
 }

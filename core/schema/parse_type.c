@@ -100,8 +100,9 @@ static const struct type_name type_names[] = {
 };
 
 static const char *const shapes[] = {
-    "geometry",        "point",        "linestring",     "polygon",           "multipoint",
-    "multilinestring", "multipolygon", "geomcollection", "geometrycollection",
+    "geometry",     "point",          "linestring",
+    "polygon",      "multipoint",     "multilinestring",
+    "multipolygon", "geomcollection", "geometrycollection",
 };
 
 static void name_charset(struct clause *clause, const char *name)
@@ -113,7 +114,8 @@ static void name_charset(struct clause *clause, const char *name)
 static bool read_type_name(struct parser *parser, struct clause *clause)
 {
     const struct dialect *dialect = parser->lexer.dialect;
-    uint64_t mode = dialect->mariadb ? dialect->sql_mode : dialect->sql_mode & ~(uint64_t)MODE_ORACLE;
+    uint64_t mode =
+        dialect->mariadb ? dialect->sql_mode : dialect->sql_mode & ~(uint64_t)MODE_ORACLE;
     for (size_t i = 0; i < COUNT_OF(type_names); i++) {
         const struct type_name *name = &type_names[i];
         if ((name->needs_mode & ~mode) || !parser_accept(parser, name->words))

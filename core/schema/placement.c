@@ -22,9 +22,7 @@ static bool string_fits(const struct field *field, const struct column *column)
         return false;
     if (!charset || field->type >= COLUMN_TEXT)
         return true;
-    /* A compressed column is logged as one byte longer. */
-    uint64_t bytes = (uint64_t)field->length * charset_max_bytes(charset);
-    return column->length == bytes || (field->type == COLUMN_VARCHAR && column->length == bytes + 1);
+    return column->length == (uint64_t)field->length * charset_max_bytes(charset);
 }
 
 static bool type_fits(const struct field *field, const struct column *column)
@@ -35,7 +33,8 @@ static bool type_fits(const struct field *field, const struct column *column)
     if (field->type != column->type)
         return false;
     if (field_is_integer(field))
-        return column->sign == SIGN_UNKNOWN || (column->sign == SIGN_UNSIGNED) == field->is_unsigned;
+        return column->sign == SIGN_UNKNOWN ||
+               (column->sign == SIGN_UNSIGNED) == field->is_unsigned;
     if (field_is_string(field))
         return string_fits(field, column);
     if (field->type == COLUMN_DECIMAL || field->type == COLUMN_BIT)
@@ -66,7 +65,8 @@ static bool may_be_hashed(const struct definition *definition, const struct inde
         int place = definition_find_field(definition, index->columns[i]);
         if (place < 0 || !definition->fields[place].typed)
             return true;
-        uint64_t length = index->prefixes[i] ? index->prefixes[i] : definition->fields[place].length;
+        uint64_t length =
+            index->prefixes[i] ? index->prefixes[i] : definition->fields[place].length;
         bytes += length * MOST_CHARACTER_BYTES;
     }
     return index->hash || bytes > LONGEST_PLAIN_KEY_BYTES;

@@ -105,7 +105,8 @@ static void set_entry(struct schema *schema, struct table_name table, enum prese
     struct database *database = edit_database(schema, table.db);
     struct bytes key = bytes_of_text(table.name);
     bool implied = presence == (database->complete ? PRESENCE_ABSENT : PRESENCE_UNKNOWN);
-    if (implied || (presence == PRESENCE_ABSENT && database->tables.count > MOST_NAMES_WITH_ABSENT)) {
+    if (implied ||
+        (presence == PRESENCE_ABSENT && database->tables.count > MOST_NAMES_WITH_ABSENT)) {
         free_entry(map_remove(&database->tables, key));
         return;
     }
@@ -163,7 +164,8 @@ void schema_revise(struct schema *schema, const char *db,
         size_t table_place = 0;
         for (struct map_entry *table; (table = map_next(&database->tables, &table_place));) {
             struct entry *entry = table->value;
-            struct definition *revised = entry->definition ? visit(context, entry->definition) : NULL;
+            struct definition *revised =
+                entry->definition ? visit(context, entry->definition) : NULL;
             if (!revised)
                 continue;
             definition_release(entry->definition);
@@ -248,7 +250,8 @@ json_t *schema_save(struct schema *schema)
         for (struct map_entry *each; (each = map_next(&schema->databases, &place));) {
             const struct database *database = each->value;
             if (database->charset || database->tables.count)
-                json_object_set_new(databases, (const char *)each->key.data, save_database(database));
+                json_object_set_new(databases, (const char *)each->key.data,
+                                    save_database(database));
         }
         schema->saved = json_pack("{s:i, s:o}", "version", SAVED_VERSION, "databases", databases);
     }
@@ -281,7 +284,8 @@ bool schema_restore(struct schema *schema, json_t *saved, struct fault *fault)
                  version == SAVED_VERSION;
     for (void *each = json_object_iter(all); sound && each; each = json_object_iter_next(all, each))
         sound = restore_database(schema, json_object_iter_key(each), json_object_iter_value(each));
-    return sound || fault_set(fault, FAULT_CORRUPT,
-                              "use the rowtap that wrote the checkpoint, or begin again with --restart",
-                              "the saved table definitions are damaged, or of another version");
+    return sound ||
+           fault_set(fault, FAULT_CORRUPT,
+                     "use the rowtap that wrote the checkpoint, or begin again with --restart",
+                     "the saved table definitions are damaged, or of another version");
 }

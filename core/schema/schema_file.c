@@ -63,7 +63,8 @@ static struct bytes take_statement(struct script *script, const uint8_t **start)
     const uint8_t *end = NULL;
     while (script->lexer.token.kind != TOKEN_END && !(end = find_delimiter(script)))
         lexer_advance(&script->lexer);
-    struct bytes statement = bytes_of(*start, (size_t)((end ? end : script->lexer.rest.data) - *start));
+    struct bytes statement =
+        bytes_of(*start, (size_t)((end ? end : script->lexer.rest.data) - *start));
     if (end) {
         *start = end + strlen(script->delimiter);
         resume_at(script, *start);
@@ -91,9 +92,10 @@ static void run_statement(struct script *script, struct bytes sql)
         bool known = schema_find(script->schema, table) != NULL;
         script->table_count += known;
         if (!known)
-            listener_notice(script->listener, NOTICE_WARNING,
-                            "%s: the definition of %s is cut short or not understood, and is not used",
-                            script->path, table.name);
+            listener_notice(
+                script->listener, NOTICE_WARNING,
+                "%s: the definition of %s is cut short or not understood, and is not used",
+                script->path, table.name);
     }
     arena_release(&scratch);
 }
@@ -131,7 +133,8 @@ static void run_script(struct script *script, struct bytes text)
         resume_at(script, start);
         if (!delimiter) {
             run_statement(script, bytes_of(command, (size_t)(start - command)));
-        } else if (line.size && line.size <= LONGEST_DELIMITER && !memchr(line.data, 0, line.size)) {
+        } else if (line.size && line.size <= LONGEST_DELIMITER &&
+                   !memchr(line.data, 0, line.size)) {
             memcpy(script->delimiter, line.data, line.size);
             script->delimiter[line.size] = '\0';
         }
@@ -169,7 +172,9 @@ bool schema_load_file(struct schema *schema, const char *path, bool folds_names,
         .schema = schema,
         .path = path,
         .listener = listener,
-        .dialect = { .version = LATEST_VERSION, .folds_names = folds_names, .author = AUTHOR_SERVER },
+        .dialect = { .version = LATEST_VERSION,
+                     .folds_names = folds_names,
+                     .author = AUTHOR_SERVER },
         .delimiter = ";",
         .db = "",
     };

@@ -1,7 +1,7 @@
 /* What the server has now. */
 #pragma once
 
-#include "core/binlog/table.h"
+#include "core/schema/ddl.h"
 #include "core/source/server.h"
 
 /* Visits each base table that the account may see, in order of name. `rows` is an estimate, and
@@ -14,3 +14,15 @@ bool catalog_list_tables(struct server *server, bool with_rows,
  */
 bool catalog_read_table(struct server *server, const char *db, const char *name,
                         struct table **table, struct fault *fault);
+
+enum catalog_finding { CATALOG_FOUND, CATALOG_MISSING, CATALOG_DENIED, CATALOG_NOT_UNDERSTOOD };
+
+/* Makes the session show whole definitions. Call it before catalog_read_definition. */
+bool catalog_prepare(struct server *server, struct fault *fault);
+/* Sets `*definition`, which the caller releases, for CATALOG_FOUND, and to NULL otherwise. */
+bool catalog_read_definition(struct server *server, struct table_name table,
+                             enum catalog_finding *finding, struct definition **definition,
+                             struct fault *fault);
+/* A database's default; NULL if the account does not see the database. */
+bool catalog_read_charset(struct server *server, const char *db, const struct charset **charset,
+                          struct fault *fault);

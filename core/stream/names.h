@@ -8,7 +8,7 @@
 #include "core/source/log.h"
 
 struct names_options {
-    const struct source *source;
+    const struct log *log; /* the stream's: looked at only while opening */
     struct position start;
     json_t *saved;           /* names_save at `start`, or NULL */
     const char *schema_file; /* holds at `start`, or NULL */

@@ -35,7 +35,7 @@ static bool open_names(struct stream *stream, json_t *saved, struct fault *fault
     const struct stream_options *options = &stream->options;
     struct names *names = names_open(
         &(struct names_options){
-            .source = stream->track->log->source,
+            .log = stream->track->log,
             .start = stream->track->mark.position,
             .saved = saved,
             .schema_file =

@@ -1,0 +1,128 @@
+#include "core/source/catalog.h"
+
+#include <stdlib.h>
+
+#include "core/schema/definition_text.h"
+#include "core/schema/describe.h"
+#include "core/schema/literal.h"
+
+enum {
+    ERROR_DATABASE_DENIED = 1044,
+    ERROR_NO_DATABASE = 1049,
+    ERROR_TABLE_DENIED = 1142,
+    ERROR_NO_TABLE = 1146,
+    ERROR_LOCK_TIMEOUT = 1205,
+    FIRST_WITH_GENERATED_KEYS = 80030,
+};
+
+bool catalog_list_tables(struct server *server, bool with_rows,
+                         void (*visit)(void *context, const char *db, const char *name,
+                                       uint64_t rows),
+                         void *context, struct fault *fault)
+{
+    struct buffer sql = { 0 };
+    buffer_format(&sql,
+                  "SELECT table_schema, table_name, %s FROM information_schema.tables"
+                  " WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')"
+                  " ORDER BY CAST(table_schema AS BINARY), CAST(table_name AS BINARY)",
+                  with_rows ? "IFNULL(table_rows, 0)" : "0");
+    bool asked = server_query(server, buffer_text(&sql), fault);
+    buffer_release(&sql);
+    if (!asked)
+        return false;
+    for (const struct bytes *row; (row = server_next_row(server, fault));)
+        if (server_field_count(server) == 3 && row[0].data && row[1].data && row[2].data)
+            visit(context, (const char *)row[0].data, (const char *)row[1].data,
+                  strtoull((const char *)row[2].data, NULL, 10));
+    return fault->kind == FAULT_NONE;
+}
+
+bool catalog_prepare(struct server *server, struct fault *fault)
+{
+    const struct server_facts *facts = server_facts(server);
+    return facts->mariadb || facts->version < FIRST_WITH_GENERATED_KEYS ||
+           server_query(server, "SET show_gipk_in_create_table_and_information_schema = ON", fault);
+}
+
+static bool explain_refusal(struct server *server, enum catalog_finding *finding,
+                            struct fault *fault)
+{
+    unsigned code = server_error_code(server);
+    if (fault->kind == FAULT_CANCELLED)
+        return false;
+    if (code == ERROR_LOCK_TIMEOUT)
+        return fault_set(fault, FAULT_RETRY, NULL, "DDL holds a lock on its definition");
+    if (code == ERROR_TABLE_DENIED || code == ERROR_DATABASE_DENIED)
+        *finding = CATALOG_DENIED;
+    return code == ERROR_NO_TABLE || code == ERROR_NO_DATABASE || *finding == CATALOG_DENIED;
+}
+
+bool catalog_read_definition(struct server *server, struct table_name table,
+                             enum catalog_finding *finding, struct definition **definition,
+                             struct fault *fault)
+{
+    const struct server_facts *facts = server_facts(server);
+    struct dialect dialect = { .version = facts->version,
+                               .mariadb = facts->mariadb,
+                               .folds_names = facts->folds_names,
+                               .author = AUTHOR_SERVER };
+    *finding = CATALOG_MISSING;
+    *definition = NULL;
+    struct buffer sql = { 0 };
+    buffer_add_text(&sql, "SHOW CREATE TABLE ");
+    sql_add_table(&sql, table.db, table.name);
+    bool asked = server_query(server, buffer_text(&sql), fault);
+    buffer_release(&sql);
+    if (!asked)
+        return explain_refusal(server, finding, fault) ||
+               fault_locate(fault, "%s.%s", table.db, table.name);
+    const struct bytes *row = server_next_row(server, fault);
+    if (!row)
+        return fault->kind == FAULT_NONE;
+    /* A view answers with more fields. */
+    if (server_field_count(server) != 2 || !row[1].data)
+        return true;
+    *definition = definition_from_text(row[1], table.db, &dialect);
+    *finding = *definition ? CATALOG_FOUND : CATALOG_NOT_UNDERSTOOD;
+    return true;
+}
+
+bool catalog_read_table(struct server *server, const char *db, const char *name,
+                        struct table **table, struct fault *fault)
+{
+    enum catalog_finding finding = CATALOG_MISSING;
+    struct definition *definition = NULL;
+    *table = NULL;
+    if (!catalog_prepare(server, fault) ||
+        !catalog_read_definition(server, (struct table_name){ db, name }, &finding, &definition,
+                                 fault))
+        return false;
+    if (finding == CATALOG_DENIED)
+        return fault_locate(fault, "%s.%s", db, name);
+    if (finding == CATALOG_NOT_UNDERSTOOD)
+        return fault_set(fault, FAULT_CONFIG, "leave the table out with --exclude",
+                         "the definition of %s.%s has a type or a form that rowtap does not know",
+                         db, name);
+    *table = describe_definition(db, name, definition);
+    definition_release(definition);
+    return true;
+}
+
+bool catalog_read_charset(struct server *server, const char *db, const struct charset **charset,
+                          struct fault *fault)
+{
+    struct buffer sql = { 0 };
+    buffer_add_text(&sql, "SELECT schema_name, default_character_set_name"
+                          " FROM information_schema.schemata WHERE schema_name = ");
+    sql_add_string(&sql, bytes_of_text(db));
+    bool asked = server_query(server, buffer_text(&sql), fault);
+    buffer_release(&sql);
+    *charset = NULL;
+    if (!asked)
+        return false;
+    for (const struct bytes *row; (row = server_next_row(server, fault));)
+        if (server_field_count(server) == 2 && row[1].data &&
+            (server_facts(server)->folds_names || bytes_equal(row[0], bytes_of_text(db))))
+            *charset = charset_by_name((const char *)row[1].data);
+    return fault->kind == FAULT_NONE;
+}

@@ -1,0 +1,81 @@
+#include "core/stream/names_past.h"
+
+#include "core/schema/definition_text.h"
+#include "core/schema/follow.h"
+
+/* About ten seconds of a dump. */
+#define REACH_BYTES (UINT64_C(4) << 30)
+
+bool past_has_gap_before(const struct log *log, size_t index)
+{
+    if (index == 0)
+        return false;
+    struct position earlier = position_at(log->files[index - 1].name, 0);
+    struct position later = position_at(log->files[index].name, 0);
+    uint64_t number = position_file_number(&earlier);
+    return number && position_file_number(&later) && position_file_number(&later) != number + 1;
+}
+
+static struct position earliest_in_reach(const struct log *log, const struct position *at)
+{
+    long index = log_find_file(log, at->file);
+    if (index < 0)
+        return *at;
+    uint64_t bytes = at->offset;
+    while (index > 0 && !past_has_gap_before(log, (size_t)index) &&
+           (bytes += log->files[index - 1].size) <= REACH_BYTES)
+        index--;
+    return position_at(log->files[index].name, POSITION_FIRST_OFFSET);
+}
+
+/* Those from before `until` are only passed over: unread DDL may have followed them. */
+static void take_anchors(struct past *past, const struct position *through)
+{
+    for (; past->anchor_count; past->anchors++, past->anchor_count--) {
+        struct position at = anchor_position(past->anchors);
+        if (position_compare(&at, through) > 0)
+            return;
+        if (position_compare(&at, &past->until) < 0)
+            continue;
+        struct definition *definition = definition_from_saved(past->anchors->text);
+        schema_put(&past->schema, past->anchors->table, definition);
+        definition_release(definition);
+    }
+}
+
+static bool visit(void *context, const struct query *query, const struct position *at)
+{
+    struct past *past = context;
+    struct arena scratch = { 0 };
+    struct logged_sql logged = logged_sql_read(query, past->folds_names, &scratch);
+    const struct ddl *ddl = ddl_parse_logged(&logged, &scratch);
+    take_anchors(past, at);
+    if (ddl_changes_definitions(ddl))
+        schema_follow(&past->schema, ddl, NULL, &scratch);
+    arena_release(&scratch);
+    return true;
+}
+
+bool past_advance(struct past *past, struct log *log, struct history *history,
+                  const struct position *at, const struct position *last_ddl,
+                  const struct listener *listener, struct fault *fault)
+{
+    bool begun = past->until.file[0] != '\0';
+    if (!begun || position_compare(last_ddl, &past->until) >= 0) {
+        if (log->server && !log_refresh(log, fault))
+            return false;
+        struct position earliest = earliest_in_reach(log, at);
+        if (!begun || position_compare(&past->until, &earliest) < 0) {
+            schema_release(&past->schema);
+            past->until = earliest;
+            past->anchors = history_anchors(history, &past->anchor_count);
+        }
+        if (!log_scan_statements(log, &past->until, at, visit, past, listener, fault)) {
+            past->until.file[0] = '\0';
+            return false;
+        }
+    }
+    take_anchors(past, at);
+    past->until = *at;
+    return true;
+}
