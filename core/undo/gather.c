@@ -250,9 +250,7 @@ static bool take_change(void *context, const struct change *change, struct fault
     struct row row;
     if ((selected || known->subject) && !row_decode(&gather->decoder, change, &row, fault))
         return false;
-    /* Without names, a rule on values cannot tell whether the row is wanted. */
-    if (selected &&
-        (row.table->names != NAMES_PROVEN || rules_judge_row(options->rules, &row).passes))
+    if (selected && rules_judge_row(options->rules, &row).passes)
         return select_row(gather, known, &row, fault);
     gather->undo->filtered += in_range;
     if (!known->subject)

@@ -8,6 +8,7 @@
 #include "core/base/memory.h"
 #include "core/stream/walk.h"
 #include "tui/cli/report.h"
+#include "tui/cli/rule_warnings.h"
 #include "tui/cli/signals.h"
 #include "tui/cli/top_report.h"
 
@@ -104,7 +105,10 @@ static bool count_range(struct top *top, struct fault *fault)
     if (!stream)
         return false;
     struct walk walk = { "counting", count_change, count_commit, top, options.listener };
+    struct inventory seen = { 0 };
+    rule_warnings_start(top->job, &seen, top->cancel);
     bool done = walk_stream(stream, &walk, fault);
+    rule_warnings_finish(top->job, &seen, done);
     top->report.from = stream_status(stream)->start;
     top->report.until = stream_status(stream)->position;
     top->bytes_read = stream_status(stream)->bytes_read;

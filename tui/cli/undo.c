@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tui/cli/report.h"
+#include "tui/cli/rule_warnings.h"
 #include "tui/cli/signals.h"
 
 static bool write_script(struct job *job, struct cancel *cancel, struct fault *fault)
@@ -11,7 +12,10 @@ static bool write_script(struct job *job, struct cancel *cancel, struct fault *f
     struct undo_options options = { .stream = job_stream_options(job, cancel, report_listener()),
                                     .rules = job->rules };
     rules_set_listener(job->rules, report_listener());
+    struct inventory seen = { 0 };
+    rule_warnings_start(job, &seen, cancel);
     struct undo *undo = undo_prepare(&options, fault);
+    rule_warnings_finish(job, &seen, undo != NULL);
     bool done = undo && undo_write(undo, STDOUT_FILENO, "standard output", fault);
     if (done) {
         struct buffer text = { 0 };
