@@ -177,16 +177,36 @@ libcore_a_SOURCES += core/meter/tally.h
 libcore_a_SOURCES += core/meter/timeline.c core/meter/timeline.h
 
 # core/forward
-libcore_a_SOURCES += core/forward/forward.h
-libcore_a_SOURCES += core/forward/sink.h core/forward/sink_log.h core/forward/sink_mirror.h
+libcore_a_SOURCES += core/forward/batch.c core/forward/batch.h
+libcore_a_SOURCES += core/forward/cascade.c core/forward/cascade.h
+libcore_a_SOURCES += core/forward/checkpoint.c core/forward/checkpoint.h
+libcore_a_SOURCES += core/forward/copier.c core/forward/copier.h
+libcore_a_SOURCES += core/forward/dead_letters.c core/forward/dead_letters.h
+libcore_a_SOURCES += core/forward/folder_state.c
+libcore_a_SOURCES += core/forward/forward.c core/forward/forward.h
+libcore_a_SOURCES += core/forward/heartbeat.c core/forward/heartbeat.h
+libcore_a_SOURCES += core/forward/links.c core/forward/links.h
+libcore_a_SOURCES += core/forward/log_delivery.c
+libcore_a_SOURCES += core/forward/mirror.c core/forward/mirror.h
+libcore_a_SOURCES += core/forward/mirror_claims.c
+libcore_a_SOURCES += core/forward/mirror_copy.c
+libcore_a_SOURCES += core/forward/mirror_rows.c
+libcore_a_SOURCES += core/forward/mirror_statements.c
+libcore_a_SOURCES += core/forward/mirror_tables.c
+libcore_a_SOURCES += core/forward/mirror_writes.c
+libcore_a_SOURCES += core/forward/monitor.c core/forward/monitor.h
+libcore_a_SOURCES += core/forward/session.c core/forward/session.h
+libcore_a_SOURCES += core/forward/sink.c core/forward/sink.h core/forward/sink_log.h core/forward/sink_mirror.h
 libcore_a_SOURCES += core/forward/sink_reader.h
 libcore_a_SOURCES += core/forward/state.h
+libcore_a_SOURCES += core/forward/sweep.c
 libcore_a_SOURCES += core/forward/verify.c core/forward/verify.h
 libcore_a_SOURCES += core/forward/verify_pulse.c
 libcore_a_SOURCES += core/forward/verify_repair.c
 libcore_a_SOURCES += core/forward/verify_source.c
 libcore_a_SOURCES += core/forward/verify_table.c core/forward/verify_table.h
 libcore_a_SOURCES += core/forward/verify_tally.c core/forward/verify_tally.h
+libcore_a_SOURCES += core/forward/visibility.c core/forward/visibility.h
 
 # sinks
 rowtap_SOURCES += sinks/sinks.c sinks/sinks.h
@@ -219,6 +239,7 @@ rowtap_SOURCES += sinks/http.c sinks/http.h
 endif
 
 # tui/cli
+rowtap_SOURCES += tui/cli/forward.c
 rowtap_SOURCES += tui/cli/job.h
 rowtap_SOURCES += tui/cli/report.c tui/cli/report.h
 rowtap_SOURCES += tui/cli/signals.c tui/cli/signals.h

@@ -57,6 +57,7 @@ struct column {
     bool generated;    /* SQL may not assign it */
     bool auto_updated; /* ON UPDATE CURRENT_TIMESTAMP */
     bool hidden;       /* in row images but not for SELECT, or dropped by a rule: always absent */
+    bool masked;       /* a rule replaces its values by hashes */
     uint8_t wire_type; /* from the table map */
     uint16_t wire_meta;
 };

@@ -82,7 +82,13 @@ struct forward_counts {
 /* "RUNNING" */
 const char *forward_state_name(enum forward_state state);
 
-/* Starts a thread and returns at once. Any thread may call the rest, and only the last two wait. */
+/* Whether it delivers every change rather than keeping a mirror. */
+bool forward_is_log(const struct forward_options *options);
+/* The name that was given, or else the one that follows from source and destination. Free it. */
+char *forward_name(const struct forward_options *options);
+
+/* Starts a thread and returns at once. Any thread may call the rest, but only one may
+ * call the last three, which wait. */
 struct forward *forward_start(const struct forward_options *options);
 void forward_get_status(struct forward *forward, struct forward_status *status);
 /* What this run has delivered, by source table. `visit` must not call the forward. */
@@ -92,6 +98,8 @@ void forward_visit_counts(struct forward *forward,
 void forward_pause(struct forward *forward, bool paused);
 /* Asks it to flush, save and end. */
 void forward_stop(struct forward *forward);
+/* Whether it has ended, or does within that time. */
+bool forward_wait(struct forward *forward, int64_t duration_us);
 /* Stops it and waits for its thread, for a few seconds at most if the destination hangs. The status
  * is then final. */
 void forward_finish(struct forward *forward);

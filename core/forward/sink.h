@@ -16,6 +16,7 @@ struct sink_options {
     /* Names this series of checkpoints: 16 hex digits, new at the first start and at --restart. */
     const char *series;
     bool as_log;         /* which of the type's two tables of functions will be called */
+    bool wants_ddl;      /* as in struct format_options */
     json_t *settings;    /* read them with the functions below */
     json_t *saved;       /* what `flush` last put in the checkpoint, or NULL */
     uint64_t fence;      /* rises with each new holder of a lease; 0 without leases */

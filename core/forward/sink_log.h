@@ -1,5 +1,6 @@
 /* A destination that takes every change, in commit order, already chosen and shaped by the rules.
- * Rows of a first copy come first, as OP_SNAPSHOT, each chunk of them as one transaction.
+ * Rows of a first copy come first, as OP_SNAPSHOT, each chunk of them as one transaction. They
+ * have the position of the first real transaction, so position and row alone do not identify them.
  *
  * After a crash it is given exactly the changes that followed the last flush that was saved, even
  * if that was in the middle of a transaction. Only a failover, or a crash while a table with no

@@ -1,6 +1,7 @@
 /* The parts of verify.h, which work on one table at a time. */
 #pragma once
 
+#include "core/base/map.h"
 #include "core/forward/verify.h"
 #include "core/forward/verify_tally.h"
 

@@ -139,6 +139,11 @@ static unsigned ops_of(const struct change *change)
            (strcmp(verb, "INSERT") == 0 ? 0 : 1U << OP_DELETE);
 }
 
+bool rules_pass_op(const struct rules *rules, enum change_op op)
+{
+    return rules->ops == 0 || rules->ops & 1U << op;
+}
+
 struct verdict rules_judge_change(struct rules *rules, const struct change *change)
 {
     struct verdict verdict = change->table ? rules_plan(rules, change->table)->verdict

@@ -52,6 +52,8 @@ struct inventory;
 void rules_set_inventory(struct rules *rules, struct inventory *inventory);
 /* Whether an enabled op rule asks for that operation. */
 bool rules_name_op(const struct rules *rules, enum change_op op);
+/* Whether the op rules, if any, let it through. */
+bool rules_pass_op(const struct rules *rules, enum change_op op);
 /* Whether a rule of that kind is enabled. */
 bool rules_have(const struct rules *rules, enum rule_kind kind);
 
@@ -76,6 +78,9 @@ struct table *rules_shape_table(struct rules *rules, struct table *table, struct
 /* Where the routes send a table; borrowed until the next call. Sets `*merges` when other tables
  * can be sent to the same place; it may be NULL. */
 void rules_route(struct rules *rules, const char **db, const char **name, bool *merges);
+/* Changes with the where, drop and mask rules that can reach the table, and the key of its masks.
+ * 0 when there are none. */
+uint64_t rules_fingerprint(struct rules *rules, const char *db, const char *name);
 
 enum rules_outcome { RULES_PASSED, RULES_HIDDEN, RULES_FAILED };
 

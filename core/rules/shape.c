@@ -3,6 +3,7 @@
 
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #include "core/base/memory.h"
 #include "core/binlog/value_text.h"
@@ -82,6 +83,7 @@ static void describe_as_hash(struct column *column)
         .nullable = column->nullable,
         .positional = column->positional,
         .generated = column->generated,
+        .masked = true,
     };
 }
 
@@ -148,6 +150,29 @@ struct table *rules_shape_table(struct rules *rules, struct table *table, struct
     if (!plan)
         return NULL;
     return plan->shaped ? plan->shaped : table;
+}
+
+/* It is stored, so the hash is one that tells nothing of the key. The rules' order is no part of
+ * it. */
+uint64_t rules_fingerprint(struct rules *rules, const char *db, const char *name)
+{
+    uint64_t sum = 0;
+    struct buffer text = { 0 };
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->items[i].rule;
+        bool guards = GUARDING_KINDS & 1U << rule->kind && rules_rule_matches(rules, i, db, name);
+        if (!rule->enabled || (!guards && rule->kind != RULE_WHERE))
+            continue;
+        text.size = 0;
+        buffer_format(&text, "%s %s\n", rule_kind_name(rule->kind), rule->text);
+        if (rule->kind == RULE_MASK)
+            buffer_add_bytes(&text, buffer_bytes(&rules->mask_key));
+        uint8_t hash[SHA256_DIGEST_LENGTH];
+        struct cursor in = cursor_over(bytes_of(SHA256(text.data, text.size, hash), sizeof hash));
+        sum += cursor_uint(&in, sizeof sum);
+    }
+    buffer_release(&text);
+    return sum;
 }
 
 static bool open_masker(struct rules *rules, struct fault *fault)

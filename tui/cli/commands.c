@@ -34,6 +34,14 @@ const struct cli_command cli_commands[] = {
                  "the exit status 1; a note does not.",
       .example = "rowtap check mysql://tap@db1 -p --include 'shop.order*' --to mongodb://dw" },
 
+    { .name = "forward", .bit = FOR_FORWARD, .run = forward_main,
+      .usage = "SOURCE [selection] --to URL",
+      .summary = "Deliver changes, resuming where it left off",
+      .details = "Keeps a mirror of the tables, or a log of their changes. With no --from, a new "
+                 "mirror first copies the existing rows and a new log starts at now. Run again, the "
+                 "same command line resumes from its checkpoint.",
+      .example = "rowtap forward mysql://tap@db1 -p --include shop --to mongodb://dw" },
+
     { .name = "verify", .bit = FOR_VERIFY, .run = verify_main,
       .usage = "SOURCE [selection] --to URL [--repair]",
       .summary = "Compare a mirror with MySQL, row by row",

@@ -1,0 +1,345 @@
+#include "core/forward/copier.h"
+
+#include <stdlib.h>
+
+#include "core/base/clock.h"
+#include "core/schema/literal.h"
+#include "core/source/catalog.h"
+#include "core/source/copy.h"
+
+#define REST_AFTER_US (3 * SECOND_US)
+#define CHUNK_DURATION_US (100 * MILLISECOND_US)
+#define THROTTLE_STEP_US (10 * MILLISECOND_US)
+
+enum {
+    FIRST_CHUNK_ROWS = 2000,
+    MOST_CHUNK_ROWS = 64000,
+    LOCKING_CHUNK_ROWS = 500,
+    ROWS_BETWEEN_REPORTS = 1024,
+    FETCH_KEYS = 500,
+    FIRST_MYSQL_WITH_NOWAIT = 80001,
+    ERROR_NO_SUCH_DATABASE = 1049,
+    ERROR_NO_SUCH_COLUMN = 1054,
+    ERROR_NO_SUCH_TABLE = 1146,
+    ERROR_LOCK_TIMEOUT = 1205,
+    ERROR_DEADLOCK = 1213,
+    ERROR_DEFINITION_CHANGED = 1412,
+    ERROR_LOCK_NOWAIT = 3572,
+};
+
+bool copier_refuse_files(struct fault *fault)
+{
+    return fault_set(fault, FAULT_USAGE, "leave out --snapshot, or name a server as the source",
+                     "binlog files have no tables to copy");
+}
+
+struct server *copier_server(struct copier *copier, struct fault *fault)
+{
+    struct session *session = copier->session;
+    copier_rest(copier);
+    copier->used_us = clock_steady_us();
+    if (!copier->cancel)
+        copier->cancel = cancel_new_child(session->monitor->sink_cancel);
+    if (!copier->server)
+        copier->server = server_connect(session->status->source, copier->cancel, fault);
+    return copier->server;
+}
+
+void copier_disconnect(struct copier *copier)
+{
+    if (copier->server)
+        server_close(copier->server);
+    if (copier->cancel)
+        cancel_free(copier->cancel);
+    copier->server = NULL;
+    copier->cancel = NULL;
+    copier->visible = (struct position){ 0 };
+}
+
+void copier_rest(struct copier *copier)
+{
+    if (copier->server && !copier->busy && clock_steady_us() - copier->used_us > REST_AFTER_US)
+        copier_disconnect(copier);
+}
+
+bool copier_log_end(struct copier *copier, struct position *end, struct fault *fault)
+{
+    return copier_server(copier, fault) && server_log_end(copier->server, end, fault);
+}
+
+bool copier_define(struct copier *copier, const char *db, const char *name, struct table **table,
+                   struct fault *fault)
+{
+    return copier_server(copier, fault) &&
+           catalog_read_table(copier->server, db, name, table, fault);
+}
+
+struct listing {
+    struct rules *rules;
+    void (*visit)(void *context, const char *db, const char *name, uint64_t rows);
+    void *context;
+};
+
+static void visit_selected(void *context, const char *db, const char *name, uint64_t rows)
+{
+    const struct listing *listing = context;
+    if (rules_judge_table(listing->rules, db, name).passes)
+        listing->visit(listing->context, db, name, rows);
+}
+
+bool copier_list(struct copier *copier, bool with_rows,
+                 void (*visit)(void *context, const char *db, const char *name, uint64_t rows),
+                 void *context, struct fault *fault)
+{
+    struct listing listing = { copier->session->rules, visit, context };
+    return copier_server(copier, fault) &&
+           catalog_list_tables(copier->server, with_rows, visit_selected, &listing, fault);
+}
+
+static bool ask_about_table(struct server *server, const char *what, const char *db,
+                            const char *name, uint64_t *number, struct fault *fault)
+{
+    struct buffer sql = { 0 };
+    buffer_format(&sql, "SELECT %s FROM information_schema.tables WHERE table_schema = ", what);
+    sql_add_string(&sql, bytes_of_text(db));
+    buffer_add_text(&sql, " AND table_name = ");
+    sql_add_string(&sql, bytes_of_text(name));
+    char text[SERVER_TEXT_SIZE] = "";
+    bool ok = server_query_text(server, buffer_text(&sql), text, sizeof text, fault);
+    *number = strtoull(text, NULL, 10);
+    buffer_release(&sql);
+    return ok;
+}
+
+bool copier_estimate(struct copier *copier, const char *db, const char *name, uint64_t *rows,
+                     struct fault *fault)
+{
+    return copier_server(copier, fault) &&
+           ask_about_table(copier->server, "table_rows", db, name, rows, fault);
+}
+
+/* Without a proof, only a locking read is sure to see a transaction that is still committing. It
+ * gives way at once, since a reader that waits can deadlock the application. */
+static bool choose_locking(struct copier *copier, const char **locking, struct fault *fault)
+{
+    struct position needed = session_reached(copier->session);
+    struct position visible = { 0 };
+    bool proven = false;
+    *locking = NULL;
+    if (*copier->visible.file && position_compare(&copier->visible, &needed) >= 0)
+        return true;
+    if (!visibility_wait(copier->server, &needed, &visible, &proven, fault))
+        return false;
+    if (proven) {
+        copier->visible = visible;
+        return true;
+    }
+    const struct server_facts *facts = server_facts(copier->server);
+    if (facts->mariadb)
+        *locking = "LOCK IN SHARE MODE NOWAIT";
+    else
+        *locking =
+            facts->version < FIRST_MYSQL_WITH_NOWAIT ? "LOCK IN SHARE MODE" : "FOR SHARE NOWAIT";
+    return server_query(copier->server, "SET SESSION innodb_lock_wait_timeout = 1", fault) &&
+           server_query(copier->server, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+                        fault);
+}
+
+static enum sweep_result judge_failure(struct copier *copier, const struct table *table,
+                                       struct fault *fault)
+{
+    switch (server_error_code(copier->server)) {
+    case ERROR_NO_SUCH_DATABASE:
+    case ERROR_NO_SUCH_COLUMN:
+    case ERROR_NO_SUCH_TABLE:
+    case ERROR_DEFINITION_CHANGED:
+        *fault = (struct fault){ 0 };
+        return SWEEP_CHANGED;
+    case ERROR_LOCK_TIMEOUT:
+    case ERROR_DEADLOCK:
+    case ERROR_LOCK_NOWAIT:
+        *fault = (struct fault){ 0 };
+        return SWEEP_MORE;
+    default:
+        fault_locate(fault, "copying %s.%s", table->db, table->name);
+        return SWEEP_FAILED;
+    }
+}
+
+static void advance(struct sweep *sweep, const struct value *values)
+{
+    const struct table *table = sweep->table;
+    sweep->rows++;
+    if (sweep->whole)
+        return;
+    arena_reset(&sweep->arena);
+    sweep->after = arena_take(&sweep->arena, table->key_count * sizeof *sweep->after);
+    for (size_t i = 0; i < table->key_count; i++)
+        sweep->after[i] = value_copy(&values[table->key[i]], &sweep->arena);
+}
+
+static bool pace(struct copier *copier, const struct sweep *sweep, struct fault *fault)
+{
+    struct session *session = copier->session;
+    uint64_t rate = session->options->copy_rows_per_second;
+    session->monitor->status.done++;
+    if (sweep->rows % ROWS_BETWEEN_REPORTS == 0)
+        monitor_publish(session->monitor);
+    if (rate == 0)
+        return session_check_stop(session, fault);
+    int64_t now_us = clock_steady_us();
+    if (copier->paced_since_us == 0 ||
+        now_us - copier->paced_since_us >
+            (int64_t)(copier->paced_rows * SECOND_US / rate) + SECOND_US) {
+        copier->paced_since_us = now_us;
+        copier->paced_rows = 0;
+    }
+    int64_t early_us =
+        copier->paced_since_us + (int64_t)(copier->paced_rows++ * SECOND_US / rate) - now_us;
+    return session_check_stop(session, fault) &&
+           (early_us < THROTTLE_STEP_US ||
+            cancel_sleep(session->monitor->source_cancel, early_us, fault));
+}
+
+struct reading {
+    struct table *table;
+    struct copy_request request;
+    struct sweep *sweep; /* NULL when fetching */
+    const struct row_taker *taker;
+    uint64_t rows;
+};
+
+static bool take_rows(struct copier *copier, struct copy *copy, struct reading *reading,
+                      struct fault *fault)
+{
+    struct session *session = copier->session;
+    struct table *table = reading->table;
+    struct transaction transaction = { .start = session->status->position,
+                                       .end_offset = session->status->position.offset,
+                                       .commit_us = clock_wall_us(),
+                                       .failovers = session->failovers };
+    transaction.begin_us = transaction.commit_us;
+    struct change change = { .op = OP_SNAPSHOT,
+                             .transaction = &transaction,
+                             .db = table->db,
+                             .name = table->name,
+                             .table = table };
+    for (const struct value *values; (values = copy_next(copy, fault)); reading->rows++) {
+        struct row row = { .change = &change,
+                           .op = OP_SNAPSHOT,
+                           .db = table->db,
+                           .name = table->name,
+                           .table = table,
+                           .after = values };
+        change.row = session->delivered;
+        if (reading->sweep && !pace(copier, reading->sweep, fault))
+            return false;
+        if (reading->sweep)
+            advance(reading->sweep, values);
+        if (rules_judge_row(session->rules, &row).passes &&
+            (!rules_shape(session->rules, &row, fault) ||
+             !reading->taker->take(reading->taker->context, &row, fault)))
+            return false;
+    }
+    return true;
+}
+
+/* SWEEP_MORE: a lock was in the way. */
+static enum sweep_result read_rows(struct copier *copier, struct reading *reading,
+                                   struct fault *fault)
+{
+    *fault = (struct fault){ 0 };
+    struct copy *copy = copy_open(copier->server, reading->table, &reading->request, fault);
+    copier->busy = true;
+    bool taken = !copy || take_rows(copier, copy, reading, fault);
+    copier->busy = false;
+    copier->used_us = clock_steady_us();
+    if (!taken) {
+        cancel_trigger(copier->cancel); /* rather than read the rest of the table */
+        copy_close(copy);
+        copier_disconnect(copier);
+        return SWEEP_FAILED;
+    }
+    enum sweep_result result =
+        fault->kind == FAULT_NONE ? SWEEP_DONE : judge_failure(copier, reading->table, fault);
+    copy_close(copy);
+    return result;
+}
+
+static enum sweep_result sweep_whole(struct copier *copier, struct reading *reading,
+                                     struct fault *fault)
+{
+    const struct table *table = reading->table;
+    struct window *window = &reading->sweep->window;
+    struct position needed = session_reached(copier->session);
+    uint64_t has_snapshots = 0;
+    bool proven = false;
+    if (!ask_about_table(copier->server, "engine = 'InnoDB'", table->db, table->name,
+                         &has_snapshots, fault) ||
+        !visibility_snapshot(copier->server, &needed, window, &proven, fault))
+        return SWEEP_FAILED;
+    enum sweep_result result = proven ? read_rows(copier, reading, fault) : SWEEP_MORE;
+    if (result == SWEEP_FAILED || !server_query(copier->server, "COMMIT", fault) ||
+        (!has_snapshots && !server_log_end(copier->server, &window->until, fault)))
+        return SWEEP_FAILED;
+    return result == SWEEP_MORE && reading->rows ? SWEEP_CHANGED : result;
+}
+
+static uint64_t lesser(uint64_t left, uint64_t right)
+{
+    return left < right ? left : right;
+}
+
+/* Chunks are sized to take about as long as the stream can be left waiting. */
+static enum sweep_result sweep_chunk(struct copier *copier, struct reading *reading,
+                                     struct fault *fault)
+{
+    struct sweep *sweep = reading->sweep;
+    struct copy_request *request = &reading->request;
+    if (!choose_locking(copier, &request->locking, fault))
+        return SWEEP_FAILED;
+    uint64_t rate = copier->session->options->copy_rows_per_second;
+    if (sweep->chunk_rows == 0)
+        sweep->chunk_rows = lesser(FIRST_CHUNK_ROWS, rate ? rate / 10 + 1 : UINT64_MAX);
+    request->limit = lesser(sweep->chunk_rows, request->locking ? LOCKING_CHUNK_ROWS : UINT64_MAX);
+    request->after = sweep->after;
+    int64_t start_us = clock_steady_us();
+    enum sweep_result result = read_rows(copier, reading, fault);
+    if (clock_steady_us() - start_us < CHUNK_DURATION_US)
+        sweep->chunk_rows = lesser(sweep->chunk_rows * 2, MOST_CHUNK_ROWS);
+    else
+        sweep->chunk_rows = sweep->chunk_rows * 2 / 3 + 1;
+    return result == SWEEP_DONE && reading->rows == request->limit ? SWEEP_MORE : result;
+}
+
+enum sweep_result copier_sweep(struct copier *copier, struct sweep *sweep,
+                               const struct row_taker *taker, struct fault *fault)
+{
+    struct reading reading = { .table = sweep->table, .sweep = sweep, .taker = taker };
+    if (!copier_server(copier, fault))
+        return SWEEP_FAILED;
+    return sweep->whole ? sweep_whole(copier, &reading, fault)
+                        : sweep_chunk(copier, &reading, fault);
+}
+
+enum sweep_result copier_fetch(struct copier *copier, struct table *table, const struct value *keys,
+                               size_t key_count, const struct row_taker *taker, struct fault *fault)
+{
+    for (size_t done = 0; done < key_count;) {
+        struct reading reading = {
+            .table = table,
+            .request = { .keys = keys + done * table->key_count,
+                         .key_count = lesser(key_count - done, FETCH_KEYS) },
+            .taker = taker,
+        };
+        if (!copier_server(copier, fault) ||
+            !choose_locking(copier, &reading.request.locking, fault))
+            return SWEEP_FAILED;
+        enum sweep_result result = read_rows(copier, &reading, fault);
+        if (result == SWEEP_DONE)
+            done += reading.request.key_count;
+        else if (result != SWEEP_MORE)
+            return result;
+    }
+    return SWEEP_DONE;
+}

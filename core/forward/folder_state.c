@@ -1,0 +1,78 @@
+/* A checkpoint as the file NAME.json, with a lock on NAME.lock that ends with the process. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/memory.h"
+#include "core/base/url.h"
+#include "core/forward/state.h"
+
+struct folder {
+    struct state state;
+    char *path;
+    int lock;
+};
+
+static void folder_close(struct state *state)
+{
+    struct folder *folder = (struct folder *)state;
+    if (folder->lock >= 0)
+        close(folder->lock);
+    free(folder->path);
+    free(folder);
+}
+
+static bool take_lock(struct folder *folder, const char *path, const char *name,
+                      struct fault *fault)
+{
+    folder->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (folder->lock < 0)
+        return file_fault(fault, "open", path);
+    if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno != EWOULDBLOCK)
+        return file_fault(fault, "lock", path);
+    return fault_set(fault, FAULT_CONFIG, "stop that one first, or give this one its own --name",
+                     "the forward %s is already running: another holds the lock on %s", name, path);
+}
+
+static struct state *folder_open(const struct state_options *options, struct fault *fault)
+{
+    struct buffer stem = { 0 };
+    buffer_format(&stem, "%s/", options->location);
+    url_add_encoded(&stem, bytes_of_text(options->name), "");
+    struct folder *folder = memory_new(1, sizeof *folder);
+    folder->path = memory_format("%s.json", buffer_text(&stem));
+    folder->lock = -1;
+    folder->state = (struct state){ .type = &folder_state, .label = folder->path };
+    buffer_add_text(&stem, ".lock");
+    bool ok = file_make_folders(options->location, fault) &&
+              take_lock(folder, buffer_text(&stem), options->name, fault);
+    buffer_release(&stem);
+    if (ok)
+        return &folder->state;
+    folder_close(&folder->state);
+    return NULL;
+}
+
+static bool folder_load(struct state *state, struct buffer *text, bool *found, struct fault *fault)
+{
+    const struct folder *folder = (struct folder *)state;
+    *found = access(folder->path, F_OK) == 0 || errno != ENOENT;
+    return !*found || file_read(folder->path, STATE_LIMIT_BYTES, text, fault);
+}
+
+static bool folder_save(struct state *state, struct bytes text, struct fault *fault)
+{
+    return file_replace(((struct folder *)state)->path, text, fault);
+}
+
+const struct state_type folder_state = {
+    .schemes = (const char *const[]){ NULL },
+    .open = folder_open,
+    .load = folder_load,
+    .save = folder_save,
+    .close = folder_close,
+};

@@ -1,0 +1,299 @@
+#include "core/forward/forward.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "core/base/clock.h"
+#include "core/base/memory.h"
+#include "core/base/url.h"
+#include "core/format/amount.h"
+#include "core/forward/session.h"
+
+/* After a stop is asked for, how long each side may take before it is cancelled. */
+#define SOURCE_GRACE_US SECOND_US
+#define SINK_GRACE_US (8 * SECOND_US)
+
+enum { NAME_PART_CHARACTERS = 40 };
+
+struct forward {
+    struct forward_options options;
+    struct arena texts;
+    struct monitor monitor;
+    struct course course;
+    pthread_t thread;
+    bool joinable;
+};
+
+const char *forward_state_name(enum forward_state state)
+{
+    static const char *const names[] = {
+        [FORWARD_STARTING] = "STARTING", [FORWARD_COPYING] = "COPYING",
+        [FORWARD_RUNNING] = "RUNNING",   [FORWARD_PAUSED] = "PAUSED",
+        [FORWARD_RETRYING] = "RETRYING", [FORWARD_DONE] = "DONE",
+        [FORWARD_FAILED] = "FAILED",
+    };
+    return names[state];
+}
+
+bool forward_is_log(const struct forward_options *options)
+{
+    return options->sink->log && (options->log || !options->sink->mirror);
+}
+
+static void add_name_part(struct buffer *name, const char *text)
+{
+    for (size_t i = 0; text[i] && i < NAME_PART_CHARACTERS; i++) {
+        if (isascii(text[i]) && (isalnum((unsigned char)text[i]) || text[i] == '.'))
+            buffer_add_char(name, text[i]);
+        else if (name->size && name->data[name->size - 1] != '-')
+            buffer_add_char(name, '-');
+    }
+    if (name->size && name->data[name->size - 1] != '-')
+        buffer_add_char(name, '-');
+}
+
+char *forward_name(const struct forward_options *options)
+{
+    if (options->name)
+        return memory_text(options->name);
+    char source[SOURCE_LABEL_SIZE];
+    source_label(options->source, source);
+    char *destination = url_public(options->to);
+    char *whole = memory_format("%s %s %d", source, destination, forward_is_log(options));
+    const char *slash = strrchr(source, '/');
+    struct buffer name = { 0 };
+    add_name_part(&name, slash ? slash + 1 : source);
+    add_name_part(&name, "to");
+    add_name_part(&name, destination);
+    buffer_format(&name, "%08" PRIx32, libdeflate_crc32(0, whole, strlen(whole)));
+    free(whole);
+    free(destination);
+    return buffer_take_text(&name);
+}
+
+static bool open_state(struct forward *forward, struct fault *fault)
+{
+    const struct forward_options *options = &forward->options;
+    const struct state_type *type = options->state_type ? options->state_type : &folder_state;
+    struct state_options state_options = { .location = options->state,
+                                           .name = options->name,
+                                           .cancel = forward->monitor.source_cancel,
+                                           .listener = options->listener };
+    if (!forward->course.state)
+        forward->course.state = type->open(&state_options, fault);
+    return forward->course.state != NULL;
+}
+
+static void close_state(struct course *course)
+{
+    if (course->state)
+        course->state->type->close(course->state);
+    course->state = NULL;
+}
+
+static void announce_resuming(struct course *course)
+{
+    const struct forward_options *options = course->options;
+    char position[POSITION_TEXT_SIZE];
+    listener_notice(options->listener, NOTICE_INFO, "resuming %s from its checkpoint at %s%s",
+                    options->name, position_text(&course->monitor->status.saved, position),
+                    options->from.kind == PLACE_UNSET ? ""
+                                                      : "; --from is obeyed only with --restart");
+}
+
+static bool load_checkpoint(struct course *course, struct fault *fault)
+{
+    struct forward_status *status = &course->monitor->status;
+    struct checkpoint *checkpoint = &course->checkpoint;
+    bool first = !course->announced;
+    course->announced = true;
+    if (course->unsaved || course->restart)
+        return true;
+    if (!checkpoint_load(checkpoint, course->state, fault)) {
+        course->announced = !first;
+        if (fault->kind == FAULT_CORRUPT)
+            status->needs = CONSENT_RESTART;
+        return false;
+    }
+    if (!checkpoint->point.bookmark)
+        return true;
+    if (checkpoint->as_log != forward_is_log(course->options))
+        return fault_set(fault, FAULT_CONFIG, "give this one another --name, or add --restart",
+                         "the checkpoint %s is that of a %s", course->state->label,
+                         checkpoint->as_log ? "log, not a mirror" : "mirror, not a log");
+    stream_bookmark_position(checkpoint->point.bookmark, &status->saved);
+    if (first)
+        announce_resuming(course);
+    return true;
+}
+
+static bool wait_to_retry(struct forward *forward, struct fault *fault)
+{
+    struct monitor *monitor = &forward->monitor;
+    struct course *course = &forward->course;
+    if (course->state && course->state->type->check) {
+        close_state(course);
+        course->unsaved = false; /* another holder may begin the series meanwhile */
+    }
+    int64_t wait_us = clock_backoff_us(++course->failures);
+    char wait[AMOUNT_TEXT_SIZE];
+    listener_notice(forward->options.listener, NOTICE_WARNING, "%s; retrying in %s%s%s",
+                    fault->message, amount_duration(wait_us, wait), *fault->hint ? ": " : "",
+                    fault->hint);
+    monitor->status.state = FORWARD_RETRYING;
+    monitor->status.fault = *fault;
+    monitor->status.retries++;
+    monitor->status.rows_per_second = 0;
+    monitor_publish(monitor);
+    return cancel_sleep(monitor->source_cancel, wait_us, fault);
+}
+
+/* True when it reached its end or was stopped. */
+static bool run_attempts(struct forward *forward, struct fault *fault)
+{
+    while (!forward->monitor.stopping) {
+        *fault = (struct fault){ 0 };
+        enum session_end end = SESSION_FAILED;
+        if (open_state(forward, fault) && load_checkpoint(&forward->course, fault))
+            end = session_run(&forward->course, fault);
+        if (end == SESSION_DONE)
+            return true;
+        if (end == SESSION_AGAIN)
+            continue;
+        if (fault->kind != FAULT_RETRY)
+            return fault->kind == FAULT_CANCELLED;
+        if (!forward->monitor.stopping)
+            wait_to_retry(forward, fault);
+    }
+    return true;
+}
+
+static void show_end(struct monitor *monitor, bool ok, const struct fault *fault)
+{
+    monitor->status.state = ok ? FORWARD_DONE : FORWARD_FAILED;
+    monitor->status.copying[0] = '\0';
+    if (!ok)
+        monitor->status.fault = *fault;
+    monitor_publish(monitor);
+}
+
+static void *run_thread(void *context)
+{
+    struct forward *forward = context;
+    struct fault fault = { 0 };
+    bool ok = run_attempts(forward, &fault);
+    close_state(&forward->course);
+    checkpoint_release(&forward->course.checkpoint);
+    show_end(&forward->monitor, ok, &fault);
+    return NULL;
+}
+
+static void copy_options(struct forward *forward, const struct forward_options *given)
+{
+    struct forward_options *options = &forward->options;
+    *options = *given;
+    char *name = forward_name(given);
+    options->name = name;
+    const char **texts[] = { &options->to,          &options->name,        &options->state,
+                             &options->schema_file, &options->history_dir, &options->dead_letter,
+                             &options->from.gtids,  &options->until.gtids };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = arena_text(&forward->texts, *texts[i]);
+    free(name);
+    options->settings = json_deep_copy(given->settings);
+    options->rules = forward->course.rules = rules_copy(given->rules);
+    rules_set_listener(forward->course.rules, given->listener);
+}
+
+struct forward *forward_start(const struct forward_options *options)
+{
+    struct forward *forward = memory_new(1, sizeof *forward);
+    struct monitor *monitor = &forward->monitor;
+    monitor_init(monitor);
+    copy_options(forward, options);
+    forward->course.options = &forward->options;
+    forward->course.monitor = monitor;
+    forward->course.restart = options->restart;
+    forward->course.until = forward->options.until;
+
+    char *destination = url_public(options->to);
+    snprintf(monitor->status.name, sizeof monitor->status.name, "%s", forward->options.name);
+    snprintf(monitor->status.destination, sizeof monitor->status.destination, "%s", destination);
+    free(destination);
+    monitor_publish(monitor);
+
+    int error = pthread_create(&forward->thread, NULL, run_thread, forward);
+    forward->joinable = error == 0;
+    if (error) {
+        struct fault fault;
+        errno = error;
+        fault_errno(&fault, FAULT_CONFIG, "raise the limit on processes, or run fewer forwards",
+                    "cannot start a thread");
+        show_end(monitor, false, &fault);
+    }
+    return forward;
+}
+
+void forward_get_status(struct forward *forward, struct forward_status *status)
+{
+    monitor_read(&forward->monitor, status);
+}
+
+void forward_visit_counts(struct forward *forward,
+                          void (*visit)(void *context, const struct forward_counts *counts),
+                          void *context)
+{
+    monitor_visit_counts(&forward->monitor, visit, context);
+}
+
+void forward_pause(struct forward *forward, bool paused)
+{
+    forward->monitor.paused = paused;
+}
+
+void forward_stop(struct forward *forward)
+{
+    struct monitor *monitor = &forward->monitor;
+    if (atomic_exchange(&monitor->stopping, true) || monitor->delivering)
+        return;
+    cancel_trigger(monitor->source_cancel);
+    cancel_trigger(monitor->sink_cancel);
+}
+
+bool forward_wait(struct forward *forward, int64_t duration_us)
+{
+    int64_t deadline_us = clock_wall_us() + duration_us;
+    struct timespec deadline = { .tv_sec = deadline_us / SECOND_US,
+                                 .tv_nsec = deadline_us % SECOND_US * 1000 };
+    if (forward->joinable && pthread_timedjoin_np(forward->thread, NULL, &deadline) == 0)
+        forward->joinable = false;
+    return !forward->joinable;
+}
+
+void forward_finish(struct forward *forward)
+{
+    forward_stop(forward);
+    if (!forward_wait(forward, SOURCE_GRACE_US))
+        cancel_trigger(forward->monitor.source_cancel);
+    if (!forward_wait(forward, SINK_GRACE_US))
+        cancel_trigger(forward->monitor.sink_cancel);
+    if (forward->joinable)
+        pthread_join(forward->thread, NULL);
+    forward->joinable = false;
+}
+
+void forward_free(struct forward *forward)
+{
+    if (!forward)
+        return;
+    forward_finish(forward);
+    rules_free(forward->course.rules);
+    json_decref(forward->options.settings);
+    arena_release(&forward->texts);
+    monitor_release(&forward->monitor);
+    free(forward);
+}

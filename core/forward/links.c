@@ -1,0 +1,306 @@
+#include "core/forward/links.h"
+
+#include <strings.h>
+
+#include "core/base/memory.h"
+
+/* Values of `links->tables`. */
+static const char defined[] = "its own links are known";
+static const char traced[] = "and so are its ancestors'";
+
+bool link_has_parent(const struct link *link, const char *db, const char *name)
+{
+    return strcmp(link->key.parent_name, name) == 0 && strcmp(link->key.parent_db, db) == 0;
+}
+
+static bool link_has_child(const struct link *link, const char *db, const char *name)
+{
+    return strcmp(link->name, name) == 0 && strcmp(link->db, db) == 0;
+}
+
+bool links_have_parent(const struct links *links, const char *db, const char *name)
+{
+    for (size_t i = 0; i < links->count; i++)
+        if (link_has_parent(links->items[i], db, name))
+            return true;
+    return false;
+}
+
+bool links_have_child(const struct links *links, const char *db, const char *name)
+{
+    for (size_t i = 0; i < links->count; i++)
+        if (link_has_child(links->items[i], db, name))
+            return true;
+    return false;
+}
+
+static const char **copy_names(const char *const *names, size_t count, struct arena *arena)
+{
+    const char **copies = arena_new(arena, count, sizeof *copies);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = arena_text(arena, names[i]);
+    return copies;
+}
+
+static bool is_same_key(const struct link *link, const struct foreign_key *key)
+{
+    const struct foreign_key *own = &link->key;
+    if (!link_has_parent(link, key->parent_db, key->parent_name) ||
+        own->column_count != key->column_count || own->on_delete != key->on_delete ||
+        own->on_update != key->on_update)
+        return false;
+    for (size_t i = 0; i < key->column_count; i++)
+        if (strcasecmp(own->columns[i], key->columns[i]) != 0 ||
+            strcasecmp(own->parent_columns[i], key->parent_columns[i]) != 0)
+            return false;
+    return true;
+}
+
+static void add_link(struct links *links, const char *db, const char *name,
+                     const struct foreign_key *key, enum link_trust trust)
+{
+    if (key->on_delete == FOREIGN_NO_ACTION && key->on_update == FOREIGN_NO_ACTION)
+        return;
+    links->has_unsure |= trust != LINK_SURE;
+    for (size_t i = 0; i < links->count; i++) {
+        struct link *link = links->items[i];
+        if (link_has_child(link, db, name) && is_same_key(link, key)) {
+            link->trust = trust > link->trust ? trust : link->trust;
+            return;
+        }
+    }
+    struct link *link = memory_new(1, sizeof *link);
+    link->db = arena_text(&link->arena, db);
+    link->name = arena_text(&link->arena, name);
+    link->trust = trust;
+    link->key = *key;
+    link->key.parent_db = arena_text(&link->arena, key->parent_db);
+    link->key.parent_name = arena_text(&link->arena, key->parent_name);
+    link->key.columns = copy_names(key->columns, key->column_count, &link->arena);
+    link->key.parent_columns = copy_names(key->parent_columns, key->column_count, &link->arena);
+    links->items = memory_resize(links->items, links->count + 1, sizeof(struct link *));
+    links->items[links->count++] = link;
+    links->edition++;
+}
+
+static void remove_link(struct links *links, size_t index)
+{
+    arena_release(&links->items[index]->arena);
+    free(links->items[index]);
+    links->items[index] = links->items[--links->count];
+    links->edition++;
+}
+
+/* With `name` NULL, of every table of the database. */
+static void remove_links_of(struct links *links, const char *db, const char *name)
+{
+    for (size_t i = links->count; i-- > 0;)
+        if (link_has_child(links->items[i], db, name ? name : links->items[i]->name))
+            remove_link(links, i);
+}
+
+/* With `knowledge` NULL, forgets the table. Returns what was known before. */
+static const char *note_table(struct links *links, const char *db, const char *name,
+                              const char *knowledge)
+{
+    struct buffer buffer = { 0 };
+    struct bytes key = table_key(&buffer, db, name);
+    const char *former = knowledge ? map_put(&links->tables, key, (void *)knowledge)
+                                   : map_remove(&links->tables, key);
+    buffer_release(&buffer);
+    return former;
+}
+
+static void define_as(struct links *links, const char *db, const char *name,
+                      const struct table *table)
+{
+    remove_links_of(links, db, name);
+    for (size_t i = 0; i < table->foreign_key_count; i++)
+        add_link(links, db, name, &table->foreign_keys[i], LINK_SURE);
+    note_table(links, db, name, defined);
+}
+
+void links_define(struct links *links, const struct table *table)
+{
+    define_as(links, table->db, table->name, table);
+}
+
+static bool read_catalog(struct links *links, struct copier *copier, const char *db,
+                         const char *name, struct fault *fault)
+{
+    struct table *table = NULL;
+    if (!copier_define(copier, db, name, &table, fault)) {
+        /* The account need not be allowed to read an ancestor. */
+        bool denied = fault->kind == FAULT_CONFIG && copier->server;
+        if (denied)
+            *fault = (struct fault){ 0 };
+        return denied;
+    }
+    size_t count = table ? table->foreign_key_count : 0;
+    for (size_t i = 0; i < count; i++)
+        add_link(links, db, name, &table->foreign_keys[i], LINK_TODAYS);
+    table_release(table);
+    return !links->has_unsure || copier_log_end(copier, &links->today, fault);
+}
+
+bool links_trace(struct links *links, struct copier *copier, const char *db, const char *name,
+                 struct fault *fault)
+{
+    const char *known = note_table(links, db, name, traced);
+    if (known == traced)
+        return true;
+    if (!known && !read_catalog(links, copier, db, name, fault))
+        return false;
+    for (size_t i = 0; i < links->count; i++) {
+        const struct link *link = links->items[i];
+        if (link_has_child(link, db, name) &&
+            !links_trace(links, copier, link->key.parent_db, link->key.parent_name, fault))
+            return false;
+    }
+    return true;
+}
+
+static void rename_table(struct links *links, const struct effect *effect)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        struct link *link = links->items[i];
+        if (link_has_child(link, effect->db, effect->name)) {
+            link->db = arena_text(&link->arena, effect->new_db);
+            link->name = arena_text(&link->arena, effect->new_name);
+        }
+        if (link_has_parent(link, effect->db, effect->name)) {
+            link->key.parent_db = arena_text(&link->arena, effect->new_db);
+            link->key.parent_name = arena_text(&link->arena, effect->new_name);
+        }
+    }
+    note_table(links, effect->db, effect->name, NULL);
+    note_table(links, effect->new_db, effect->new_name, NULL);
+}
+
+static void rename_parent_columns(struct link *link, const struct effect *effect)
+{
+    struct foreign_key *key = &link->key;
+    const char **names = copy_names(key->parent_columns, key->column_count, &link->arena);
+    for (size_t i = 0; i < key->column_count; i++) {
+        int origin = table_find_column(effect->before, key->parent_columns[i]);
+        for (size_t column = 0; origin >= 0 && column < effect->after->column_count; column++)
+            if (effect->origins[column] == origin)
+                names[i] = arena_text(&link->arena, effect->after->columns[column].name);
+    }
+    key->parent_columns = names;
+}
+
+static void alter_table(struct links *links, const struct effect *effect)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        struct link *link = links->items[i];
+        if (effect->origins && link_has_parent(link, effect->db, effect->name))
+            rename_parent_columns(link, effect);
+        if (link_has_child(link, effect->db, effect->name))
+            link->trust = LINK_DOUBTED;
+    }
+    note_table(links, effect->db, effect->name, NULL);
+    if (effect->after)
+        define_as(links, effect->db, effect->name, effect->after);
+}
+
+void links_follow(struct links *links, const struct effect *effect)
+{
+    links->edition++;
+    switch (effect->kind) {
+    case EFFECT_CREATE:
+    case EFFECT_ALTER:
+        alter_table(links, effect);
+        break;
+    case EFFECT_RENAME:
+        rename_table(links, effect);
+        break;
+    case EFFECT_DROP:
+        remove_links_of(links, effect->db, effect->name);
+        note_table(links, effect->db, effect->name, NULL);
+        break;
+    case EFFECT_DROP_DATABASE:
+        remove_links_of(links, effect->db, NULL);
+        map_release(&links->tables, NULL);
+        break;
+    default:
+        break;
+    }
+}
+
+void links_confirm(struct links *links)
+{
+    for (size_t i = 0; i < links->count; i++)
+        if (links->items[i]->trust == LINK_TODAYS)
+            links->items[i]->trust = LINK_SURE;
+    links->has_unsure = false;
+    links->edition++;
+}
+
+static json_t *save_names(const char *const *names, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_string(names[i]));
+    return array;
+}
+
+#define LINK_LAYOUT "{s[sso] s[sso] si si sb}"
+
+json_t *links_save(const struct links *links)
+{
+    json_t *saved = json_array();
+    for (size_t i = 0; i < links->count; i++) {
+        const struct link *link = links->items[i];
+        const struct foreign_key *key = &link->key;
+        json_array_append_new(saved, json_pack(LINK_LAYOUT, "child", link->db, link->name,
+                                               save_names(key->columns, key->column_count),
+                                               "parent", key->parent_db, key->parent_name,
+                                               save_names(key->parent_columns, key->column_count),
+                                               "on_delete", key->on_delete, "on_update",
+                                               key->on_update, "sure", link->trust == LINK_SURE));
+    }
+    return saved;
+}
+
+static const char **load_names(const json_t *array, struct arena *arena)
+{
+    const char **names = arena_new(arena, json_array_size(array), sizeof *names);
+    for (size_t i = 0; i < json_array_size(array); i++)
+        names[i] = json_string_value(json_array_get(array, i));
+    return names;
+}
+
+void links_load(struct links *links, json_t *saved)
+{
+    struct arena arena = { 0 };
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        struct foreign_key key = { 0 };
+        const char *db = NULL;
+        const char *name = NULL;
+        json_t *columns = NULL;
+        json_t *parent_columns = NULL;
+        int on_delete = 0;
+        int on_update = 0;
+        int sure = 0;
+        if (json_unpack(json_array_get(saved, i), LINK_LAYOUT, "child", &db, &name, &columns,
+                        "parent", &key.parent_db, &key.parent_name, &parent_columns, "on_delete",
+                        &on_delete, "on_update", &on_update, "sure", &sure) != 0)
+            continue;
+        key.columns = load_names(columns, &arena);
+        key.parent_columns = load_names(parent_columns, &arena);
+        key.column_count = json_array_size(columns);
+        key.on_delete = (enum foreign_action)on_delete;
+        key.on_update = (enum foreign_action)on_update;
+        add_link(links, db, name, &key, sure ? LINK_SURE : LINK_DOUBTED);
+    }
+    arena_release(&arena);
+}
+
+void links_release(struct links *links)
+{
+    while (links->count)
+        remove_link(links, links->count - 1);
+    free(links->items);
+    map_release(&links->tables, NULL);
+}

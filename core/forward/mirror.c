@@ -1,0 +1,168 @@
+#include "core/forward/mirror.h"
+
+#include <stdio.h>
+
+#include "core/base/clock.h"
+#include "core/base/memory.h"
+
+enum { VERSIONS_AFTER_A_CHECKPOINT = 1000000 }; /* far more than are used before the next one */
+
+static void mirror_close(struct delivery *delivery)
+{
+    struct mirror *mirror = (struct mirror *)delivery;
+    table_cache_release(&mirror->plans);
+    mirror_release_tables(mirror);
+    links_release(&mirror->links);
+    sweep_release(&mirror->sweep);
+    json_decref(mirror->saved_sweep);
+    copier_disconnect(&mirror->copier);
+    row_decoder_release(&mirror->decoder);
+    buffer_release(&mirror->merged);
+    free(mirror->queue);
+    free(mirror);
+}
+
+static bool ends_in_the_past(const struct mirror *mirror)
+{
+    const struct session *session = mirror->base.session;
+    const struct place *until = &session->options->until;
+    if (until->kind == PLACE_UNSET || until->kind == PLACE_NOW)
+        return false;
+    if (until->kind == PLACE_TIME)
+        return until->time_us < clock_wall_us();
+    return !session->status->has_end ||
+           position_compare(&session->status->end, &mirror->opened_end) < 0;
+}
+
+static bool meet_source(struct mirror *mirror, struct fault *fault)
+{
+    const struct session *session = mirror->base.session;
+    if (!source_is_server(session->options->source)) {
+        mirror->opened_end = session->status->end;
+        return true;
+    }
+    if (!copier_log_end(&mirror->copier, &mirror->opened_end, fault))
+        return false;
+    snprintf(mirror->identity, sizeof mirror->identity, "%s",
+             server_facts(mirror->copier.server)->identity);
+    mirror->can_read = !ends_in_the_past(mirror);
+    return true;
+}
+
+static bool choose_to_copy(struct mirror *mirror, const json_t *saved, struct fault *fault)
+{
+    const struct forward_options *options = mirror->base.session->options;
+    if (saved) {
+        mirror->copies = json_is_true(json_object_get(saved, "copies"));
+        return true;
+    }
+    bool is_server = source_is_server(options->source);
+    mirror->copies =
+        options->copy == COPY_FIRST ||
+        (options->copy == COPY_BY_DEFAULT && options->from.kind == PLACE_UNSET && is_server);
+    return is_server || !mirror->copies || copier_refuse_files(fault);
+}
+
+static struct delivery *mirror_open(struct session *session, json_t *saved, struct fault *fault)
+{
+    struct mirror *mirror = memory_new(1, sizeof *mirror);
+    mirror->base.session = mirror->copier.session = session;
+    mirror->sink = session->sink;
+    mirror->calls = session->sink->type->mirror;
+    mirror->plans.free_entry = mirror_free_plan;
+    mirror->saved_sweep = json_incref(json_object_get(saved, "sweep"));
+    uint64_t used = (uint64_t)json_integer_value(json_object_get(saved, "version"));
+    mirror->version = (uint64_t)clock_wall_us();
+    if (mirror->version <= used)
+        mirror->version = used + VERSIONS_AFTER_A_CHECKPOINT;
+    links_load(&mirror->links, json_object_get(saved, "links"));
+    if (!meet_source(mirror, fault) || !choose_to_copy(mirror, saved, fault) ||
+        !mirror_load_tables(mirror, json_object_get(saved, "tables"), fault)) {
+        mirror_close(&mirror->base);
+        return NULL;
+    }
+    mirror->opened_links_edition = mirror->links.edition;
+    return &mirror->base;
+}
+
+static bool mirror_watches(struct delivery *delivery, const char *db, const char *name)
+{
+    return links_have_parent(&((struct mirror *)delivery)->links, db, name);
+}
+
+static void confirm_links(struct mirror *mirror)
+{
+    if (mirror->links.has_unsure && !mirror_is_before(mirror, &mirror->links.today))
+        links_confirm(&mirror->links);
+}
+
+static bool mirror_change(struct delivery *delivery, const struct change *change,
+                          struct fault *fault)
+{
+    struct mirror *mirror = (struct mirror *)delivery;
+    confirm_links(mirror);
+    return change->statement ? mirror_take_statement(mirror, change, fault)
+                             : mirror_take_row(mirror, change, fault);
+}
+
+static bool mirror_send_held(struct delivery *delivery, bool idle, struct fault *fault)
+{
+    struct mirror *mirror = (struct mirror *)delivery;
+    mirror->at_live_end = idle && delivery->session->status->at_live_end;
+    copier_rest(&mirror->copier);
+    return mirror_send(mirror, false, fault);
+}
+
+static bool mirror_work(struct delivery *delivery, bool ending, bool *worked, struct fault *fault)
+{
+    struct mirror *mirror = (struct mirror *)delivery;
+    return !mirror->copy_wanted || mirror_copy_step(mirror, ending, worked, fault);
+}
+
+/* Rows that were read ahead of the stream may be of transactions that the new server never got. */
+static bool mirror_fail_over(struct delivery *delivery, struct fault *fault)
+{
+    struct mirror *mirror = (struct mirror *)delivery;
+    copier_disconnect(&mirror->copier);
+    if (!meet_source(mirror, fault))
+        return false;
+    mirror->has_goal = false;
+    mirror->newest = (struct position){ 0 };
+    mirror->links.today = mirror->opened_end;
+    for (size_t i = 0; i < mirror->table_count; i++) {
+        struct mirrored *table = mirror->tables[i];
+        if (table->unsettled && !table->gone)
+            mirror_mark_stale(mirror, table, "it was being read when the server changed");
+        table->skipping = false;
+        table->unsettled = true;
+        table->horizon = mirror->opened_end;
+    }
+    return true;
+}
+
+static bool mirror_settle(struct delivery *delivery, struct point *point, bool last,
+                          struct fault *fault)
+{
+    struct mirror *mirror = (struct mirror *)delivery;
+    if (!mirror_send(mirror, true, fault) || !mirror_write_marks(mirror, fault))
+        return false;
+    confirm_links(mirror);
+    json_t *sweep = mirror->sweep.table ? sweep_save(&mirror->sweep, delivery->session->rules)
+                                        : json_incref(mirror->saved_sweep);
+    point->delivery = json_pack("{sb sI so so so*}", "copies", mirror->copies, "version",
+                                (json_int_t)mirror->version, "tables",
+                                mirror_save_tables(mirror, sweep != NULL, last), "links",
+                                links_save(&mirror->links), "sweep", sweep);
+    return true;
+}
+
+const struct delivery_type mirror_delivery = {
+    .open = mirror_open,
+    .watches = mirror_watches,
+    .change = mirror_change,
+    .send = mirror_send_held,
+    .work = mirror_work,
+    .fail_over = mirror_fail_over,
+    .settle = mirror_settle,
+    .close = mirror_close,
+};

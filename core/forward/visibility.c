@@ -1,0 +1,125 @@
+#include "core/forward/visibility.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "core/base/clock.h"
+
+#define PATIENCE_US (250 * MILLISECOND_US)
+#define EXACTNESS_PATIENCE_US SECOND_US
+
+static const char start_snapshot[] = "START TRANSACTION WITH CONSISTENT SNAPSHOT";
+
+/* Sets the position's file and offset from the two rows that SHOW STATUS gives. */
+static bool read_mariadb_snapshot(struct server *server, struct position *at, struct fault *fault)
+{
+    if (!server_query(server, start_snapshot, fault) ||
+        !server_query(server, "SHOW SESSION STATUS LIKE 'binlog\\_snapshot\\_%'", fault))
+        return false;
+    for (const struct bytes *row; (row = server_next_row(server, fault));) {
+        const char *value = (const char *)row[1].data;
+        if (strcasestr((const char *)row[0].data, "file"))
+            *at = position_at(value, at->offset);
+        else
+            at->offset = strtoull(value, NULL, 10);
+    }
+    return fault->kind == FAULT_NONE;
+}
+
+/* MariaDB tells exactly where in the log a snapshot is. */
+static bool snapshot_mariadb(struct server *server, const struct position *needed,
+                             struct position *at, bool *proven, struct fault *fault)
+{
+    int64_t deadline_us = clock_steady_us() + PATIENCE_US;
+    do {
+        if (!read_mariadb_snapshot(server, at, fault))
+            return false;
+        *proven = position_compare(at, needed) >= 0;
+    } while (!*proven && clock_steady_us() < deadline_us);
+    return true;
+}
+
+/* MySQL counts a transaction with no GTID from before it is logged until after it is visible. */
+static bool wait_for_anonymous(struct server *server, bool *proven, struct fault *fault)
+{
+    int64_t deadline_us = clock_steady_us() + PATIENCE_US;
+    do {
+        if (!server_query(server, "SHOW GLOBAL STATUS LIKE 'Ongoing_anonymous_transaction_count'",
+                          fault))
+            return false;
+        const struct bytes *row = server_next_row(server, fault);
+        if (!row)
+            return fault->kind == FAULT_NONE;
+        *proven = bytes_equal(row[1], bytes_of_text("0"));
+    } while (!*proven && clock_steady_us() < deadline_us);
+    return true;
+}
+
+/* Turns "uuid:7#31:8#32", which names each GTID's thread, into a GTID set. */
+static void add_owned_set(struct buffer *out, struct bytes owned)
+{
+    bool in_thread = false;
+    for (size_t i = 0; i < owned.size; i++) {
+        uint8_t next = owned.data[i];
+        in_thread = next == '#' || (in_thread && isdigit(next));
+        if (!in_thread && (isalnum(next) || (next && strchr(":,-_", next))))
+            buffer_add_char(out, (char)next);
+    }
+}
+
+/* Over the same span, a transaction that has a GTID owns it. */
+static bool wait_for_owned(struct server *server, bool *proven, struct fault *fault)
+{
+    if (!server_query(server, "SELECT @@global.gtid_owned", fault))
+        return false;
+    const struct bytes *row = server_next_row(server, fault);
+    if (!row || row[0].size == 0)
+        return fault->kind == FAULT_NONE;
+    struct buffer sql = { 0 };
+    buffer_add_text(&sql, "SELECT WAIT_FOR_EXECUTED_GTID_SET('");
+    add_owned_set(&sql, row[0]);
+    buffer_add_text(&sql, "', 1)");
+    char timed_out[2];
+    bool ok = server_query_text(server, buffer_text(&sql), timed_out, sizeof timed_out, fault);
+    *proven = ok && timed_out[0] == '0';
+    buffer_release(&sql);
+    return ok;
+}
+
+static bool wait_mysql(struct server *server, struct position *visible, bool *proven,
+                       struct fault *fault)
+{
+    *proven = false;
+    return server_log_end(server, visible, fault) && wait_for_anonymous(server, proven, fault) &&
+           (!*proven || wait_for_owned(server, proven, fault));
+}
+
+bool visibility_wait(struct server *server, const struct position *needed, struct position *visible,
+                     bool *proven, struct fault *fault)
+{
+    if (!server_facts(server)->mariadb)
+        return wait_mysql(server, visible, proven, fault);
+    return snapshot_mariadb(server, needed, visible, proven, fault) &&
+           server_query(server, "COMMIT", fault);
+}
+
+bool visibility_snapshot(struct server *server, const struct position *needed,
+                         struct window *window, bool *proven, struct fault *fault)
+{
+    if (!server_query(server, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", fault))
+        return false;
+    if (server_facts(server)->mariadb) {
+        bool ok = snapshot_mariadb(server, needed, &window->from, proven, fault);
+        window->until = window->from;
+        return ok;
+    }
+    int64_t deadline_us = clock_steady_us() + EXACTNESS_PATIENCE_US;
+    do {
+        if (!wait_mysql(server, &window->from, proven, fault) ||
+            !server_query(server, start_snapshot, fault) ||
+            !server_log_end(server, &window->until, fault))
+            return false;
+    } while ((!*proven || position_compare(&window->from, &window->until) != 0) &&
+             clock_steady_us() < deadline_us);
+    return true;
+}
