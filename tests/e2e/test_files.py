@@ -13,7 +13,7 @@ import pytest
 def logs(db, tmp_path):
     """Copies of two closed files, with a CREATE and then 20 and 5 transactions of three rows."""
     first = db.server.rotate()
-    db.sql("CREATE TABLE t (id INT UNSIGNED PRIMARY KEY, note VARCHAR(50))")
+    db.sql("CREATE TABLE t (id INT UNSIGNED PRIMARY KEY, note VARCHAR(50)) CHARSET utf8mb4")
     for number in range(25):
         if number == 20:
             second = db.server.rotate()
