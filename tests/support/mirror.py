@@ -14,6 +14,7 @@ from bson import Decimal128, ObjectId
 from support.database import Database
 from support.mongodb import MongoDB
 from support.mysql import quote_name
+from support.runner import Process, Result, Rowtap
 from support.values import Row, parse_json
 from support.waiting import wait_until
 
@@ -208,3 +209,48 @@ def wait_until_mirrored(mongodb: MongoDB, db: Database, *tables: str, process: A
             wait_until(is_equal, "the mirror to equal MySQL")
     except AssertionError as failure:
         raise AssertionError("\n".join([str(failure), *all_differences(mongodb, db, *tables)]))
+
+
+class Mirror:
+    """Runs the commands that keep one database's mirror, always with the same rules."""
+
+    def __init__(self, rowtap: Rowtap, db: Database, mongodb: MongoDB, *rules: object) -> None:
+        self.rowtap, self.db, self.mongodb = rowtap, db, mongodb
+        self.rules = list(rules) if "--include" in rules else ["--include", db.name, *rules]
+        self.to = mongodb.url
+
+    def _words(self, command: str, *more: object) -> list[object]:
+        return [command, self.db.url, *self.rules, "--to", self.to, *more]
+
+    def catch_up(self, *more: object, **options: Any) -> Result:
+        """Copies, or resumes, up to the present."""
+        return self.rowtap(*self._words("forward", "--until", "now", *more), **options)
+
+    def follow(self, *more: object, **options: Any) -> Process:
+        return self.rowtap.start(*self._words("forward", *more), **options)
+
+    def verify(self, *more: object, **options: Any) -> Result:
+        return self.rowtap(*self._words("verify", *more), **options)
+
+    def heartbeat(self) -> Row:
+        found: Row = self.mongodb.client.rowtap.heartbeats.find_one(sort=[("seen", -1)]) or {}
+        return found
+
+    def wait_for_delivery(self, process: Process) -> None:
+        """Until the forward has saved the present end of the log, with no copy left to make."""
+        def order(position: str) -> tuple[str, int]:
+            file, _, offset = position.partition(":")
+            return file, int(offset or 0)
+
+        def has_passed() -> bool:
+            beat = self.heartbeat()
+            return (beat.get("pid") == process.pid and beat["state"] == "RUNNING"
+                    and order(beat["position"]) >= end)
+
+        end = order(self.db.position())
+        process.wait_until(has_passed, "the forward to catch up")
+
+    def assert_equal(self) -> None:
+        """By this file's comparison, and by rowtap's."""
+        assert_mirrored(self.mongodb, self.db)
+        assert self.verify().out == ""

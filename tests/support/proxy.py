@@ -22,6 +22,9 @@ class Proxy:
         self.bytes_down = 0
         self.bytes_up = 0
         self.cuts = 0
+        self.holding = False
+        self._held_text = b""
+        self._released = threading.Event()
         self._cut_at: Optional[int] = None
         self._flowing = threading.Event()
         self._flowing.set()
@@ -50,7 +53,13 @@ class Proxy:
         """Holds all data, and the news of a close, as a dead network does."""
         self._flowing.clear()
 
+    def hold(self, text: bytes) -> None:
+        """Until `resume`, holds data that goes up with this text in it. That sets `holding`."""
+        self._released.clear()
+        self._held_text = text
+
     def resume(self) -> None:
+        self._released.set()
         self.refusing = False
         self._flowing.set()
 
@@ -60,6 +69,7 @@ class Proxy:
         self._listener.close()
         self.cut()
         self._flowing.set()
+        self._released.set()
 
     def _accept(self) -> None:
         with suppress(OSError):
@@ -86,6 +96,9 @@ class Proxy:
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
                 self._flowing.wait()
+                if not down and self._held_text and self._held_text in data:
+                    self.holding = True
+                    self._released.wait()
                 allowed, last = self._count(len(data), down)
                 sink.sendall(data[:allowed])
                 if last:
