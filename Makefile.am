@@ -212,7 +212,7 @@ libcore_a_SOURCES += core/forward/visibility.c core/forward/visibility.h
 rowtap_SOURCES += sinks/sinks.c sinks/sinks.h
 
 # sinks/mongodb
-rowtap_SOURCES += sinks/mongodb/batch.c sinks/mongodb/batch.h
+rowtap_SOURCES += sinks/mongodb/bulk.c sinks/mongodb/bulk.h
 rowtap_SOURCES += sinks/mongodb/change_log.c sinks/mongodb/change_log.h
 rowtap_SOURCES += sinks/mongodb/client.c sinks/mongodb/client.h
 rowtap_SOURCES += sinks/mongodb/databases.c sinks/mongodb/databases.h

@@ -52,8 +52,9 @@ bool comparison_read_source(struct comparison *comparison,
     struct copy *copy = verifier_server(verifier, fault)
                             ? copy_open(verifier->server, table, &(struct copy_request){ 0 }, fault)
                             : NULL;
+    struct transaction transaction = { 0 };
     struct change change = { .op = OP_SNAPSHOT,
-                             .transaction = &(struct transaction){ 0 },
+                             .transaction = &transaction,
                              .db = table->db,
                              .name = table->name,
                              .table = table };

@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
-#include "sinks/mongodb/batch.h"
+#include "sinks/mongodb/bulk.h"
 #include "sinks/mongodb/gridfs.h"
 
 enum { PART_LIMIT_BYTES = DOCUMENT_LIMIT_BYTES / 2 - (64 << 10) }; /* for each of two images */
@@ -10,7 +10,7 @@ enum { PART_LIMIT_BYTES = DOCUMENT_LIMIT_BYTES / 2 - (64 << 10) }; /* for each o
 static const char changes[] = "changes";
 
 struct change_log {
-    struct batch batch;
+    struct bulk bulk;
     uint64_t serial; /* of the last change written */
     struct buffer id;
 };
@@ -36,11 +36,11 @@ bool change_log_open(struct destination *destination, struct fault *fault)
 {
     const struct sink_options *options = destination->options;
     struct change_log *log = destination->log = memory_new(1, sizeof *log);
-    log->batch = (struct batch){ .destination = destination,
-                                 .db = RECORDS_DB,
-                                 .collection = changes,
-                                 .reject = reject_change,
-                                 .context = destination };
+    log->bulk = (struct bulk){ .destination = destination,
+                               .db = RECORDS_DB,
+                               .collection = changes,
+                               .reject = reject_change,
+                               .context = destination };
     json_int_t saved = json_integer_value(json_object_get(options->saved, "serial"));
     log->serial = (uint64_t)saved;
     /* What followed the checkpoint comes again, and rows of a copy may come under other serials. */
@@ -54,7 +54,7 @@ bool change_log_open(struct destination *destination, struct fault *fault)
 
 bool change_log_flush(struct change_log *log, json_t **state, struct fault *fault)
 {
-    if (!batch_send(&log->batch, fault))
+    if (!bulk_send(&log->bulk, fault))
         return false;
     *state = json_pack("{sI}", "serial", (json_int_t)log->serial);
     return true;
@@ -64,7 +64,7 @@ void change_log_free(struct change_log *log)
 {
     if (!log)
         return;
-    batch_release(&log->batch);
+    bulk_release(&log->bulk);
     buffer_release(&log->id);
     free(log);
 }
@@ -95,7 +95,7 @@ static bool add_part(struct destination *destination, const char *name, const st
                      const struct value *values, struct fault *fault)
 {
     struct change_log *log = destination->log;
-    struct buffer *out = &log->batch.documents;
+    struct buffer *out = &log->bulk.documents;
     struct document document = {
         .layout = layout, .values = values, .limit_bytes = PART_LIMIT_BYTES, .owner = changes
     };
@@ -114,7 +114,7 @@ static bool add_part(struct destination *destination, const char *name, const st
 static bool add_images(struct destination *destination, const struct row *row, struct fault *fault)
 {
     const struct layout *layout = encoder_layout(&destination->encoder, row->table);
-    struct buffer *out = &destination->log->batch.documents;
+    struct buffer *out = &destination->log->bulk.documents;
     if (layout->key_count) {
         size_t key = encode_open_named(out, "key");
         for (size_t i = 0; i < layout->key_count; i++)
@@ -150,19 +150,19 @@ static bool log_write(struct sink *sink, const struct row *row, uint64_t serial,
     encode_int64_field(&log->id, "serial", (int64_t)serial);
     encode_close(&log->id, id);
 
-    struct buffer *out = &log->batch.documents;
+    struct buffer *out = &log->bulk.documents;
     size_t start = encode_open(out);
     buffer_add_bytes(out, buffer_bytes(&log->id));
     add_origin(out, destination->options, row);
     if (!(row->table ? add_images : add_statement)(destination, row, fault))
         return false;
     encode_close(out, start);
-    return batch_add(&log->batch, ACTION_INSERT, NULL, fault);
+    return bulk_add(&log->bulk, ACTION_INSERT, NULL, fault);
 }
 
 static bool log_idle(struct sink *sink, struct fault *fault)
 {
-    return batch_send(&destination_of(sink)->log->batch, fault);
+    return bulk_send(&destination_of(sink)->log->bulk, fault);
 }
 
 const struct sink_log mongodb_log = { .write = log_write, .idle = log_idle };

@@ -4,7 +4,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
-#include "sinks/mongodb/batch.h"
+#include "sinks/mongodb/bulk.h"
 
 enum { CHUNK_BYTES = 255 << 10 };
 
@@ -36,8 +36,8 @@ static void add_chunk_address(struct buffer *out, const bson_oid_t *file, size_t
 static bool store_chunks(struct destination *destination, const struct attachment *attachment,
                          struct fault *fault)
 {
-    struct batch batch = { .destination = destination, .db = RECORDS_DB, .collection = chunks };
-    struct buffer *out = &batch.documents;
+    struct bulk bulk = { .destination = destination, .db = RECORDS_DB, .collection = chunks };
+    struct buffer *out = &bulk.documents;
     bool done = true;
     for (size_t offset = 0; done && offset < attachment->content.size; offset += CHUNK_BYTES) {
         size_t start = encode_open(out);
@@ -49,9 +49,9 @@ static bool store_chunks(struct destination *destination, const struct attachmen
         encode_binary(out, bytes_of(attachment->content.data + offset,
                                     MIN(CHUNK_BYTES, attachment->content.size - offset)));
         encode_close(out, start);
-        done = batch_add(&batch, ACTION_REPLACE, NULL, fault) && batch_send(&batch, fault);
+        done = bulk_add(&bulk, ACTION_REPLACE, NULL, fault) && bulk_send(&bulk, fault);
     }
-    batch_release(&batch);
+    bulk_release(&bulk);
     return done;
 }
 

@@ -6,7 +6,7 @@
 #include "core/base/memory.h"
 #include "core/binlog/value_text.h"
 #include "core/forward/sink_reader.h"
-#include "sinks/mongodb/batch.h"
+#include "sinks/mongodb/bulk.h"
 #include "sinks/mongodb/datum.h"
 #include "sinks/mongodb/gridfs.h"
 #include "sinks/mongodb/mongodb.h"
@@ -228,14 +228,14 @@ static bool reader_remove(struct sink *sink, struct target *target, const struct
 {
     (void)version;
     struct home *home = target->sink_data;
-    struct batch batch = { .destination = destination_of(sink),
-                           .db = home->db,
-                           .collection = home->collection };
+    struct bulk bulk = { .destination = destination_of(sink),
+                         .db = home->db,
+                         .collection = home->collection };
     bool done = true;
     for (size_t i = 0; done && i < count; i++)
-        done = batch_delete(&batch, handles[i], fault);
-    done = done && batch_send(&batch, fault) && gridfs_tidy(home, fault);
-    batch_release(&batch);
+        done = bulk_delete(&bulk, handles[i], fault);
+    done = done && bulk_send(&bulk, fault) && gridfs_tidy(home, fault);
+    bulk_release(&bulk);
     return done;
 }
 

@@ -1,7 +1,7 @@
 #include "sinks/mongodb/rows.h"
 
 #include "core/base/memory.h"
-#include "sinks/mongodb/batch.h"
+#include "sinks/mongodb/bulk.h"
 #include "sinks/mongodb/datum.h"
 #include "sinks/mongodb/gridfs.h"
 
@@ -9,7 +9,7 @@ enum { LOOKUP_BYTES = 256 << 10 };
 
 struct writer {
     struct home *home;
-    struct batch batch;
+    struct bulk bulk;
     struct buffer id;
     struct map sweeps;         /* the _id elements of rewritten documents that had files */
     bool sweeps_all;           /* or of some whose _id is not known */
@@ -58,13 +58,13 @@ static bool put(struct writer *writer, const struct write *write, enum action ac
                                  .limit_bytes = DOCUMENT_LIMIT_BYTES,
                                  .owner = home->record };
     note_rewrite(writer);
-    document_encode(encoder, &document, &writer->batch.documents);
+    document_encode(encoder, &document, &writer->bulk.documents);
     if (encoder->attachment_count) {
         map_put(&home->file_holders, document.id, home);
         if (!gridfs_store(home->destination, home->record, document.id, fault))
             return false;
     }
-    return batch_add(&writer->batch, action, write, fault);
+    return bulk_add(&writer->bulk, action, write, fault);
 }
 
 static bool patch_document(void *context, const bson_t *base, struct fault *fault)
@@ -129,12 +129,12 @@ static bool add_copy(struct writer *writer, const struct write *write, struct fa
 
 static bool remove_copy(struct writer *writer, const struct write *write, struct fault *fault)
 {
-    struct buffer *out = &writer->batch.documents;
+    struct buffer *out = &writer->bulk.documents;
     writer->sweeps_all = true;
     size_t start = encode_open(out);
     document_match_copies(out, writer->home->source, write->digest);
     encode_close(out, start);
-    return batch_add(&writer->batch, ACTION_DELETE_ONE, write, fault);
+    return bulk_add(&writer->bulk, ACTION_DELETE_ONE, write, fault);
 }
 
 static bool add_write(struct writer *writer, const struct write *write, struct fault *fault)
@@ -151,7 +151,7 @@ static bool add_write(struct writer *writer, const struct write *write, struct f
     case WRITE_DELETE:
         identify(writer, write);
         note_rewrite(writer);
-        return batch_delete(&writer->batch, buffer_bytes(&writer->id), fault);
+        return bulk_delete(&writer->bulk, buffer_bytes(&writer->id), fault);
     case WRITE_ADD:
     case WRITE_REMOVE:
         for (uint64_t i = 0; done && i < write->copies; i++)
@@ -178,18 +178,17 @@ static bool add_writes(struct writer *writer, const struct write *writes, size_t
 bool rows_write(struct home *home, const struct write *writes, size_t count, struct fault *fault)
 {
     struct writer writer = { .home = home,
-                             .batch = { .destination = home->destination,
-                                        .db = home->db,
-                                        .collection = home_current(home),
-                                        .reject = reject_write,
-                                        .context = home } };
+                             .bulk = { .destination = home->destination,
+                                       .db = home->db,
+                                       .collection = home_current(home),
+                                       .reject = reject_write,
+                                       .context = home } };
     bool done = gridfs_learn(home, fault) && add_writes(&writer, writes, count, fault) &&
-                batch_send(&writer.batch, fault) &&
-                (!writer.sweeps_all || gridfs_tidy(home, fault));
+                bulk_send(&writer.bulk, fault) && (!writer.sweeps_all || gridfs_tidy(home, fault));
     size_t place = 0;
     for (struct map_entry *entry; done && (entry = map_next(&writer.sweeps, &place));)
         done = gridfs_sweep(home, entry->key, fault);
-    batch_release(&writer.batch);
+    bulk_release(&writer.bulk);
     buffer_release(&writer.id);
     buffer_release(&writer.patched_ids);
     buffer_release(&writer.identity);

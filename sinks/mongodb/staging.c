@@ -1,7 +1,7 @@
 #include "sinks/mongodb/staging.h"
 
 #include "core/base/memory.h"
-#include "sinks/mongodb/batch.h"
+#include "sinks/mongodb/bulk.h"
 #include "sinks/mongodb/gridfs.h"
 
 bool staging_discard(struct home *home, struct fault *fault)
@@ -77,14 +77,14 @@ static bool delete_document(void *context, const bson_t *document, struct fault 
 {
     bson_iter_t id;
     return !bson_iter_init_find(&id, document, "_id") ||
-           batch_delete(context, encoded_element(&id), fault);
+           bulk_delete(context, encoded_element(&id), fault);
 }
 
 static bool delete_unstaged(struct home *home, struct fault *fault)
 {
-    struct batch batch = { .destination = home->destination,
-                           .db = home->db,
-                           .collection = home->collection };
+    struct bulk bulk = { .destination = home->destination,
+                         .db = home->db,
+                         .collection = home->collection };
     bson_t *filter = home_filter(home);
     bson_t *command =
         BCON_NEW("aggregate", BCON_UTF8(home->collection), "pipeline", "[", "{", "$match",
@@ -93,10 +93,10 @@ static bool delete_unstaged(struct home *home, struct fault *fault)
                  "foreignField", "_id", "as", "staged", "}", "}", "{", "$match", "{", "staged", "[",
                  "]", "}", "}", "]", "cursor", "{", "}");
     bson_destroy(filter);
-    bool done = client_scan(home->destination->patient, home->db, command, delete_document, &batch,
-                            fault) &&
-                batch_send(&batch, fault);
-    batch_release(&batch);
+    bool done =
+        client_scan(home->destination->patient, home->db, command, delete_document, &bulk, fault) &&
+        bulk_send(&bulk, fault);
+    bulk_release(&bulk);
     return done;
 }
 

@@ -1,4 +1,4 @@
-/* Writes to one collection, sent as unordered bulk commands: deletes first, and a large batch over
+/* Writes to one collection, sent as unordered commands: deletes first, and a large bulk over
  * several connections at once. No two may name the same _id. */
 #pragma once
 
@@ -13,7 +13,7 @@ enum action {
 };
 
 /* Zero it and set the first fields. */
-struct batch {
+struct bulk {
     struct destination *destination;
     const char *db;
     const char *collection;
@@ -27,10 +27,10 @@ struct batch {
     size_t taken_bytes; /* of `documents`, by the items */
 };
 
-/* Makes an item of what was just added to `documents`. A full batch is sent. */
-bool batch_add(struct batch *batch, enum action action, const void *tag, struct fault *fault);
+/* Makes an item of what was just added to `documents`. A full bulk is sent. */
+bool bulk_add(struct bulk *bulk, enum action action, const void *tag, struct fault *fault);
 /* The same for an ACTION_DELETE of that _id element. */
-bool batch_delete(struct batch *batch, struct bytes id, struct fault *fault);
+bool bulk_delete(struct bulk *bulk, struct bytes id, struct fault *fault);
 /* Leaves it empty. */
-bool batch_send(struct batch *batch, struct fault *fault);
-void batch_release(struct batch *batch);
+bool bulk_send(struct bulk *bulk, struct fault *fault);
+void bulk_release(struct bulk *bulk);

@@ -1,4 +1,4 @@
-#include "sinks/mongodb/batch.h"
+#include "sinks/mongodb/bulk.h"
 
 #include <pthread.h>
 #include <sys/param.h>
@@ -7,8 +7,8 @@
 #include "sinks/mongodb/fence.h"
 
 enum {
-    BATCH_BYTES = 12 << 20,
-    BATCH_ITEMS = 100000,
+    BULK_BYTES = 12 << 20,
+    BULK_ITEMS = 100000,
     COMMAND_BYTES = 1 << 20,
     COMMAND_ITEMS = 4000,
     SHARE_ITEMS = 500, /* fewer are not worth a thread */
@@ -26,7 +26,7 @@ struct item {
 
 /* One connection's share of the items. */
 struct share {
-    struct batch *batch;
+    struct bulk *bulk;
     struct client *client;
     struct item *items;
     size_t count;
@@ -41,15 +41,15 @@ struct share {
     struct fault fault;
 };
 
-static struct item *items_of(const struct batch *batch, size_t *count)
+static struct item *items_of(const struct bulk *bulk, size_t *count)
 {
-    *count = batch->items.size / sizeof(struct item);
-    return (struct item *)(void *)batch->items.data;
+    *count = bulk->items.size / sizeof(struct item);
+    return (struct item *)(void *)bulk->items.data;
 }
 
-static struct bytes document_of(const struct batch *batch, const struct item *item)
+static struct bytes document_of(const struct bulk *bulk, const struct item *item)
 {
-    return bytes_of(batch->documents.data + item->offset, item->size);
+    return bytes_of(bulk->documents.data + item->offset, item->size);
 }
 
 static struct bytes id_of(struct bytes document)
@@ -93,7 +93,7 @@ static void add_statements(struct share *share, enum action action, const char *
     encode_named(&share->command, BSON_TYPE_ARRAY, name);
     size_t array = encode_open(&share->command);
     for (uint32_t i = 0; i < share->sent_count; i++)
-        add_statement(&share->command, action, i, document_of(share->batch, share->sent[i]));
+        add_statement(&share->command, action, i, document_of(share->bulk, share->sent[i]));
     encode_close(&share->command, array);
 }
 
@@ -120,7 +120,7 @@ static void build_command(struct share *share, enum action action)
     static const char *const lists[] = { "deletes", "deletes", "documents", "updates" };
     share->command.size = 0;
     encode_open(&share->command);
-    encode_text_field(&share->command, verbs[action], bytes_of_text(share->batch->collection));
+    encode_text_field(&share->command, verbs[action], bytes_of_text(share->bulk->collection));
     encode_bool_field(&share->command, "ordered", false);
     if (action == ACTION_DELETE)
         add_delete_by_ids(share);
@@ -152,8 +152,8 @@ static bool note_error(struct share *share, enum action action, const bson_t *er
 /* Sends `sent`. Sets `*undone` if those of them that were not refused must be sent again. */
 static bool send_command(struct share *share, enum action action, bool *undone)
 {
-    struct destination *destination = share->batch->destination;
-    const char *db = share->batch->db;
+    struct destination *destination = share->bulk->destination;
+    const char *db = share->bulk->db;
     build_command(share, action);
     if (!cancel_check(destination->options->cancel, &share->fault) ||
         !(destination->fence
@@ -211,25 +211,24 @@ static void *run_share(void *argument)
 }
 
 /* Sends the items that have one of those actions. */
-static bool send_round(struct batch *batch, enum action first, enum action last,
-                       struct fault *fault)
+static bool send_round(struct bulk *bulk, enum action first, enum action last, struct fault *fault)
 {
     size_t count;
-    struct item *items = items_of(batch, &count);
+    struct item *items = items_of(bulk, &count);
     size_t due = 0;
     for (size_t i = 0; i < count; i++)
         due += items[i].action >= first && items[i].action <= last && !items[i].code;
     if (!due)
         return true;
     /* Two deletes of "any one copy" at once could choose the same. */
-    bool alone = batch->destination->fence || first == ACTION_DELETE_ONE;
+    bool alone = bulk->destination->fence || first == ACTION_DELETE_ONE;
     size_t share_count = alone ? 1 : MIN(CONNECTION_COUNT, due / SHARE_ITEMS + 1);
     struct share *shares = memory_new(share_count, sizeof *shares);
     for (size_t i = 0; i < share_count; i++) {
         struct share *share = &shares[i];
         size_t start = count * i / share_count;
-        share->batch = batch;
-        share->client = batch->destination->clients[i];
+        share->bulk = bulk;
+        share->client = bulk->destination->clients[i];
         share->items = items + start;
         share->count = count * (i + 1) / share_count - start;
         share->first_action = first;
@@ -251,10 +250,10 @@ static bool send_round(struct batch *batch, enum action first, enum action last,
 }
 
 /* Gives each item that ran into a unique index that action to try. Returns their number. */
-static size_t retry_conflicts(struct batch *batch, enum action action)
+static size_t retry_conflicts(struct bulk *bulk, enum action action)
 {
     size_t count;
-    struct item *items = items_of(batch, &count);
+    struct item *items = items_of(bulk, &count);
     size_t conflicts = 0;
     for (size_t i = 0; i < count; i++) {
         if (items[i].code == CODE_DUPLICATE_KEY) {
@@ -267,17 +266,17 @@ static size_t retry_conflicts(struct batch *batch, enum action action)
 }
 
 /* Rows that passed a unique value among themselves conflict with each other's old documents. */
-static bool untangle_conflicts(struct batch *batch, struct fault *fault)
+static bool untangle_conflicts(struct bulk *bulk, struct fault *fault)
 {
-    if (!retry_conflicts(batch, ACTION_REPLACE))
+    if (!retry_conflicts(bulk, ACTION_REPLACE))
         return true;
-    if (!send_round(batch, ACTION_REPLACE, ACTION_REPLACE, fault))
+    if (!send_round(bulk, ACTION_REPLACE, ACTION_REPLACE, fault))
         return false;
-    struct batch olds = { .destination = batch->destination,
-                          .db = batch->db,
-                          .collection = batch->collection };
+    struct bulk olds = { .destination = bulk->destination,
+                         .db = bulk->db,
+                         .collection = bulk->collection };
     size_t count;
-    struct item *items = items_of(batch, &count);
+    struct item *items = items_of(bulk, &count);
     for (size_t i = 0; i < count; i++) {
         struct item old = { .action = ACTION_DELETE,
                             .offset = items[i].offset,
@@ -285,77 +284,76 @@ static bool untangle_conflicts(struct batch *batch, struct fault *fault)
         if (items[i].code == CODE_DUPLICATE_KEY)
             buffer_add(&olds.items, &old, sizeof old);
     }
-    olds.documents = batch->documents;
+    olds.documents = bulk->documents;
     bool done = olds.items.size < 2 * sizeof(struct item) ||
                 (send_round(&olds, ACTION_DELETE, ACTION_DELETE, fault) &&
-                 retry_conflicts(batch, ACTION_REPLACE) &&
-                 send_round(batch, ACTION_REPLACE, ACTION_REPLACE, fault));
+                 retry_conflicts(bulk, ACTION_REPLACE) &&
+                 send_round(bulk, ACTION_REPLACE, ACTION_REPLACE, fault));
     buffer_release(&olds.items);
     return done;
 }
 
-static bool reject(struct batch *batch, const void *tag, struct bytes document, const char *reason,
+static bool reject(struct bulk *bulk, const void *tag, struct bytes document, const char *reason,
                    struct fault *fault)
 {
-    if (batch->reject)
-        return batch->reject(batch->context, tag, document, reason, fault);
+    if (bulk->reject)
+        return bulk->reject(bulk->context, tag, document, reason, fault);
     return fault_set(fault, FAULT_CONFIG, "change the collection's index or validator", "%s.%s: %s",
-                     batch->db, batch->collection, reason);
+                     bulk->db, bulk->collection, reason);
 }
 
-static void empty(struct batch *batch)
+static void empty(struct bulk *bulk)
 {
     size_t count;
-    struct item *items = items_of(batch, &count);
+    struct item *items = items_of(bulk, &count);
     for (size_t i = 0; i < count; i++)
         free(items[i].reason);
-    batch->items.size = batch->documents.size = batch->taken_bytes = 0;
+    bulk->items.size = bulk->documents.size = bulk->taken_bytes = 0;
 }
 
-bool batch_send(struct batch *batch, struct fault *fault)
+bool bulk_send(struct bulk *bulk, struct fault *fault)
 {
-    bool done = send_round(batch, ACTION_DELETE, ACTION_DELETE, fault) &&
-                send_round(batch, ACTION_DELETE_ONE, ACTION_DELETE_ONE, fault) &&
-                send_round(batch, ACTION_INSERT, ACTION_REPLACE, fault) &&
-                untangle_conflicts(batch, fault);
+    bool done = send_round(bulk, ACTION_DELETE, ACTION_DELETE, fault) &&
+                send_round(bulk, ACTION_DELETE_ONE, ACTION_DELETE_ONE, fault) &&
+                send_round(bulk, ACTION_INSERT, ACTION_REPLACE, fault) &&
+                untangle_conflicts(bulk, fault);
     size_t count;
-    struct item *items = items_of(batch, &count);
+    struct item *items = items_of(bulk, &count);
     for (size_t i = 0; done && i < count; i++) {
         if (items[i].code)
-            done =
-                reject(batch, items[i].tag, document_of(batch, &items[i]), items[i].reason, fault);
+            done = reject(bulk, items[i].tag, document_of(bulk, &items[i]), items[i].reason, fault);
     }
-    empty(batch);
+    empty(bulk);
     return done;
 }
 
-bool batch_add(struct batch *batch, enum action action, const void *tag, struct fault *fault)
+bool bulk_add(struct bulk *bulk, enum action action, const void *tag, struct fault *fault)
 {
     struct item item = { .action = action,
-                         .offset = batch->taken_bytes,
-                         .size = batch->documents.size - batch->taken_bytes,
+                         .offset = bulk->taken_bytes,
+                         .size = bulk->documents.size - bulk->taken_bytes,
                          .tag = tag };
     if (item.size > SERVER_LIMIT_BYTES) {
-        batch->documents.size = item.offset;
-        return reject(batch, tag, document_of(batch, &item), "the document is over 16 MB", fault);
+        bulk->documents.size = item.offset;
+        return reject(bulk, tag, document_of(bulk, &item), "the document is over 16 MB", fault);
     }
-    batch->taken_bytes = batch->documents.size;
-    buffer_add(&batch->items, &item, sizeof item);
-    return (batch->taken_bytes < BATCH_BYTES && batch->items.size < BATCH_ITEMS * sizeof item) ||
-           batch_send(batch, fault);
+    bulk->taken_bytes = bulk->documents.size;
+    buffer_add(&bulk->items, &item, sizeof item);
+    return (bulk->taken_bytes < BULK_BYTES && bulk->items.size < BULK_ITEMS * sizeof item) ||
+           bulk_send(bulk, fault);
 }
 
-bool batch_delete(struct batch *batch, struct bytes id, struct fault *fault)
+bool bulk_delete(struct bulk *bulk, struct bytes id, struct fault *fault)
 {
-    size_t start = encode_open(&batch->documents);
-    buffer_add_bytes(&batch->documents, id);
-    encode_close(&batch->documents, start);
-    return batch_add(batch, ACTION_DELETE, NULL, fault);
+    size_t start = encode_open(&bulk->documents);
+    buffer_add_bytes(&bulk->documents, id);
+    encode_close(&bulk->documents, start);
+    return bulk_add(bulk, ACTION_DELETE, NULL, fault);
 }
 
-void batch_release(struct batch *batch)
+void bulk_release(struct bulk *bulk)
 {
-    empty(batch);
-    buffer_release(&batch->documents);
-    buffer_release(&batch->items);
+    empty(bulk);
+    buffer_release(&bulk->documents);
+    buffer_release(&bulk->items);
 }
