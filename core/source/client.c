@@ -1,5 +1,8 @@
 #include "core/source/client.h"
 
+#include <dlfcn.h>
+#include <openssl/ssl.h>
+
 #include "core/base/buffer.h"
 
 static void set_certificates(MYSQL *mysql, const struct source *source, enum tls_mode mode)
@@ -12,6 +15,23 @@ static void set_certificates(MYSQL *mysql, const struct source *source, enum tls
         mysql_options(mysql, MYSQL_OPT_SSL_CERT, source->tls_cert);
     if (source->tls_key)
         mysql_options(mysql, MYSQL_OPT_SSL_KEY, source->tls_key);
+}
+
+static _Thread_local bool logging_in;
+
+/* Stands in for OpenSSL's own. Given no authority to check against, the client libraries check
+ * nothing, yet parse all the system's certificates first: 45 ms for each connection. */
+int SSL_CTX_set_default_verify_paths(SSL_CTX *ctx)
+{
+    if (logging_in)
+        return 1;
+    int (*real)(SSL_CTX *) = dlsym(RTLD_NEXT, "SSL_CTX_set_default_verify_paths");
+    return real ? real(ctx) : 0;
+}
+
+void client_become_login_thread(void)
+{
+    logging_in = true;
 }
 
 #ifdef MARIADB_PACKAGE_VERSION

@@ -9,6 +9,8 @@
 const char *client_library_name(void);
 /* Before connecting. A connection that must have TLS is checked afterwards as well. */
 void client_set_security(MYSQL *mysql, const struct source *source, enum tls_mode mode);
+/* For a thread that does nothing but log in. */
+void client_become_login_thread(void);
 int client_socket(MYSQL *mysql);
 
 /* These fail with the cause in mysql_errno. */

@@ -141,6 +141,7 @@ static void login_leave(struct login *login)
 static void *login_run(void *context)
 {
     struct login *login = context;
+    client_become_login_thread();
     login->succeeded = mysql_real_connect(login->mysql, login->host, login->user, login->password,
                                           NULL, login->port, login->socket, 0) != NULL;
     login_leave(login);
@@ -205,9 +206,9 @@ static bool log_in_securely(struct server *server, unsigned patience_seconds, st
 {
     const struct source *source = server->source;
     enum tls_mode mode = source->tls_mode;
-    if (mode == TLS_VERIFY_CA && !source->tls_ca)
+    if ((mode == TLS_VERIFY_CA || mode == TLS_VERIFY_IDENTITY) && !source->tls_ca)
         return fault_set(fault, FAULT_USAGE, "name the authority's certificate with --ssl-ca",
-                         "--ssl-mode=VERIFY_CA has nothing to verify against");
+                         "this --ssl-mode has nothing to verify the server against");
     /* As for the mysql client, a Unix socket is private enough. */
     if (mode == TLS_PREFERRED && source_uses_socket(source))
         mode = TLS_DISABLED;
