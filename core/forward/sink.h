@@ -49,6 +49,9 @@ struct sink_type {
     bool (*heartbeat)(struct sink *sink, json_t *report, struct fault *fault);
     /* Does not flush. */
     void (*close)(struct sink *sink);
+    /* Optional, for the console: adds lines that show what it would store for a shaped row. No I/O.
+     * `merged` says that other tables may be routed to the same place. */
+    void (*preview)(const struct row *row, bool merged, struct buffer *out);
     /* At least one. With both, it is a mirror unless the user says --log. */
     const struct sink_log *log;
     const struct sink_mirror *mirror;

@@ -236,7 +236,7 @@ static struct verdict *new_verdict(struct names *names, const struct question *q
 static bool start_worker(struct names *names, struct fault *fault)
 {
     if (!names->worker)
-        names->worker = worker_start(&names->options, settle, names, fault);
+        names->worker = names_worker_start(&names->options, settle, names, fault);
     return names->worker != NULL;
 }
 

@@ -81,9 +81,9 @@ static void free_worker(struct worker *worker)
     free(worker);
 }
 
-struct worker *worker_start(const struct proof_options *options,
-                            void (*finish)(void *context, const struct errand *errand),
-                            void *context, struct fault *fault)
+struct worker *names_worker_start(const struct proof_options *options,
+                                  void (*finish)(void *context, const struct errand *errand),
+                                  void *context, struct fault *fault)
 {
     struct worker *worker = memory_new(1, sizeof *worker);
     struct proof_options own = *options;

@@ -11,9 +11,9 @@ struct errand {
 };
 
 /* `finish` is called on the thread for each errand that has a table, once it has its answer. */
-struct worker *worker_start(const struct proof_options *options,
-                            void (*finish)(void *context, const struct errand *errand),
-                            void *context, struct fault *fault);
+struct worker *names_worker_start(const struct proof_options *options,
+                                  void (*finish)(void *context, const struct errand *errand),
+                                  void *context, struct fault *fault);
 /* Takes NULL. Errands that are not done are dropped. */
 void worker_stop(struct worker *worker);
 /* The result only identifies the errand, until worker_collect returns it. */

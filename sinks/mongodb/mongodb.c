@@ -60,6 +60,7 @@ const char *const mongodb_schemes[] = { "mongodb", "mongodb+srv", NULL };
 const struct sink_type mongodb_sink = {
     .schemes = mongodb_schemes,
     .open = mongodb_open,
+    .preview = mongodb_preview,
     .probe = mongodb_probe,
     .flush = mongodb_flush,
     .heartbeat = mongodb_heartbeat,

@@ -9,3 +9,5 @@ extern const struct sink_type mongodb_sink;
 extern const struct sink_mirror mongodb_mirror;
 extern const struct mirror_reader mongodb_reader;
 extern const struct state_type mongodb_state;
+
+void mongodb_preview(const struct row *row, bool merged, struct buffer *out);

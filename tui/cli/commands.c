@@ -4,6 +4,13 @@
 
 /* clang-format off */
 const struct cli_command cli_commands[] = {
+    { .name = "", .bit = FOR_CONSOLE, .run = console_main,
+      .usage = "SOURCE [selection] [--to URL]",
+      .summary = "Watch changes in the console",
+      .details = "Shows each table's rates, the lag and every change. You can pause, seek, filter "
+                 "and forward from there; ? lists the keys.",
+      .example = "rowtap mysql://tap@db1 -p" },
+
     { .name = "tail", .bit = FOR_TAIL, .run = tail_main,
       .usage = "SOURCE [selection] [--format FORMAT]",
       .summary = "Write changes on standard output",

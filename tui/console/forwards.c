@@ -1,0 +1,177 @@
+#include "tui/console/forwards.h"
+
+#include "core/base/clock.h"
+#include "core/base/memory.h"
+#include "core/format/amount.h"
+#include "sinks/sinks.h"
+#include "tui/cli/report.h"
+#include "tui/console/prompt.h"
+
+#define READ_EVERY_US (200 * MILLISECOND_US)
+
+struct forwards *forwards_new(void)
+{
+    return memory_new(1, sizeof(struct forwards));
+}
+
+bool forward_entry_has_ended(const struct forward_entry *entry)
+{
+    return entry->status.state == FORWARD_DONE || entry->status.state == FORWARD_FAILED;
+}
+
+size_t forwards_running(const struct forwards *forwards)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < forwards->count; i++)
+        count += !forward_entry_has_ended(forwards->entries[i]);
+    return count;
+}
+
+void forwards_remove(struct forwards *forwards, size_t index)
+{
+    struct forward_entry *entry = forwards->entries[index];
+    forward_free(entry->forward);
+    rules_free((struct rules *)entry->options.rules);
+    free((char *)entry->options.to);
+    free(entry->name);
+    free(entry);
+    memmove((void *)&forwards->entries[index], (void *)&forwards->entries[index + 1],
+            (--forwards->count - index) * sizeof(void *));
+}
+
+static void report_end(struct forward_entry *entry)
+{
+    char position[POSITION_TEXT_SIZE];
+    forward_finish(entry->forward);
+    forward_get_status(entry->forward, &entry->status);
+    if (entry->status.state == FORWARD_FAILED)
+        report_fault(&entry->status.fault);
+    else if (entry->status.saved.file[0])
+        report_line("stopped the forward to %s; saved %s", entry->status.destination,
+                    position_text(&entry->status.saved, position));
+}
+
+void forwards_free(struct forwards *forwards)
+{
+    for (size_t i = 0; i < forwards->count; i++)
+        forward_stop(forwards->entries[i]->forward);
+    while (forwards->count > 0) {
+        if (!forward_entry_has_ended(forwards->entries[0]))
+            report_end(forwards->entries[0]);
+        forwards_remove(forwards, 0);
+    }
+    free((void *)forwards->entries);
+    free(forwards->last_destination);
+    free(forwards);
+}
+
+bool forwards_prepare(struct console *console, const char *url, struct forward_options *options)
+{
+    struct fault fault = { 0 };
+    *options = console->job->forward;
+    options->to = url;
+    options->rules = console->filter.rules;
+    options->from = (struct place){ .kind = PLACE_NOW };
+    options->until = (struct place){ 0 };
+    options->copy = COPY_NOTHING;
+    options->restart = false;
+    if (console->job->forward.to)
+        options->name = NULL; /* --name is that of the forward on the command line */
+    options->sink = sinks_find(url, &fault);
+    if (options->sink && !options->state)
+        fault_set(&fault, FAULT_CONFIG, "start rowtap with --state DIR",
+                  "there is nowhere to keep the checkpoint, since HOME is not set");
+    if (fault.kind != FAULT_NONE)
+        console_fail(console, &fault);
+    return fault.kind == FAULT_NONE && watch_can_reread(console);
+}
+
+static void launch(struct forward_entry *entry)
+{
+    entry->forward = forward_start(&entry->options);
+    entry->end_told = entry->paused = entry->stopping = false;
+    forward_get_status(entry->forward, &entry->status);
+}
+
+/* One that has ended makes way for its successor. */
+static void remove_ended_namesakes(struct forwards *forwards, const char *url)
+{
+    for (size_t i = forwards->count; i-- > 0;) {
+        const struct forward_entry *entry = forwards->entries[i];
+        if (forward_entry_has_ended(entry) && strcmp(entry->options.to, url) == 0)
+            forwards_remove(forwards, i);
+    }
+}
+
+void forwards_start(struct console *console, const struct forward_options *options, bool is_replay)
+{
+    struct forwards *forwards = console->forwards;
+    struct forward_entry *entry = memory_new(1, sizeof *entry);
+    entry->options = *options;
+    entry->options.to = memory_text(options->to);
+    entry->options.rules = rules_copy(options->rules);
+    entry->options.name = entry->name = memory_text(options->name);
+    entry->options.listener = crew_listener(console->crew);
+    entry->is_replay = is_replay;
+    free(forwards->last_destination);
+    forwards->last_destination = memory_text(entry->options.to);
+
+    remove_ended_namesakes(forwards, entry->options.to);
+    forwards->entries =
+        memory_resize((void *)forwards->entries, forwards->count + 1, sizeof(void *));
+    forwards->entries[forwards->count++] = entry;
+    launch(entry);
+}
+
+static void consent(struct console *console UNUSED, void *context)
+{
+    struct forward_entry *entry = context;
+    entry->options.adopt |= entry->status.needs == CONSENT_ADOPT;
+    entry->options.rewind |= entry->status.needs == CONSENT_REWIND;
+    entry->options.restart |= entry->status.needs == CONSENT_RESTART;
+    forward_free(entry->forward);
+    launch(entry);
+}
+
+static void tell_end(struct console *console, struct forward_entry *entry)
+{
+    static const char *const questions[] = {
+        [CONSENT_ADOPT] = "Write to it all the same, and overwrite what is there?",
+        [CONSENT_REWIND] = "Overwrite newer data with these older changes?",
+        [CONSENT_RESTART] = "Forget the saved position, and start afresh?",
+    };
+    const struct forward_status *status = &entry->status;
+    char rows[AMOUNT_TEXT_SIZE];
+    entry->end_told = true;
+    if (status->state == FORWARD_DONE)
+        console_say(console, "%s %s row%s to %s.", entry->stopping ? "Stopped after" : "Sent",
+                    amount_count(status->rows, rows), status->rows == 1 ? "" : "s",
+                    status->destination);
+    else if (status->needs == CONSENT_NONE)
+        console_fail(console, &status->fault);
+    else
+        console_ask(console,
+                    (struct question){ .text = memory_format("%s\n%s", status->fault.message,
+                                                             questions[status->needs]),
+                                       .yes = consent,
+                                       .context = entry });
+}
+
+void forwards_tend(struct console *console)
+{
+    struct forwards *forwards = console->forwards;
+    int64_t now_us = clock_steady_us();
+    if (now_us - forwards->read_us < READ_EVERY_US)
+        return;
+    forwards->read_us = now_us;
+    for (size_t i = 0; i < forwards->count; i++) {
+        struct forward_entry *entry = forwards->entries[i];
+        struct forward_status old = entry->status;
+        forward_get_status(entry->forward, &entry->status);
+        console->changed |= old.state != entry->status.state || old.rows != entry->status.rows ||
+                            old.saved.offset != entry->status.saved.offset;
+        bool may_ask = !console->question.text && !prompt_is_open(console->prompt);
+        if (forward_entry_has_ended(entry) && !entry->end_told && may_ask)
+            tell_end(console, entry);
+    }
+}

@@ -1,0 +1,41 @@
+/* The forwards that were started from the console. Each has its own stream and rules, which nothing
+ * in the view changes. */
+#pragma once
+
+#include "tui/console/console.h"
+
+struct forward_entry {
+    struct forward *forward;
+    struct forward_options options; /* to start it again with a consent; owns `to` and `rules` */
+    char *name;
+    struct forward_status status;
+    bool is_replay;
+    bool paused;
+    bool stopping;
+    bool end_told;
+};
+
+struct forwards {
+    struct forward_entry **entries;
+    size_t count;
+    int64_t read_us;
+    char *last_destination;
+};
+
+struct forwards *forwards_new(void);
+/* Stops them all, waits until they have saved, and reports where. */
+void forwards_free(struct forwards *forwards);
+
+/* Options for a forward from now to that URL, with the rules that are on. They borrow from the
+ * console and the URL. False, after saying why, if there can be none. */
+bool forwards_prepare(struct console *console, const char *url, struct forward_options *options);
+void forwards_start(struct console *console, const struct forward_options *options, bool is_replay);
+/* The forward must have ended. */
+void forwards_remove(struct forwards *forwards, size_t index);
+/* Reads their state now and then, tells of their ends, and asks for consents. */
+void forwards_tend(struct console *console);
+size_t forwards_running(const struct forwards *forwards);
+bool forward_entry_has_ended(const struct forward_entry *entry);
+
+/* Takes a line for each, up to `limit`, off the bottom of the area. */
+void forwards_draw_lines(const struct forwards *forwards, struct area *area, int limit);

@@ -1,0 +1,256 @@
+/* The panel of forwards, their lines above the key bar, and the commands that start and stop them.
+ */
+#include <inttypes.h>
+
+#include "core/base/clock.h"
+#include "core/base/memory.h"
+#include "core/format/amount.h"
+#include "tui/console/forwards.h"
+#include "tui/console/prompt.h"
+
+enum { DETAIL_LINES = 5, BAR_WIDTH = 12, SHORTEST_DESTINATION = 14 };
+
+struct forwards_panel {
+    struct view view;
+    struct choice choice;
+};
+
+static enum style style_of_state(enum forward_state state)
+{
+    if (state == FORWARD_FAILED)
+        return STYLE_ERROR;
+    if (state == FORWARD_RETRYING || state == FORWARD_PAUSED)
+        return STYLE_UPDATE;
+    return state == FORWARD_RUNNING ? STYLE_INSERT : STYLE_ACCENT;
+}
+
+static void draw_figures(struct pen *pen, const struct forward_entry *entry, bool roomy)
+{
+    const struct forward_status *status = &entry->status;
+    char text[POSITION_TEXT_SIZE];
+    bool ended = forward_entry_has_ended(entry);
+    pen_format(pen, style_of_state(status->state), "  %s", forward_state_name(status->state));
+    if (status->state == FORWARD_FAILED || status->state == FORWARD_RETRYING)
+        return;
+    if (status->total > 0 && (entry->is_replay || status->state == FORWARD_COPYING)) {
+        double fraction = (double)status->done / (double)status->total;
+        fraction = fraction > 1 || (ended && !entry->stopping) ? 1 : fraction;
+        pen_pad(pen, pen->column + 2);
+        pen_bar(pen, STYLE_GRAPH, fraction, BAR_WIDTH);
+        pen_format(pen, STYLE_PLAIN, " %.0f%%", 100 * fraction);
+    } else if (!ended && status->state != FORWARD_STARTING) {
+        pen_format(pen, STYLE_PLAIN, "  lag %s", amount_duration(status->lag_us, text));
+    }
+    if (ended)
+        pen_format(pen, STYLE_PLAIN, "  %s rows", amount_count(status->rows, text));
+    else if (roomy && status->state != FORWARD_STARTING)
+        pen_format(pen, STYLE_PLAIN, "  %s rows/s", amount_count(status->rows_per_second, text));
+    if (status->saved.file[0] && !entry->is_replay)
+        pen_format(pen, STYLE_FAINT, "  saved %s", position_text(&status->saved, text));
+}
+
+/* The destination gives way to the figures. */
+static void draw_entry(struct pen *pen, const struct forward_entry *entry)
+{
+    const struct forward_status *status = &entry->status;
+    bool roomy = pen->end >= 80;
+    struct pen ruler = { .row = -1, .end = INT32_MAX };
+    draw_figures(&ruler, entry, roomy);
+    pen_text(pen, STYLE_FAINT, " → ");
+    int room = pen_room(pen) - ruler.column;
+    room = room > SHORTEST_DESTINATION ? room : SHORTEST_DESTINATION;
+    int width = text_width(status->destination);
+    pen_left(pen, STYLE_PLAIN, status->destination, width < room ? width : room);
+    draw_figures(pen, entry, roomy);
+    if (status->state == FORWARD_FAILED || status->state == FORWARD_RETRYING)
+        pen_format(pen, STYLE_WARNING, "  %s", status->fault.message);
+    pen_pad(pen, pen->end);
+}
+
+void forwards_draw_lines(const struct forwards *forwards, struct area *area, int limit)
+{
+    for (size_t i = forwards->count; i-- > 0 && limit-- > 0;) {
+        struct pen pen = pen_at(area_take_bottom(area, 1), 0);
+        draw_entry(&pen, forwards->entries[i]);
+    }
+}
+
+static void draw_rules(struct pen pen, const struct rules *rules)
+{
+    int start = pen.column;
+    for (size_t i = 0; i < rules_count(rules); i++) {
+        const struct rule *rule = rules_get(rules, i);
+        if (rule->enabled)
+            pen_format(&pen, STYLE_PLAIN, "%s %s   ", rule_kind_name(rule->kind), rule->text);
+    }
+    if (pen.column == start)
+        pen_text(&pen, STYLE_PLAIN, "none: every table is sent");
+}
+
+static struct pen labelled(struct area area, int line, const char *label)
+{
+    struct pen pen = pen_at(area, line);
+    pen_format(&pen, STYLE_FAINT, "     %-7s", label);
+    return pen;
+}
+
+static void draw_details(struct area area, const struct forward_entry *entry)
+{
+    const struct forward_status *status = &entry->status;
+    char text[POSITION_TEXT_SIZE];
+    struct pen pen = labelled(area, 0, "name");
+    pen_text(&pen, STYLE_PLAIN, status->name);
+    draw_rules(labelled(area, 1, "rules"), entry->options.rules);
+    pen = labelled(area, 2, "sent");
+    pen_format(&pen, STYLE_PLAIN, "%s rows", amount_count(status->rows, text));
+    if (status->saved.file[0])
+        pen_format(&pen, STYLE_PLAIN, ", saved %s", position_text(&status->saved, text));
+    if (status->state == FORWARD_COPYING)
+        pen_format(&pen, STYLE_PLAIN, ", copying %s", status->copying);
+    if (status->time_left_us > 0 && !forward_entry_has_ended(entry))
+        pen_format(&pen, STYLE_PLAIN, ", %s left", amount_duration(status->time_left_us, text));
+    if (status->retries > 0)
+        pen_format(&pen, STYLE_WARNING, ", %" PRIu64 " retries", status->retries);
+
+    bool failed = status->fault.kind != FAULT_NONE;
+    int line = paint_paragraph(area, 3, 12, failed ? STYLE_WARNING : STYLE_PLAIN,
+                               failed ? status->fault.message : "none");
+    if (failed)
+        paint_paragraph(area, line, 12, STYLE_PLAIN, status->fault.hint);
+    labelled(area, 3, "error");
+}
+
+static int height(struct console *console, struct view *view UNUSED, int lines)
+{
+    size_t count = console->forwards->count;
+    int wanted = 1 + (count == 0 ? 3 : (int)count + DETAIL_LINES + 1);
+    return wanted < lines * 2 / 3 ? wanted : lines * 2 / 3;
+}
+
+static void draw(struct console *console, struct view *view, struct area area)
+{
+    struct choice *choice = &((struct forwards_panel *)view)->choice;
+    const struct forwards *forwards = console->forwards;
+    struct pen title = pen_title(area_take_top(&area, 1), "Forwards", true);
+    pen_note(&title, STYLE_FAINT, "each keeps the rules that it started with");
+    pen_rule(&title);
+    if (forwards->count == 0) {
+        paint_empty(area, "Nothing is being forwarded.",
+                    "n starts from now, s from the selection, c with a copy");
+        return;
+    }
+    int lines = area.height - DETAIL_LINES - 1;
+    struct area list = area_take_top(&area, lines > 1 ? lines : 1);
+    choice_fit(choice, forwards->count, list.height);
+    for (size_t i = choice->top; i < forwards->count; i++) {
+        struct pen pen = pen_at(list, (int)(i - choice->top));
+        pen.selected = i == choice->selected;
+        pen_format(&pen, STYLE_FAINT, "%2zu", i + 1);
+        draw_entry(&pen, forwards->entries[i]);
+    }
+    draw_details(area, forwards->entries[choice->selected]);
+}
+
+static void move(struct console *console, struct view *view, enum motion motion)
+{
+    choice_move(&((struct forwards_panel *)view)->choice, motion, console->forwards->count);
+}
+
+static void ask_destination(struct console *console, struct view *view UNUSED)
+{
+    prompt_open(console, command_named("forward"));
+}
+
+static void close_view(struct view *view)
+{
+    free(view);
+}
+
+const struct view_type forwards_view = {
+    .name = "w",
+    .bar = "forward forward-pause forward-stop forward-copy forward-from replay",
+    .height = height,
+    .draw = draw,
+    .move = move,
+    .open = ask_destination,
+    .close = close_view,
+};
+
+void command_forwards(struct console *console, const char *argument UNUSED)
+{
+    if (console_toggle_panel(console, &forwards_view))
+        return;
+    struct forwards_panel *panel = memory_new(1, sizeof *panel);
+    panel->view.type = &forwards_view;
+    console_push(console, &panel->view);
+}
+
+const char *offer_destination(struct console *console)
+{
+    const char *last = console->forwards->last_destination;
+    return last ? last : console->job->default_to;
+}
+
+void command_forward(struct console *console, const char *argument)
+{
+    struct forward_options options;
+    if (forwards_prepare(console, argument, &options))
+        forwards_start(console, &options, false);
+}
+
+void command_forward_from(struct console *console, const char *argument)
+{
+    struct kept_change kept;
+    const struct change *change = console_selected(console, &kept);
+    struct forward_options options;
+    if (!change || !forwards_prepare(console, argument, &options))
+        return;
+    options.from = place_at(&change->transaction->start);
+    options.restart = true;
+    forwards_start(console, &options, false);
+}
+
+void command_forward_copy(struct console *console, const char *argument)
+{
+    struct forward_options options;
+    if (!forwards_prepare(console, argument, &options))
+        return;
+    options.from = (struct place){ 0 };
+    options.copy = COPY_FIRST;
+    options.restart = true;
+    forwards_start(console, &options, false);
+}
+
+static bool find_forward(struct console *console, const char *argument, size_t *index)
+{
+    size_t count = console->forwards->count;
+    bool in_panel = console->view->type == &forwards_view;
+    size_t selected = in_panel     ? ((struct forwards_panel *)console->view)->choice.selected
+                      : count == 1 ? 0
+                                   : SIZE_MAX;
+    return command_pick(console, "forward", argument, selected, count, index);
+}
+
+void command_forward_pause(struct console *console, const char *argument)
+{
+    size_t index = 0;
+    if (!find_forward(console, argument, &index))
+        return;
+    struct forward_entry *entry = console->forwards->entries[index];
+    entry->paused = !entry->paused;
+    forward_pause(entry->forward, entry->paused);
+}
+
+void command_forward_stop(struct console *console, const char *argument)
+{
+    size_t index = 0;
+    if (!find_forward(console, argument, &index))
+        return;
+    struct forward_entry *entry = console->forwards->entries[index];
+    if (forward_entry_has_ended(entry)) {
+        forwards_remove(console->forwards, index);
+        return;
+    }
+    entry->stopping = true;
+    forward_stop(entry->forward);
+}

@@ -1,0 +1,11 @@
+/* Finds the passwords in a line that is being typed, whose URL may not be complete yet. */
+#pragma once
+
+#include <stdbool.h>
+
+/* `is_address` says that the text is an address even if it has no "scheme://". Free the results. */
+
+/* The same length, with a star for each byte that is or may become secret. */
+char *secrets_mask(const char *text, bool is_address);
+/* Without those bytes. */
+char *secrets_remove(const char *text, bool is_address);

@@ -1,0 +1,70 @@
+/* The console's own stream: its changes, its meter, how far behind it is, and moving it. */
+#pragma once
+
+#include "core/meter/meter.h"
+#include "tui/console/change_list.h"
+
+struct console;
+
+enum watch_state {
+    WATCH_CONNECTING,
+    WATCH_LIVE,
+    WATCH_REPLAY,
+    WATCH_PAUSED,
+    WATCH_END,
+    WATCH_RECONNECTING,
+};
+
+/* Loading the changes above the first row, in ever longer stretches until one is shown. */
+struct earlier {
+    bool active;
+    struct change_list *list; /* NULL between stretches */
+    struct change_id limit;
+    uint64_t stretch_bytes;
+    bool apart; /* a stretch had nothing to show, and was left out */
+    enum motion motion;
+};
+
+struct watch {
+    struct change_list *list;
+    struct change_list *seeking; /* takes the list's place once its stream is open */
+    struct earlier earlier;
+    struct meter *meter; /* one for the session */
+    struct log_poll *poll;
+    const struct log *listing; /* NULL until there is one */
+    int64_t listed_us;
+    bool connected; /* a stream has been open */
+    bool proven;    /* and could be read */
+    bool caught_up;
+    bool over;
+    int64_t behind_since_us;
+    int64_t lag_us;
+    uint64_t lag_bytes;
+};
+
+/* Opens the job's range, in place of all that there was. */
+void watch_start(struct console *console);
+void watch_release(struct watch *watch);
+/* True if the deadline left it with more to do. */
+bool watch_tend(struct console *console, int64_t deadline_us);
+enum watch_state watch_state(const struct watch *watch);
+
+/* Each closes the views above the main one, which stays as it is until the new stream is open. The
+ * cursor then goes to the first change there, or to that very change. */
+void watch_seek(struct console *console, const struct place *place);
+void watch_seek_change(struct console *console, const struct change_id *id);
+/* Like watch_seek_change, but only moves the cursor when the change is in the scrollback. */
+void watch_show_change(struct console *console, const struct change_id *id);
+/* Call instead of filter_edited for the console's filter. */
+void watch_filter_edited(struct console *console, enum filter_edit edit);
+/* Whether the log can be read a second time; says so if not. */
+bool watch_can_reread(struct console *console);
+/* Stops a seek, or the loading of earlier changes. False if there was neither. */
+bool watch_cancel(struct console *console);
+/* The title of what it is waiting for, or NULL. */
+const char *watch_progress(struct console *console, struct progress *progress);
+
+/* Loads changes above the first row, and then makes that motion. */
+void earlier_start(struct console *console, enum motion motion);
+bool earlier_tend(struct console *console, int64_t deadline_us);
+void earlier_stop(struct earlier *earlier);
