@@ -93,16 +93,20 @@ static bool is_in_image(struct needle *needle, const struct table *table,
                         const struct value *values)
 {
     bool may_be_pair = strchr(needle->text, '=') != NULL;
-    for (size_t i = 0; values && i < table->column_count; i++)
+    for (size_t i = 0; values && i < table->column_count; i++) {
         if (is_in_value(needle, &values[i]) ||
-            (may_be_pair && is_pair(needle, table->columns[i].name, &values[i])))
+            (may_be_pair && is_pair(needle, table->columns[i].name, &values[i]))) {
+            needle->column = table->columns[i].name;
             return true;
+        }
+    }
     return false;
 }
 
 bool needle_is_in(struct needle *needle, const struct row *row)
 {
     struct buffer *name = &needle->scratch;
+    needle->column = NULL;
     name->size = 0;
     buffer_add_text(name, row->db);
     buffer_add_char(name, '.');

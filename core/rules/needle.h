@@ -6,7 +6,8 @@
 
 struct needle {
     char *text;
-    bool fits_numbers; /* it could be part of a number or a time */
+    bool fits_numbers;  /* it could be part of a number or a time */
+    const char *column; /* where it was last found, borrowed from the row; or NULL */
     struct buffer scratch;
 };
 

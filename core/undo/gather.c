@@ -208,11 +208,29 @@ static struct known *known_of(struct gather *gather, struct table *table)
     return known;
 }
 
+static bool check_not_reshaped(struct rules *rules, struct table *table, struct fault *fault)
+{
+    const struct table *shaped = rules_shape_table(rules, table, fault);
+    if (!shaped || shaped == table)
+        return shaped != NULL;
+    return fault_set(fault, FAULT_USAGE, "leave that rule out",
+                     "a drop, mask or route rule applies to %s.%s, and undo can only put the real "
+                     "values back in the real table",
+                     table->db, table->name);
+}
+
+static bool is_in_chosen_table(const struct undo_options *options, const struct change *change)
+{
+    return !options->db ||
+           (strcmp(change->db, options->db) == 0 && strcmp(change->name, options->name) == 0);
+}
+
 static bool select_row(struct gather *gather, struct known *known, const struct row *row,
                        struct fault *fault)
 {
     struct undo *undo = gather->undo;
-    if (!sql_check_row(row, true, fault))
+    if ((!known->has_selected && !check_not_reshaped(undo->options.rules, row->table, fault)) ||
+        !sql_check_row(row, true, fault))
         return false;
     if (row->change->before.present || row->change->after.present)
         return fault_set(fault, FAULT_CONFIG, "it needs binlog_row_image=FULL",
@@ -243,7 +261,8 @@ static bool take_change(void *context, const struct change *change, struct fault
     bool in_range = gather->in_range &&
                     (!options->first || compare_to_bound(change, options->first) >= 0) &&
                     (!options->last || compare_to_bound(change, options->last) <= 0);
-    bool selected = in_range && rules_judge_change(options->rules, change).passes;
+    bool selected = in_range && is_in_chosen_table(options, change) &&
+                    rules_judge_change(options->rules, change).passes;
     if (!change->table)
         return take_statement(gather, change, selected, fault);
     struct known *known = known_of(gather, change->table);

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "core/base/clock.h"
-#include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/format/amount.h"
 #include "core/format/sql_change.h"
@@ -11,24 +10,12 @@
 
 enum { PIECE_BYTES = 256 * 1024, COMMENT_SIZE = 2048 };
 
-static bool check_rules(const struct rules *rules, struct fault *fault)
-{
-    static const enum rule_kind reshaping[] = { RULE_DROP, RULE_MASK, RULE_ROUTE };
-    for (size_t i = 0; i < COUNT_OF(reshaping); i++)
-        if (rules_have(rules, reshaping[i]))
-            return fault_set(fault, FAULT_USAGE, "leave that rule out",
-                             "undo puts the real values back in the real tables, so it cannot "
-                             "obey a %s rule",
-                             rule_kind_name(reshaping[i]));
-    return true;
-}
-
 struct undo *undo_prepare(const struct undo_options *options, struct fault *fault)
 {
     struct undo *undo = memory_new(1, sizeof *undo);
     undo->options = *options;
-    if (check_rules(options->rules, fault) && undo_gather(undo, fault) &&
-        subjects_read_relatives(undo, fault) && undo_reverse(undo, fault))
+    if (undo_gather(undo, fault) && subjects_read_relatives(undo, fault) &&
+        undo_reverse(undo, fault))
         return undo;
     undo_free(undo);
     return NULL;
@@ -152,14 +139,14 @@ static void add_cautions(const struct undo *undo, struct buffer *out)
 }
 
 struct output {
-    int descriptor;
-    const char *label;
+    bool (*write)(void *context, struct bytes piece, struct fault *fault);
+    void *context;
     struct buffer text;
 };
 
 static bool write_bytes(const struct output *output, struct bytes bytes, struct fault *fault)
 {
-    return file_write_all(output->descriptor, bytes) || file_fault(fault, "write", output->label);
+    return bytes.size == 0 || output->write(output->context, bytes, fault);
 }
 
 /* The pending text, and then the spill's. */
@@ -178,9 +165,11 @@ static bool write_part(struct output *output, struct spill *spill, struct fault 
     return write_bytes(output, buffer_bytes(&spill->tail), fault);
 }
 
-bool undo_write(struct undo *undo, int descriptor, const char *label, struct fault *fault)
+bool undo_write(struct undo *undo,
+                bool (*write)(void *context, struct bytes piece, struct fault *fault),
+                void *context, struct fault *fault)
 {
-    struct output output = { .descriptor = descriptor, .label = label };
+    struct output output = { .write = write, .context = context };
     struct buffer *out = &output.text;
     const struct undo_summary *summary = &undo->summary;
     add_range(undo, out);

@@ -17,6 +17,8 @@ struct undo_options {
     /* Optional: the selection is narrowed to these changes and those between them. */
     const struct undo_bound *first;
     const struct undo_bound *last;
+    const char *db; /* optional: and to this table */
+    const char *name;
 };
 
 struct undo_summary {
@@ -30,7 +32,9 @@ struct undo_summary {
 struct undo *undo_prepare(const struct undo_options *options, struct fault *fault);
 void undo_free(struct undo *undo);
 const struct undo_summary *undo_summary(const struct undo *undo);
-/* `label` names the descriptor in a fault. */
-bool undo_write(struct undo *undo, int descriptor, const char *label, struct fault *fault);
+/* Hands over the SQL, piece by piece. */
+bool undo_write(struct undo *undo,
+                bool (*write)(void *context, struct bytes piece, struct fault *fault),
+                void *context, struct fault *fault);
 /* "1,204 changes to undo; 3 set apart, as changed again later" */
 void undo_describe(const struct undo_summary *summary, struct buffer *text);

@@ -21,7 +21,7 @@ def test_key_first_then_what_changed(db, rowtap):
     db.sql("SET binlog_row_image = MINIMAL; UPDATE t SET total = 5; DELETE FROM t")
     assert diffs(rowtap, db) == [
         "! CREATE TABLE t ( status TEXT, id INT PRIMARY KEY, total DECIMAL(6,2), raw BLOB)",
-        "+ id=4711  status=paid total=19.90 raw=0x00FF",
+        "+ id=4711  status=paid total=19.90 raw=0x00ff",
         "~ id=4711  status: paid → cancelled  total: 19.90 → 0.00",
         "~ id=4711  id: 4711 → 1",
         "~ id=1  total: (not logged) → 5.00",

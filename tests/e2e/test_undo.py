@@ -246,7 +246,9 @@ def test_nothing_breaks_out_of_a_comment(db, rowtap):
 
 @both
 def test_refusals_say_why_and_write_nothing(db, rowtap):
-    start = make_orders(db)
+    make_orders(db)
+    db.server.rotate()
+    start = db.position()
     db.sql("UPDATE orders SET note = 'whole'")
     for arguments, status, reason in [
             (["--mask", f"{db.name}.orders.note", "--from", start], 2, "mask"),

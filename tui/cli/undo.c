@@ -1,11 +1,22 @@
 /* rowtap undo: SQL that reverses the selected changes. */
 #include "core/undo/undo.h"
 
+#include <errno.h>
 #include <unistd.h>
 
+#include "core/base/file.h"
 #include "tui/cli/report.h"
 #include "tui/cli/rule_warnings.h"
 #include "tui/cli/signals.h"
+
+static bool print(void *context, struct bytes piece, struct fault *fault)
+{
+    (void)context;
+    if (file_write_all(STDOUT_FILENO, piece))
+        return true;
+    return errno == EPIPE ? fault_set(fault, FAULT_CANCELLED, NULL, "the pipe was closed")
+                          : file_fault(fault, "write to", "standard output");
+}
 
 static bool write_script(struct job *job, struct cancel *cancel, struct fault *fault)
 {
@@ -16,7 +27,7 @@ static bool write_script(struct job *job, struct cancel *cancel, struct fault *f
     rule_warnings_start(job, &seen, cancel);
     struct undo *undo = undo_prepare(&options, fault);
     rule_warnings_finish(job, &seen, undo != NULL);
-    bool done = undo && undo_write(undo, STDOUT_FILENO, "standard output", fault);
+    bool done = undo && undo_write(undo, print, NULL, fault);
     if (done) {
         struct buffer text = { 0 };
         undo_describe(undo_summary(undo), &text);
@@ -38,8 +49,8 @@ enum exit_status undo_main(struct job *job)
     }
     struct signals *signals = signals_start(NULL, NULL);
     bool done = write_script(job, signals_cancel(signals), &fault);
-    signals_stop(signals);
-    if (fault.kind == FAULT_CANCELLED)
+    if (!done && cancel_is_triggered(signals_cancel(signals)))
         fault_set(&fault, FAULT_CONFIG, NULL, "interrupted, so no SQL was written");
+    signals_stop(signals);
     return done ? EXIT_DONE : report_fault(&fault);
 }
