@@ -61,6 +61,7 @@ libcore_a_SOURCES += core/binlog/temporal.c core/binlog/temporal.h
 libcore_a_SOURCES += core/binlog/utf8.c core/binlog/utf8.h
 libcore_a_SOURCES += core/binlog/value.c core/binlog/value.h
 libcore_a_SOURCES += core/binlog/value_escape.c
+libcore_a_SOURCES += core/binlog/value_put.h
 libcore_a_SOURCES += core/binlog/value_text.c core/binlog/value_text.h
 libcore_a_SOURCES += core/binlog/wire.h
 

@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* For the few functions of the row path that the compiler would leave as calls. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 struct bytes {
     const uint8_t *data;
     size_t size;

@@ -191,15 +191,16 @@ static bool is_plain_ascii(struct bytes text)
     return !odd;
 }
 
-struct value charset_value(const struct charset *charset, struct bytes stored, struct arena *arena)
+void charset_read(const struct charset *charset, struct bytes stored, struct value *value,
+                  struct arena *arena)
 {
-    if (charset ? charset_is_binary(charset) : !is_plain_ascii(stored))
-        return (struct value){ .kind = VALUE_BINARY, .untyped = !charset, .bytes = stored };
-    struct value value = { .kind = VALUE_TEXT, .bytes = stored };
+    if (charset ? charset_is_binary(charset) : !is_plain_ascii(stored)) {
+        *value = (struct value){ .kind = VALUE_BINARY, .untyped = !charset, .bytes = stored };
+        return;
+    }
     bool ambiguous = false;
-    if (charset)
-        value.bytes = convert(charset, stored, arena, &ambiguous);
+    struct bytes text = charset ? convert(charset, stored, arena, &ambiguous) : stored;
+    *value = (struct value){ .kind = VALUE_TEXT, .bytes = text };
     if (ambiguous)
-        value.stored = memcpy(arena_take(arena, sizeof stored), &stored, sizeof stored);
-    return value;
+        value->stored = memcpy(arena_take(arena, sizeof stored), &stored, sizeof stored);
 }

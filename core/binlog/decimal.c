@@ -69,3 +69,20 @@ uint8_t *decimal_put(uint8_t *to, const uint8_t *stored, unsigned digits, unsign
     }
     return groups.damaged ? NULL : to;
 }
+
+uint8_t *decimal_put_small(uint8_t *to, uint64_t stored, unsigned size, unsigned scale)
+{
+    uint64_t sign_bit = UINT64_C(1) << (8 * size - 1);
+    bool negative = stored < sign_bit;
+    uint64_t bits = (negative ? ~stored : stored) & (sign_bit - 1);
+    uint64_t whole = bits >> 8 * group_sizes[scale];
+    uint32_t fraction = (uint32_t)(bits - (whole << 8 * group_sizes[scale]));
+    if (fraction >= digits_power(scale) || (uint32_t)whole >= digits_power(GROUP_DIGITS))
+        return NULL;
+    *to = '-';
+    to = digits_put(to + negative, (whole >> 32) * digits_power(GROUP_DIGITS) + (uint32_t)whole);
+    if (scale == 0)
+        return to;
+    *to++ = '.';
+    return digits_put_fixed(to, fraction, scale);
+}

@@ -40,23 +40,26 @@ static inline uint8_t *digits_put_fixed(uint8_t *to, uint32_t number, unsigned c
     return digits_put_last(to, digits_spread(number), count);
 }
 
-static inline uint8_t *digits_put_pair(uint8_t *to, unsigned number)
+/* A number below 100. */
+static inline uint8_t *digits_put_pair(uint8_t *to, size_t number)
 {
-    unsigned tens = number * 103 >> 10;
-    to[0] = (uint8_t)('0' + tens);
-    to[1] = (uint8_t)('0' + number - 10 * tens);
+    static const char pairs[2 * (UINT8_MAX + 1)] =
+        "00010203040506070809101112131415161718192021222324252627282930313233343536373839"
+        "40414243444546474849505152535455565758596061626364656667686970717273747576777879"
+        "8081828384858687888990919293949596979899";
+    memcpy(to, pairs + 2 * (number & UINT8_MAX), 2);
     return to + 2;
 }
 
 /* A number below 10^8. */
-static inline uint8_t *digits_put_small(uint8_t *to, uint32_t number)
+static ALWAYS_INLINE uint8_t *digits_put_small(uint8_t *to, uint32_t number)
 {
     uint64_t spread = digits_spread(number);
     unsigned leading_zeros = (unsigned)__builtin_ctzll(spread | UINT64_C(1) << 56) / 8;
     return digits_put_last(to, spread, 8 - leading_zeros);
 }
 
-static inline uint8_t *digits_put(uint8_t *to, uint64_t number)
+static ALWAYS_INLINE uint8_t *digits_put(uint8_t *to, uint64_t number)
 {
     const uint64_t group = 100000000;
     if (number < group)

@@ -8,8 +8,6 @@
 #include "core/binlog/json_binary.h"
 #include "core/binlog/temporal.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 enum { OPTION_PARTIAL_JSON = 1, YEAR_BASE = 1900 };
 
 /* What comes before a row's values. */
@@ -57,9 +55,19 @@ static ALWAYS_INLINE struct header take_header(const struct table *table, const 
     return header;
 }
 
+/* A small value, or a length. */
+static ALWAYS_INLINE uint64_t take_word(struct cursor *in, struct step step)
+{
+    uint64_t word;
+    if (__builtin_expect(in->left < sizeof word, 0))
+        return cursor_uint(in, step.size);
+    memcpy(&word, cursor_bytes(in, step.size).data, sizeof word);
+    return le64toh(word) << step.unused_bits >> step.unused_bits;
+}
+
 static ALWAYS_INLINE struct bytes take_field(struct cursor *in, struct step step)
 {
-    return cursor_bytes(in, step_has_length(step) ? cursor_uint(in, step.size) : step.size);
+    return cursor_bytes(in, step_has_length(step) ? take_word(in, step) : step.size);
 }
 
 /* Moves over the first `count` columns, and returns how many of them were present. */
@@ -92,10 +100,16 @@ void image_measure(const struct table *table, struct cursor *in, struct image *i
     *in = row;
 }
 
+static bool set_decimal(struct value *value, const uint8_t *text, const uint8_t *end)
+{
+    *value = (struct value){ .kind = VALUE_DECIMAL, .bytes = { text, end ? (size_t)(end - text) : 0 } };
+    return end != NULL;
+}
+
 static ALWAYS_INLINE bool decode_small(struct step step, const struct column *column,
                                        uint64_t stored, struct value *value, struct arena *arena)
 {
-    unsigned unused_bits = 64 - 8U * step.size;
+    unsigned unused_bits = step.unused_bits;
     int64_t integer = (int64_t)(stored << unused_bits) >> unused_bits;
     uint32_t low = (uint32_t)stored;
     switch (step.kind) {
@@ -126,7 +140,18 @@ static ALWAYS_INLINE bool decode_small(struct step step, const struct column *co
         return true;
     case STEP_TEMPORAL:
         return temporal_decode(column->wire_type, column->scale, stored, value);
+    case STEP_SMALL_DECIMAL: {
+        uint8_t *text = arena_take(arena, column->length + DECIMAL_EXTRA_ROOM);
+        stored = __builtin_bswap64(stored) >> unused_bits;
+        return set_decimal(value, text, decimal_put_small(text, stored, step.size, column->scale));
+    }
     default:
+        if (column->type == COLUMN_ENUM && stored - 1 < column->label_count) {
+            *value = (struct value){ .kind = VALUE_ENUM,
+                                     .natural = stored,
+                                     .bytes = column->labels[stored - 1] };
+            return true;
+        }
         return field_member(column, stored, value, arena);
     }
 }
@@ -135,11 +160,7 @@ static bool decode_decimal(const struct column *column, struct bytes stored, str
                            struct arena *arena)
 {
     uint8_t *text = arena_take(arena, column->length + DECIMAL_EXTRA_ROOM);
-    uint8_t *end = decimal_put(text, stored.data, column->length, column->scale);
-    if (!end)
-        return false;
-    *value = (struct value){ .kind = VALUE_DECIMAL, .bytes = bytes_of(text, (size_t)(end - text)) };
-    return true;
+    return set_decimal(value, text, decimal_put(text, stored.data, column->length, column->scale));
 }
 
 static void set_document(struct value *value, struct json_origin origin, struct arena *arena)
@@ -176,18 +197,14 @@ static bool decode_edits(struct bytes edits, const struct value *before, struct 
     return true;
 }
 
-static ALWAYS_INLINE bool decode_large(struct step step, const struct column *column,
-                                       struct bytes stored, struct value *value,
-                                       struct arena *arena)
+static __attribute__((noinline)) bool decode_large(enum step_kind kind, const struct column *column,
+                                                   struct bytes stored, struct value *value, struct arena *arena)
 {
-    switch (step.kind) {
+    switch (kind) {
     case STEP_ASCII_FIRST:
     case STEP_STRING:
-        if (step.kind == STEP_ASCII_FIRST && utf8_is_ascii(stored))
-            *value = (struct value){ .kind = VALUE_TEXT, .bytes = stored };
-        else
-            *value = charset_value(column->charset, stored, arena);
-        if (step.trimmed)
+        charset_read(column->charset, stored, value, arena);
+        if (column->type == COLUMN_CHAR && column->charset)
             field_trim(value);
         return true;
     case STEP_DECIMAL:
@@ -195,7 +212,7 @@ static ALWAYS_INLINE bool decode_large(struct step step, const struct column *co
     case STEP_COMPRESSED:
         if (!field_inflate(&stored, arena))
             return false;
-        *value = charset_value(column->charset, stored, arena);
+        charset_read(column->charset, stored, value, arena);
         return true;
     case STEP_BYTES:
         *value = (struct value){ .kind = VALUE_BINARY, .bytes = stored };
@@ -210,12 +227,31 @@ static ALWAYS_INLINE bool decode_large(struct step step, const struct column *co
     }
 }
 
-static bool is_edited(const struct image_plan *plan, const uint8_t *edited, size_t column)
+/* A value that is neither NULL nor edits. */
+static ALWAYS_INLINE bool decode_field(struct step step, const struct column *column,
+                                       struct cursor *in, struct value *value, struct arena *arena)
 {
-    size_t index = 0;
-    for (size_t i = 0; i < column; i++)
-        index += plan->steps[i].kind == STEP_JSON;
-    return bit_at(edited, index);
+    if (__builtin_expect(step.hidden, 0)) {
+        take_field(in, step);
+        *value = (struct value){ 0 };
+        return !in->overrun;
+    }
+    if (step.kind < STEP_DECIMAL)
+        return decode_small(step, column, take_word(in, step), value, arena) && !in->overrun;
+    struct bytes stored = take_field(in, step);
+    if (in->overrun)
+        return false;
+    if (step.kind != STEP_ASCII_FIRST || !utf8_is_ascii(stored))
+        return decode_large(step.kind, column, stored, value, arena);
+    *value = (struct value){ .kind = VALUE_TEXT, .bytes = { stored.data, stored.size } };
+    if (column->type == COLUMN_CHAR)
+        field_trim(value);
+    return true;
+}
+
+static void set_null(struct step step, struct value *value)
+{
+    *value = (struct value){ .kind = step.hidden ? VALUE_ABSENT : VALUE_NULL };
 }
 
 static bool fail_damaged(const struct table *table, const struct column *column,
@@ -227,39 +263,112 @@ static bool fail_damaged(const struct table *table, const struct column *column,
                      table->db, table->name);
 }
 
-bool image_decode(const struct table *table, const struct image *image, const struct value *before,
-                  struct value *values, struct arena *arena, struct fault *fault)
+/* An image that lacks some columns, or has edits in place of documents. */
+static bool decode_partial(const struct table *table, const struct image *image,
+                           const struct value *before, struct value *values, struct arena *arena,
+                           struct fault *fault)
 {
-    const struct step *steps = table->plan->steps;
-    const struct column *columns = table->columns;
-    const uint8_t *present = image->present;
     struct cursor in = cursor_over(image->encoded);
     struct header header = take_header(table, image, &in);
     if (in.overrun)
-        return fail_damaged(table, columns, fault);
+        return fail_damaged(table, table->columns, fault);
     size_t logged = 0;
-    for (size_t i = 0, count = table->column_count; i < count; i++) {
-        struct step step = steps[i];
-        struct value *value = &values[i];
+    size_t documents = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct step step = table->plan->steps[i];
+        bool edited = step.kind == STEP_JSON && header.edited && bit_at(header.edited, documents++);
         bool sound = true;
-        if (present && !bit_at(present, i)) {
-            *value = (struct value){ 0 };
-        } else if (bit_at(header.nulls, logged++)) {
-            *value = (struct value){ .kind = step.hidden ? VALUE_ABSENT : VALUE_NULL };
-        } else if (step.hidden) {
-            take_field(&in, step);
-            *value = (struct value){ 0 };
-        } else if (step.kind < STEP_DECIMAL) {
-            sound = decode_small(step, &columns[i], cursor_uint(&in, step.size), value, arena);
-        } else {
-            struct bytes stored = take_field(&in, step);
-            if (header.edited && step.kind == STEP_JSON && is_edited(table->plan, header.edited, i))
-                sound = decode_edits(stored, before ? &before[i] : NULL, value, arena);
-            else
-                sound = !in.overrun && decode_large(step, &columns[i], stored, value, arena);
-        }
-        if (__builtin_expect(!sound || in.overrun, 0))
+        if (image->present && !bit_at(image->present, i))
+            values[i] = (struct value){ 0 };
+        else if (bit_at(header.nulls, logged++))
+            set_null(step, &values[i]);
+        else if (edited && !step.hidden)
+            sound = decode_edits(take_field(&in, step), before ? &before[i] : NULL, &values[i], arena);
+        else
+            sound = decode_field(step, &table->columns[i], &in, &values[i], arena);
+        if (!sound || in.overrun)
+            return fail_damaged(table, &table->columns[i], fault);
+    }
+    return true;
+}
+
+static bool is_whole(const struct table *table, const struct image *image)
+{
+    return !image->present && !image->has_options &&
+           image->encoded.size >= (table->column_count + 7) / 8;
+}
+
+static struct cursor whole_fields(const struct table *table, const struct image *image)
+{
+    return cursor_over(bytes_after(image->encoded, (table->column_count + 7) / 8));
+}
+
+bool image_decode(const struct table *table, const struct image *image, const struct value *before,
+                  struct value *values, struct arena *arena, struct fault *fault)
+{
+    if (!is_whole(table, image))
+        return decode_partial(table, image, before, values, arena, fault);
+    const struct step *steps = table->plan->steps;
+    const struct column *columns = table->columns;
+    const uint8_t *nulls = image->encoded.data;
+    struct cursor in = whole_fields(table, image);
+    for (size_t i = 0, count = table->column_count; i < count; i++) {
+        if (bit_at(nulls, i))
+            set_null(steps[i], &values[i]);
+        else if (!decode_field(steps[i], &columns[i], &in, &values[i], arena))
             return fail_damaged(table, &columns[i], fault);
+    }
+    return true;
+}
+
+static ALWAYS_INLINE size_t count_same_bytes(const struct cursor *left, const struct cursor *right)
+{
+    size_t size = left->left < right->left ? left->left : right->left;
+    size_t at = 0;
+    for (; at + LANE_COUNT <= size; at += LANE_COUNT) {
+        lanes differences = (lanes)(lanes_load(left->next + at) != lanes_load(right->next + at));
+        if (lanes_any(differences))
+            return at + lanes_first(differences);
+    }
+    while (at < size && left->next[at] == right->next[at])
+        at++;
+    return at;
+}
+
+bool image_decode_update(const struct table *table, const struct image *old_image,
+                         const struct image *image, const struct value *before,
+                         struct value *values, struct arena *arena, struct fault *fault)
+{
+    if (!is_whole(table, old_image) || !is_whole(table, image))
+        return image_decode(table, image, before, values, arena, fault);
+    const struct step *steps = table->plan->steps;
+    const uint8_t *old_nulls = old_image->encoded.data;
+    const uint8_t *nulls = image->encoded.data;
+    struct cursor old = whole_fields(table, old_image);
+    struct cursor in = whole_fields(table, image);
+    size_t same = 0; /* bytes ahead that are known to be alike in both */
+    for (size_t i = 0, count = table->column_count; i < count; i++) {
+        if (!bit_at(old_nulls, i)) {
+            if (same == 0)
+                same = count_same_bytes(&old, &in);
+            size_t left = old.left;
+            take_field(&old, steps[i]);
+            size_t size = left - old.left;
+            if (size <= same && !bit_at(nulls, i)) {
+                memcpy(&values[i], &before[i], sizeof *values);
+                cursor_skip(&in, size);
+                same -= size;
+                continue;
+            }
+        } else if (bit_at(nulls, i)) {
+            set_null(steps[i], &values[i]);
+            continue;
+        }
+        same = 0;
+        if (bit_at(nulls, i))
+            set_null(steps[i], &values[i]);
+        else if (!decode_field(steps[i], &table->columns[i], &in, &values[i], arena))
+            return fail_damaged(table, &table->columns[i], fault);
     }
     return true;
 }

@@ -22,5 +22,10 @@ void image_measure(const struct table *table, struct cursor *in, struct image *i
  * apply to. Values borrow from the image, the table and `arena`. */
 bool image_decode(const struct table *table, const struct image *image, const struct value *before,
                   struct value *values, struct arena *arena, struct fault *fault);
+/* The same for an update's after image, and faster: a value that has the bytes that it had in
+ * `old_image` is a copy, bit for bit, of the one in `before`. */
+bool image_decode_update(const struct table *table, const struct image *old_image,
+                         const struct image *image, const struct value *before,
+                         struct value *values, struct arena *arena, struct fault *fault);
 /* For a versioned table: whether the row is current rather than history. */
 bool image_is_current(const struct table *table, const struct image *image);

@@ -16,6 +16,14 @@ static struct step integer_step(const struct column *column, unsigned size)
     return step_of(column->sign == SIGN_SIGNED ? STEP_SIGNED : STEP_UNSIGNED, size);
 }
 
+static struct step decimal_step(const struct column *column)
+{
+    if (!decimal_is_sound(column->length, column->scale))
+        return step_of(STEP_DECIMAL, 0);
+    unsigned size = decimal_size(column->length, column->scale);
+    return step_of(size <= 8 && column->scale <= 8 ? STEP_SMALL_DECIMAL : STEP_DECIMAL, size);
+}
+
 static enum step_kind string_kind(const struct column *column)
 {
     switch (column->type) {
@@ -61,9 +69,7 @@ static struct step column_step(const struct column *column)
     case WIRE_YEAR:
         return step_of(STEP_YEAR, 1);
     case WIRE_DECIMAL:
-        return step_of(STEP_DECIMAL, decimal_is_sound(column->length, column->scale)
-                                         ? decimal_size(column->length, column->scale)
-                                         : 0);
+        return decimal_step(column);
     case WIRE_ENUM:
     case WIRE_SET:
         return step_of(STEP_MEMBER, meta);
@@ -115,7 +121,7 @@ bool image_prepare(struct table *table, struct fault *fault)
         if (column->charset && !charset_check(column->charset, fault))
             return fault_locate(fault, "%s.%s", table->db, table->name);
         step.hidden = column->hidden;
-        step.trimmed = column->type == COLUMN_CHAR && column->charset;
+        step.unused_bits = (uint8_t)(step.size < 8 ? 64 - 8 * step.size : 0);
         plan->steps[i] = step;
         plan->json_count += step.kind == STEP_JSON;
         if (step_has_length(step)) {

@@ -14,6 +14,7 @@ enum step_kind {
     STEP_YEAR,
     STEP_TEMPORAL,
     STEP_MEMBER,
+    STEP_SMALL_DECIMAL,
     STEP_DECIMAL,
     STEP_ASCII_FIRST, /* text in a set where ASCII needs no conversion */
     STEP_STRING,
@@ -27,8 +28,8 @@ enum step_kind {
 struct step {
     uint8_t kind;
     uint8_t size; /* of the value, or of its length */
+    uint8_t unused_bits; /* in a 64-bit word that has only those bytes */
     bool hidden;
-    bool trimmed; /* a CHAR */
 };
 
 /* Fixed-size columns, and then one with a length. */

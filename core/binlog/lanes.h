@@ -3,6 +3,9 @@
 #pragma once
 
 #include <endian.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "core/base/bytes.h"
 
@@ -20,7 +23,7 @@ static inline lanes lanes_load(const uint8_t *from)
 }
 
 /* Each of 1 to 16 bytes in some lane, and nothing else in any. It reads no byte beyond them. */
-static inline lanes lanes_gather(const uint8_t *from, size_t size)
+static ALWAYS_INLINE lanes lanes_gather(const uint8_t *from, size_t size)
 {
     if (size >= 8) {
         uint64_t first;
@@ -41,17 +44,42 @@ static inline lanes lanes_gather(const uint8_t *from, size_t size)
     return (lanes)(lane_quarters){ first, last, first, last };
 }
 
-/* Whether any lane has its top bit set. */
+/* Writes the bytes that lanes_gather read. */
+static inline void lanes_scatter(uint8_t *to, size_t size, lanes gathered)
+{
+    if (size >= 8) {
+        memcpy(to, &gathered, 8);
+        memcpy(to + size - 8, (uint8_t *)&gathered + 8, 8);
+    } else if (size >= 4) {
+        memcpy(to, &gathered, 4);
+        memcpy(to + size - 4, (uint8_t *)&gathered + 4, 4);
+    } else {
+        uint32_t three = ((lane_quarters)gathered)[0];
+        to[0] = (uint8_t)three;
+        to[size / 2] = (uint8_t)(three >> 16);
+        to[size - 1] = (uint8_t)(three >> 24);
+    }
+}
+
+/* The top bit of each lane, the first lane's lowest. */
+static inline unsigned lanes_bits(lanes marks)
+{
+#ifdef __SSE2__
+    return (unsigned)_mm_movemask_epi8((__m128i)marks);
+#else
+    const uint64_t collect = 0x0102040810204080;
+    lane_halves halves = (lane_halves)(marks >> 7);
+    return (unsigned)(le64toh(halves[0]) * collect >> 56 | le64toh(halves[1]) * collect >> 56 << 8);
+#endif
+}
+
 static inline bool lanes_any(lanes marks)
 {
-    lane_halves halves = (lane_halves)marks;
-    return ((halves[0] | halves[1]) & 0x8080808080808080) != 0;
+    return lanes_bits(marks) != 0;
 }
 
 /* The first lane with its top bit set; there must be one. */
 static inline size_t lanes_first(lanes marks)
 {
-    lane_halves halves = (lane_halves)(marks & 0x80);
-    return halves[0] ? (size_t)__builtin_ctzll(le64toh(halves[0])) / 8
-                     : 8 + (size_t)__builtin_ctzll(le64toh(halves[1])) / 8;
+    return (size_t)__builtin_ctz(lanes_bits(marks));
 }

@@ -2,6 +2,7 @@
 #include <openssl/evp.h>
 
 #include "core/binlog/utf8.h"
+#include "core/binlog/value_put.h"
 #include "core/binlog/value_text.h"
 
 enum {
@@ -38,13 +39,8 @@ void text_add_base64(struct buffer *out, struct bytes bytes)
     buffer_commit(out, to);
 }
 
-static lanes mark_escapes(lanes block)
-{
-    return (lanes)((block < ' ') | (block == '"') | (block == '\\'));
-}
-
 /* The escapes are MySQL's, as its JSON documents are printed with them too. */
-static uint8_t *put_character(uint8_t *to, uint8_t byte)
+static inline uint8_t *put_character(uint8_t *to, uint8_t byte)
 {
     static const char letters[' '] = {
         ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r',
@@ -64,27 +60,11 @@ static uint8_t *put_character(uint8_t *to, uint8_t byte)
     return to;
 }
 
-/* 1 to 15 bytes, with no call and no loop. */
-static void copy_short(uint8_t *to, const uint8_t *from, size_t size)
-{
-    if (size >= 8) {
-        memcpy(to, from, 8);
-        memcpy(to + size - 8, from + size - 8, 8);
-    } else if (size >= 4) {
-        memcpy(to, from, 4);
-        memcpy(to + size - 4, from + size - 4, 4);
-    } else {
-        to[0] = from[0];
-        to[size / 2] = from[size / 2];
-        to[size - 1] = from[size - 1];
-    }
-}
-
 static inline uint8_t *put_escaped(uint8_t *to, const uint8_t *from, size_t left)
 {
-    while (left >= LANE_COUNT) {
+    while (left > LANE_COUNT) {
         lanes block = lanes_load(from);
-        lanes marks = mark_escapes(block);
+        lanes marks = mark_json_escapes(block);
         size_t taken = LANE_COUNT;
         memcpy(to, &block, LANE_COUNT);
         if (__builtin_expect(lanes_any(marks), 0)) {
@@ -97,10 +77,8 @@ static inline uint8_t *put_escaped(uint8_t *to, const uint8_t *from, size_t left
         from += taken;
         left -= taken;
     }
-    if (left > 0 && !lanes_any(mark_escapes(lanes_gather(from, left)))) {
-        copy_short(to, from, left);
+    if (put_plain_text(to, from, left))
         return to + left;
-    }
     for (size_t i = 0; i < left; i++)
         to = put_character(to, from[i]);
     return to;

@@ -2,139 +2,128 @@
 
 #include <math.h>
 
-#include "core/binlog/digits.h"
 #include "core/binlog/shortest.h"
+#include "core/binlog/value_put.h"
 
 enum {
-    SCALAR_ROOM = 48 + DIGITS_SLACK, /* any number or time */
     PLAIN_DIGITS = 15, /* the servers use an exponent past this many places from the point */
+    BLOCK_SIZE = 24,   /* a copy of a fixed size needs no call; this is more than all the digits */
 };
 
-void text_add_uint(struct buffer *out, uint64_t number)
+static uint8_t *put_block(uint8_t *to, const char *from, int count)
 {
-    buffer_commit(out, digits_put(buffer_reserve(out, SCALAR_ROOM), number));
-}
-
-void text_add_int(struct buffer *out, int64_t number)
-{
-    uint8_t *to = buffer_reserve(out, SCALAR_ROOM);
-    *to = '-';
-    uint64_t magnitude = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
-    buffer_commit(out, digits_put(to + (number < 0), magnitude));
-}
-
-static uint8_t *put_zeros(uint8_t *to, int count)
-{
-    memset(to, '0', (size_t)count);
+    memcpy(to, from, BLOCK_SIZE);
     return to + count;
 }
 
 /* `point` counts the digits before the point, and is negative for zeros after it. */
-static uint8_t *put_real(uint8_t *to, const char *digits, int count, int point)
+static uint8_t *put_plain_real(uint8_t *to, const char *digits, int count, int point)
 {
-    if (point <= -PLAIN_DIGITS || (point > PLAIN_DIGITS && count <= point)) {
-        to = put_real(to, digits, count, 1);
-        *to++ = 'e';
-        if (point <= 0)
-            *to++ = '-';
-        return digits_put_small(to, (uint32_t)(point > 0 ? point - 1 : 1 - point));
-    }
+    static const char zeros[] = "0.000000000000000000000000";
     if (point <= 0)
-        return mempcpy(put_zeros(mempcpy(to, "0.", 2), -point), digits, (size_t)count);
+        return put_block(put_block(to, zeros, 2 - point), digits, count);
     if (point >= count)
-        return put_zeros(mempcpy(to, digits, (size_t)count), point - count);
-    to = mempcpy(to, digits, (size_t)point);
+        return put_block(put_block(to, digits, count), zeros + 2, point - count);
+    to = put_block(to, digits, point);
     *to++ = '.';
-    return mempcpy(to, digits + point, (size_t)(count - point));
+    return put_block(to, digits + point, count - point);
 }
 
 /* Lays out "-1.25e+02" as the servers do. */
-static void add_scientific(struct buffer *out, char *text, const char *end)
+static uint8_t *put_real(uint8_t *to, char *text, const char *end)
 {
-    uint8_t *to = buffer_reserve(out, SCALAR_ROOM);
     if (*text == '-')
         *to++ = (uint8_t)*text++;
     const char *mark = end[-4] == 'e' ? end - 4 : end - 5;
-    int exponent = 0;
-    for (const char *digit = mark + 2; digit < end; digit++)
-        exponent = exponent * 10 + (*digit - '0');
+    int exponent = (end[-2] - '0') * 10 + end[-1] - '0' + (mark == end - 5 ? mark[2] - '0' : 0) * 100;
     if (text[1] == '.') {
         text[1] = text[0];
         text++;
     }
+    int count = (int)(mark - text);
     int point = 1 + (mark[1] == '-' ? -exponent : exponent);
-    buffer_commit(out, put_real(to, text, (int)(mark - text), point));
+    if (point > -PLAIN_DIGITS && (point <= PLAIN_DIGITS || point < count))
+        return put_plain_real(to, text, count, point);
+    to = put_plain_real(to, text, count, 1);
+    *to++ = 'e';
+    *to = '-';
+    return digits_put_small(to + (point <= 0), (uint32_t)exponent);
 }
 
 /* Only a vector can hold these. JSON has no such numbers, so they are strings. */
-static void add_not_finite(struct buffer *out, double number)
+static uint8_t *put_not_finite(uint8_t *to, double number)
 {
-    buffer_add_text(out, isnan(number) ? "\"NaN\"" : number < 0 ? "\"-Infinity\"" : "\"Infinity\"");
+    const char *text = isnan(number) ? "\"NaN\"" : number < 0 ? "\"-Infinity\"" : "\"Infinity\"";
+    return mempcpy(to, text, strlen(text));
+}
+
+uint8_t *put_float(uint8_t *to, float number)
+{
+    char text[SHORTEST_SIZE + BLOCK_SIZE];
+    return isfinite(number) ? put_real(to, text, shortest_float(text, number))
+                            : put_not_finite(to, number);
+}
+
+/* Most stored doubles were typed, such as 19.9. No two numbers of 15 digits share a double, so if
+ * this one's first six decimals read back to it, they are its shortest form. NULL otherwise. */
+static uint8_t *put_round_double(uint8_t *to, double number)
+{
+    const uint32_t million = 1000000;
+    double size = fabs(number);
+    if (!(size < 1e9))
+        return NULL;
+    int64_t millionths = (int64_t)(size * million + 0.5);
+    if ((double)millionths / million != size)
+        return NULL;
+    *to = '-';
+    to = digits_put(to + (signbit(number) != 0), (uint64_t)millionths / million);
+    uint32_t fraction = (uint32_t)((uint64_t)millionths % million);
+    if (fraction == 0)
+        return to;
+    *to++ = '.';
+    uint64_t spread = digits_spread(fraction);
+    return digits_put_last(to, spread, 6) - __builtin_clzll(spread) / 8;
+}
+
+uint8_t *put_double(uint8_t *to, double number)
+{
+    uint8_t *end = put_round_double(to, number);
+    if (end)
+        return end;
+    char text[SHORTEST_SIZE + BLOCK_SIZE];
+    return isfinite(number) ? put_real(to, text, shortest_double(text, number))
+                            : put_not_finite(to, number);
+}
+
+void text_add_uint(struct buffer *out, uint64_t number)
+{
+    buffer_commit(out, digits_put(buffer_reserve(out, VALUE_PUT_ROOM), number));
+}
+
+void text_add_int(struct buffer *out, int64_t number)
+{
+    buffer_commit(out, put_int(buffer_reserve(out, VALUE_PUT_ROOM), number));
 }
 
 void text_add_float(struct buffer *out, float number)
 {
-    char text[SHORTEST_SIZE];
-    if (isfinite(number))
-        add_scientific(out, text, shortest_float(text, number));
-    else
-        add_not_finite(out, number);
+    buffer_commit(out, put_float(buffer_reserve(out, VALUE_PUT_ROOM), number));
 }
 
 void text_add_double(struct buffer *out, double number)
 {
-    char text[SHORTEST_SIZE];
-    if (isfinite(number))
-        add_scientific(out, text, shortest_double(text, number));
-    else
-        add_not_finite(out, number);
-}
-
-static uint8_t *put_date(uint8_t *to, const struct moment *moment)
-{
-    to = digits_put_pair(digits_put_pair(to, moment->year / 100U), moment->year % 100U);
-    *to++ = '-';
-    to = digits_put_pair(to, moment->month);
-    *to++ = '-';
-    return digits_put_pair(to, moment->day);
-}
-
-static uint8_t *put_time(uint8_t *to, const struct moment *moment)
-{
-    to =
-        moment->hour < 100 ? digits_put_pair(to, moment->hour) : digits_put_small(to, moment->hour);
-    *to++ = ':';
-    to = digits_put_pair(to, moment->minute);
-    *to++ = ':';
-    to = digits_put_pair(to, moment->second);
-    if (moment->fraction_digits == 0)
-        return to;
-    *to++ = '.';
-    digits_put_fixed(to, moment->microsecond, 6);
-    return to + moment->fraction_digits;
+    buffer_commit(out, put_double(buffer_reserve(out, VALUE_PUT_ROOM), number));
 }
 
 void text_add_moment(struct buffer *out, const struct value *value)
 {
-    const struct moment moment = value->moment;
-    enum value_kind kind = value->kind;
-    uint8_t *to = buffer_reserve(out, SCALAR_ROOM);
-    if (kind == VALUE_TIME) {
-        *to = '-';
-        to = put_time(to + moment.negative, &moment);
-    } else {
-        to = put_date(to, &moment);
-        *to = ' ';
-        if (kind != VALUE_DATE)
-            to = put_time(to + 1, &moment);
-    }
-    buffer_commit(out, to);
+    buffer_commit(out, put_moment(buffer_reserve(out, VALUE_PUT_ROOM), value));
 }
 
 void text_add_iso_time(struct buffer *out, int64_t epoch_us)
 {
     struct moment moment = moment_from_epoch_us(epoch_us);
-    uint8_t *to = put_date(buffer_reserve(out, SCALAR_ROOM), &moment);
+    uint8_t *to = put_date(buffer_reserve(out, VALUE_PUT_ROOM), &moment);
     *to++ = 'T';
     to = put_time(to, &moment);
     *to++ = 'Z';

@@ -1,6 +1,7 @@
 /* rowtap's own format: one object for each change. */
 #include "core/base/memory.h"
 #include "core/binlog/table_cache.h"
+#include "core/binlog/value_put.h"
 #include "core/binlog/value_text.h"
 #include "core/format/format.h"
 #include "core/format/members.h"

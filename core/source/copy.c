@@ -141,7 +141,7 @@ static bool read_value(const struct column *column, const struct bytes *field, s
     case COLUMN_CHAR:
     case COLUMN_VARCHAR:
     case COLUMN_TEXT:
-        *value = charset_value(column->charset, *field, arena);
+        charset_read(column->charset, *field, value, arena);
         return true;
     case COLUMN_ENUM:
     case COLUMN_SET:
