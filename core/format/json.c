@@ -13,26 +13,17 @@ struct json_formatter {
     struct transaction transaction;
     struct buffer before_row;
     struct buffer after_row;
+    /* Where each column of the last image starts in the output, and where the last one ends. */
+    size_t member_starts[TABLE_MAX_COLUMNS + 1];
 };
-
-static void add_quoted(struct buffer *out, const struct value *value,
-                       void (*add)(struct buffer *out, const struct value *value))
-{
-    buffer_add_char(out, '"');
-    add(out, value);
-    buffer_add_char(out, '"');
-}
-
-static void add_base64(struct buffer *out, const struct value *value)
-{
-    text_add_base64(out, value->bytes);
-}
 
 static void add_binary(struct buffer *out, const struct value *value)
 {
     if (value->untyped)
         buffer_add_text(out, "{\"base64\":");
-    add_quoted(out, value, add_base64);
+    buffer_add_char(out, '"');
+    text_add_base64(out, value->bytes);
+    buffer_add_char(out, '"');
     if (value->untyped)
         buffer_add_char(out, '}');
 }
@@ -46,50 +37,63 @@ static void add_signless(struct buffer *out, const struct value *value)
     buffer_add_char(out, '}');
 }
 
-static inline __attribute__((always_inline)) void add_value(struct buffer *out,
-                                                            const struct value *value)
+/* NULL for a value that may not fit in VALUE_PUT_ROOM, or is rare: that is for add_long_value. */
+static ALWAYS_INLINE uint8_t *put_short_value(uint8_t *to, const struct value *value)
 {
     switch (value->kind) {
     case VALUE_ABSENT:
     case VALUE_NULL:
-        buffer_add_text(out, "null");
-        break;
+        return mempcpy(to, "null", 4);
     case VALUE_INT:
-        text_add_int(out, value->integer);
-        break;
+        return put_int(to, value->integer);
     case VALUE_UINT:
-        text_add_uint(out, value->natural);
-        break;
-    case VALUE_SIGNLESS:
-        add_signless(out, value);
-        break;
+        return digits_put(to, value->natural);
+    case VALUE_FLOAT:
+        return put_float(to, value->single);
+    case VALUE_DOUBLE:
+        return put_double(to, value->real);
     case VALUE_DATE:
     case VALUE_TIME:
     case VALUE_DATETIME:
     case VALUE_TIMESTAMP:
-        add_quoted(out, value, text_add_moment);
-        break;
+        *to = '"';
+        to = put_moment(to + 1, value);
+        *to = '"';
+        return to + 1;
     case VALUE_DECIMAL:
     case VALUE_TEXT:
     case VALUE_ENUM:
-    case VALUE_SET:
-        text_add_json_utf8(out, value->bytes);
-        break;
-    case VALUE_BINARY:
-        add_binary(out, value);
-        break;
-    case VALUE_FLOAT:
-    case VALUE_DOUBLE:
-    case VALUE_JSON:
-    case VALUE_VECTOR:
-        text_add_value(out, value);
-        break;
+    case VALUE_SET: {
+        size_t size = value->bytes.size;
+        if (size > SHORT_TEXT_SIZE || !put_plain_text(to + 1, value->bytes.data, size))
+            return NULL;
+        to[0] = to[size + 1] = '"';
+        return to + size + 2;
     }
+    default:
+        return NULL;
+    }
+}
+
+static void add_long_value(struct buffer *out, const struct value *value)
+{
+    if (value->kind == VALUE_SIGNLESS)
+        add_signless(out, value);
+    else if (value->kind == VALUE_BINARY)
+        add_binary(out, value);
+    else if (value->kind == VALUE_JSON || value->kind == VALUE_VECTOR)
+        text_add_value(out, value);
+    else
+        text_add_json_utf8(out, value->bytes);
 }
 
 void format_json_value(struct buffer *out, const struct value *value)
 {
-    add_value(out, value);
+    uint8_t *end = put_short_value(buffer_reserve(out, VALUE_PUT_ROOM), value);
+    if (end)
+        buffer_commit(out, end);
+    else
+        add_long_value(out, value);
 }
 
 static void add_place(struct buffer *out, const char *db, const char *name)
@@ -127,48 +131,88 @@ static void add_key(struct buffer *out, const struct members *names, const struc
     members_close(out, start);
 }
 
-/* Returns whether it left out a document of which only edits are known. */
-static bool add_image(struct buffer *out, const struct members *names, const struct value *values,
-                      size_t count)
+/* Adds columns from `first` to before `end`, and notes where each starts. */
+static void add_members(struct buffer *out, const struct members *names,
+                        const struct value *values, size_t first, size_t end, size_t *starts)
 {
-    size_t start = out->size;
-    bool edited = false;
-    for (size_t i = 0; i < count; i++) {
-        if (values[i].kind == VALUE_ABSENT) {
-            edited |= values[i].edited;
+    size_t room = names->text.size + (end - first) * VALUE_PUT_ROOM;
+    uint8_t *to = buffer_reserve(out, room);
+    for (size_t i = first; i < end; i++) {
+        starts[i] = (size_t)(to - out->data);
+        if (values[i].kind == VALUE_ABSENT)
             continue;
+        uint8_t *named = members_put_piece(to, names, names->starts[i], names->starts[i + 1]);
+        to = put_short_value(named, &values[i]);
+        if (__builtin_expect(!to, 0)) {
+            buffer_commit(out, named);
+            add_long_value(out, &values[i]);
+            to = buffer_reserve(out, room);
         }
-        members_add_name(out, names, i);
-        add_value(out, &values[i]);
     }
-    members_close(out, start);
-    return edited;
+    buffer_commit(out, to);
+}
+
+static ALWAYS_INLINE bool is_copy(const struct row *row, size_t column)
+{
+    return row->before && bytes_equal(bytes_of(&row->before[column], sizeof(struct value)),
+                                      bytes_of(&row->after[column], sizeof(struct value)));
+}
+
+/* What an update left alone is copied from the text of the before image. */
+static void add_after_members(struct buffer *out, const struct members *names,
+                              const struct row *row, size_t *starts)
+{
+    size_t count = row->table->column_count;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        bool copied = is_copy(row, first);
+        end = row->before ? first + 1 : count;
+        while (end < count && is_copy(row, end) == copied)
+            end++;
+        if (!copied) {
+            add_members(out, names, row->after, first, end, starts);
+        } else if (starts[end] > starts[first]) {
+            size_t size = starts[end] - starts[first];
+            uint8_t *to = buffer_reserve(out, size);
+            buffer_commit(out, mempcpy(to, out->data + starts[first], size));
+            *to = ',';
+        }
+    }
 }
 
 static void add_edits(struct buffer *out, const struct members *names, const struct row *row)
 {
-    buffer_add_text(out, ",\"edits\":");
-    size_t start = out->size;
+    size_t start = 0;
     for (size_t i = 0; i < row->table->column_count; i++) {
-        if (row->after[i].edited) {
-            members_add_name(out, names, i);
-            buffer_add_bytes(out, row->after[i].bytes);
+        if (!row->after[i].edited)
+            continue;
+        if (start == 0) {
+            buffer_add_text(out, ",\"edits\":");
+            start = out->size;
         }
+        members_add_name(out, names, i);
+        buffer_add_bytes(out, row->after[i].bytes);
     }
-    members_close(out, start);
+    if (start != 0)
+        members_close(out, start);
 }
 
-static void add_images(struct buffer *out, const struct members *names, const struct row *row)
+static void add_images(struct buffer *out, const struct members *names, const struct row *row,
+                       size_t *starts)
 {
     buffer_add_text(out, ",\"key\":");
     add_key(out, names, row);
     if (row->before) {
         buffer_add_text(out, ",\"before\":");
-        add_image(out, names, row->before, row->table->column_count);
+        add_members(out, names, row->before, 0, row->table->column_count, starts);
+        starts[row->table->column_count] = out->size;
+        members_close(out, starts[0]);
     }
     if (row->after) {
         buffer_add_text(out, ",\"after\":");
-        if (add_image(out, names, row->after, row->table->column_count))
+        size_t start = out->size;
+        add_after_members(out, names, row, starts);
+        members_close(out, start);
+        if (row->change->after.has_options)
             add_edits(out, names, row);
     }
 }
@@ -219,7 +263,7 @@ static bool json_write(struct formatter *formatter, const struct row *row, struc
     text_add_uint(out, row->change->row);
     buffer_add_bytes(out, buffer_bytes(&json->after_row));
     if (names) {
-        add_images(out, names, row);
+        add_images(out, names, row, json->member_starts);
     } else {
         buffer_add_text(out, ",\"sql\":");
         text_add_json_string(out, row->sql);

@@ -5,7 +5,7 @@
 #include "core/binlog/table.h"
 
 /* Pieces are copied in blocks of this size, which is quicker than a call for their exact size. */
-enum { MEMBERS_BLOCK_SIZE = 32 };
+enum { MEMBERS_BLOCK_SIZE = 16 };
 
 /* `text` has the lead, then `,"name":` for each column, then a spare block. */
 struct members {
@@ -17,15 +17,23 @@ struct members {
 struct members *members_new(const struct table *table, struct buffer lead);
 void members_free(void *entry);
 
-static inline void members_add_piece(struct buffer *out, const struct members *members,
-                                     size_t start, size_t end)
+/* It may scribble a block past the end that it returns. */
+static ALWAYS_INLINE uint8_t *members_put_piece(uint8_t *to, const struct members *members,
+                                                size_t start, size_t end)
 {
     const uint8_t *from = members->text.data + start;
     size_t size = end - start;
-    uint8_t *to = buffer_reserve(out, size + MEMBERS_BLOCK_SIZE);
-    out->size += size;
-    for (size_t done = 0; done < size; done += MEMBERS_BLOCK_SIZE)
+    memcpy(to, from, MEMBERS_BLOCK_SIZE);
+    for (size_t done = MEMBERS_BLOCK_SIZE; done < size; done += MEMBERS_BLOCK_SIZE)
         memcpy(to + done, from + done, MEMBERS_BLOCK_SIZE);
+    return to + size;
+}
+
+static inline void members_add_piece(struct buffer *out, const struct members *members,
+                                     size_t start, size_t end)
+{
+    uint8_t *to = buffer_reserve(out, end - start + MEMBERS_BLOCK_SIZE);
+    buffer_commit(out, members_put_piece(to, members, start, end));
 }
 
 static inline void members_add_lead(struct buffer *out, const struct members *members)
