@@ -24,6 +24,7 @@ unsigned charset_max_bytes(const struct charset *charset);
  * the same, and uses `arena` otherwise. */
 struct bytes charset_to_utf8(const struct charset *charset, struct bytes text, struct arena *arena);
 /* A string column's bytes as a value. `charset` may be NULL, for unknown. */
-void charset_read(const struct charset *charset, struct bytes stored, struct value *value, struct arena *arena);
+void charset_read(const struct charset *charset, struct bytes stored, struct value *value,
+                  struct arena *arena);
 /* Fails when this system's iconv lacks the set; its text would then be converted to U+FFFD. */
 bool charset_check(const struct charset *charset, struct fault *fault);

@@ -17,5 +17,6 @@ uint8_t decimal_size(unsigned digits, unsigned scale);
 /* Writes the text at `to`, which has room for `digits + DECIMAL_EXTRA_ROOM` bytes, and returns its
  * end; or NULL for damage. `stored` has decimal_size bytes. */
 uint8_t *decimal_put(uint8_t *to, const uint8_t *stored, unsigned digits, unsigned scale);
-/* The same, quickly, for a size and a scale of at most 8, from the bytes as a big-endian integer. */
+/* The same, quickly, for a size and a scale of at most 8, from the bytes as a big-endian integer.
+ */
 uint8_t *decimal_put_small(uint8_t *to, uint64_t stored, unsigned size, unsigned scale);

@@ -102,7 +102,8 @@ void image_measure(const struct table *table, struct cursor *in, struct image *i
 
 static bool set_decimal(struct value *value, const uint8_t *text, const uint8_t *end)
 {
-    *value = (struct value){ .kind = VALUE_DECIMAL, .bytes = { text, end ? (size_t)(end - text) : 0 } };
+    *value =
+        (struct value){ .kind = VALUE_DECIMAL, .bytes = { text, end ? (size_t)(end - text) : 0 } };
     return end != NULL;
 }
 
@@ -198,7 +199,8 @@ static bool decode_edits(struct bytes edits, const struct value *before, struct 
 }
 
 static __attribute__((noinline)) bool decode_large(enum step_kind kind, const struct column *column,
-                                                   struct bytes stored, struct value *value, struct arena *arena)
+                                                   struct bytes stored, struct value *value,
+                                                   struct arena *arena)
 {
     switch (kind) {
     case STEP_ASCII_FIRST:
@@ -283,7 +285,8 @@ static bool decode_partial(const struct table *table, const struct image *image,
         else if (bit_at(header.nulls, logged++))
             set_null(step, &values[i]);
         else if (edited && !step.hidden)
-            sound = decode_edits(take_field(&in, step), before ? &before[i] : NULL, &values[i], arena);
+            sound =
+                decode_edits(take_field(&in, step), before ? &before[i] : NULL, &values[i], arena);
         else
             sound = decode_field(step, &table->columns[i], &in, &values[i], arena);
         if (!sound || in.overrun)

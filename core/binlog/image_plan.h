@@ -27,7 +27,7 @@ enum step_kind {
 
 struct step {
     uint8_t kind;
-    uint8_t size; /* of the value, or of its length */
+    uint8_t size;        /* of the value, or of its length */
     uint8_t unused_bits; /* in a 64-bit word that has only those bytes */
     bool hidden;
 };

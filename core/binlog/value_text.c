@@ -35,7 +35,8 @@ static uint8_t *put_real(uint8_t *to, char *text, const char *end)
     if (*text == '-')
         *to++ = (uint8_t)*text++;
     const char *mark = end[-4] == 'e' ? end - 4 : end - 5;
-    int exponent = (end[-2] - '0') * 10 + end[-1] - '0' + (mark == end - 5 ? mark[2] - '0' : 0) * 100;
+    int exponent =
+        (end[-2] - '0') * 10 + end[-1] - '0' + (mark == end - 5 ? mark[2] - '0' : 0) * 100;
     if (text[1] == '.') {
         text[1] = text[0];
         text++;
@@ -50,7 +51,7 @@ static uint8_t *put_real(uint8_t *to, char *text, const char *end)
     return digits_put_small(to + (point <= 0), (uint32_t)exponent);
 }
 
-/* Only a vector can hold these. JSON has no such numbers, so they are strings. */
+/* No server stores these, but damage can make them. JSON has no such numbers: use strings. */
 static uint8_t *put_not_finite(uint8_t *to, double number)
 {
     const char *text = isnan(number) ? "\"NaN\"" : number < 0 ? "\"-Infinity\"" : "\"Infinity\"";

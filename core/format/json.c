@@ -132,8 +132,8 @@ static void add_key(struct buffer *out, const struct members *names, const struc
 }
 
 /* Adds columns from `first` to before `end`, and notes where each starts. */
-static void add_members(struct buffer *out, const struct members *names,
-                        const struct value *values, size_t first, size_t end, size_t *starts)
+static void add_members(struct buffer *out, const struct members *names, const struct value *values,
+                        size_t first, size_t end, size_t *starts)
 {
     size_t room = names->text.size + (end - first) * VALUE_PUT_ROOM;
     uint8_t *to = buffer_reserve(out, room);
