@@ -332,6 +332,7 @@ if HAVE_CMOCKA
 LDADD = $(LIBCORE) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/test_damaged_rows
 check_PROGRAMS += tests/unit/test_meter
+check_PROGRAMS += tests/unit/test_expressions tests/unit/test_patterns tests/unit/test_url
 check_PROGRAMS += tests/unit/test_positions
 check_PROGRAMS += tests/unit/test_value_text
 endif
