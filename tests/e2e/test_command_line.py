@@ -98,6 +98,7 @@ def test_every_way_to_name_the_server(mysql, account, rowtap):
     logs_in("-u", "odd", env={"MYSQL_HOST": "127.0.0.1", "MYSQL_TCP_PORT": mysql.port,
                               "MYSQL_PWD": PASSWORD})
     logs_in("--no-defaults", "-uodd", env={"MYSQL_UNIX_PORT": mysql.socket, "MYSQL_PWD": PASSWORD})
+    assert "Ready." in rowtap("--no-defaults", *account, "check", f"-p{PASSWORD}").out
     assert "without TLS" in rowtap("check", mysql.url + "?ssl-mode=disabled").out
 
 

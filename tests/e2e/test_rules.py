@@ -115,7 +115,8 @@ def test_dropped_and_masked_values_appear_nowhere(db, rowtap):
         CREATE TABLE mails (email TEXT CHARSET latin1 , n INT); SET binlog_{logs_text} = ON;
         INSERT INTO users VALUES (1, 'sé@cret.example', '4111secret'), (2, NULL, NULL);
         INSERT INTO mails VALUES ('sé@cret.example', 1); DELETE FROM users WHERE id = 1;
-        SET binlog_format = STATEMENT; UPDATE users SET card = '4222secret'""")
+        SET binlog_format = STATEMENT; UPDATE users SET card = '4222secret';
+        CREATE TABLE more SELECT id FROM users WHERE card = '4222secret'""")
     rules = ["--mask", "*.*.EMAIL", "--drop", f"{db.name}.users.card", "--mask-key", "k"]
     changes = rowtap.tail(db, *rules, "--op", "insert", "--where", "email like 's%'")
     hashed = hmac.new(b"k", "sé@cret.example".encode(), hashlib.sha256).hexdigest()[:32]

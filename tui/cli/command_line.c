@@ -94,7 +94,7 @@ static bool read_option(struct command_line *line, char ***words, struct fault *
         return refuse_misplaced_option(line, option, fault);
     char *next = (*words)[1];
     if (!value && next && option->argument_is_optional) {
-        if (!is_option(next) && !could_be_source(next))
+        if (!is_option(next) && !could_be_source(next) && strcmp(next, line->command->name) != 0)
             return fault_set(fault, FAULT_USAGE,
                              "write -pPASSWORD with no space, or -p alone to be asked",
                              "the word after -p is not a URL or a file");
@@ -126,37 +126,44 @@ static bool refuse_unknown_command(const char *word, struct fault *fault)
     for (const struct cli_command *command = cli_commands; command->name; command++)
         if (*command->name)
             nearest_offer(&nearest, command->name);
-    char *shown = url_public(word);
     fault_set(fault, FAULT_USAGE, SEE_HELP, "'%s' is not a command, a mysql:// URL or a file",
-              shown);
-    free(shown);
+              word);
     return nearest.name && fault_hint(fault, "did you mean rowtap %s?", nearest.name);
 }
 
-/* Returns the words that follow the command's name. */
-static char **read_command(struct command_line *line, char **words, struct fault *fault)
+/* Users of the mysql client put options such as --defaults-file first. */
+static char **skip_options(char **words)
+{
+    for (; *words && is_option(*words); words++) {
+        const char *word = *words;
+        const struct option *option = word[1] == '-' ? option_named(word + 2)
+                                      : word[2]      ? NULL
+                                                     : option_lettered(word[1]);
+        if (option && option->argument && !option->argument_is_optional && words[1])
+            words++;
+    }
+    return words;
+}
+
+/* Sets `*name` to the word that names the command, or NULL for the console. */
+static bool read_command(struct command_line *line, char **words, char **name, struct fault *fault)
 {
     if (*words && strcmp(*words, "help") == 0) {
         line->request = REQUEST_HELP;
         words++;
     }
-    line->command = *words ? cli_command_named(*words) : NULL;
+    *name = *skip_options(words);
+    line->command = *name ? cli_command_named(*name) : NULL;
     if (line->command)
-        return words + 1;
+        return true;
+    *name = NULL;
     line->command = cli_command_named("");
-    if (*words && !is_option(*words) && !could_be_source(*words) && !strpbrk(*words, "./@")) {
-        refuse_unknown_command(*words, fault);
-        return NULL;
-    }
-    return words;
+    return !*words || is_option(*words) || could_be_source(*words) || strpbrk(*words, "./@:") ||
+           refuse_unknown_command(*words, fault);
 }
 
 static bool read_plain_word(struct command_line *line, char *word, struct fault *fault)
 {
-    if (!*line->command->name && cli_command_named(word) && !could_be_source(word)) {
-        fault_set(fault, FAULT_USAGE, NULL, "the command must come before its options");
-        return fault_hint(fault, "write rowtap %s first", word);
-    }
     const char *name = line->command->positional ? line->command->positional : "source";
     return add_and_wipe(line, option_named(name), word, fault);
 }
@@ -164,8 +171,8 @@ static bool read_plain_word(struct command_line *line, char *word, struct fault 
 bool command_line_read(char **words, struct command_line *line, struct fault *fault)
 {
     *line = (struct command_line){ 0 };
-    words = read_command(line, words, fault);
-    if (!words)
+    char *command_name;
+    if (!read_command(line, words, &command_name, fault))
         return false;
     for (char **next = words; *next && strcmp(*next, "--") != 0; next++)
         if (read_request(line, next))
@@ -177,6 +184,8 @@ bool command_line_read(char **words, struct command_line *line, struct fault *fa
 
     bool options_ended = false;
     for (; *words; words++) {
+        if (*words == command_name)
+            continue;
         if (!options_ended && strcmp(*words, "--") == 0)
             options_ended = true;
         else if (!options_ended && is_option(*words) ? !read_option(line, &words, fault)

@@ -121,7 +121,7 @@ static bool resolve_standby(struct job *job, struct fault *fault)
 
 static bool take_file(struct job *job, const char *path, struct fault *fault)
 {
-    if (strchr(path, '@') && access(path, F_OK) != 0)
+    if (strpbrk(path, "@:") && access(path, F_OK) != 0)
         return fault_set(fault, FAULT_USAGE, URL_HINT,
                          "the source is not a file, and as a URL it lacks mysql://");
     text_list_add(&job->source.files, path);
