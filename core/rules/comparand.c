@@ -156,7 +156,7 @@ static void read_zone(struct cursor *in, struct moment *moment)
         *moment = moment_from_epoch_us(epoch_us - moment_duration_us(&offset));
 }
 
-static bool read_date(struct bytes text, __int128 *sortable)
+static bool read_date(struct bytes text, wide_integer *sortable)
 {
     struct cursor in = cursor_over(text);
     struct moment moment = { .year = (uint16_t)read_digits(&in, 4) };
@@ -174,7 +174,7 @@ static bool read_date(struct bytes text, __int128 *sortable)
     return !in.overrun && in.left == 0 && moment.month <= 12 && moment.day <= 31;
 }
 
-static bool read_duration(struct bytes text, __int128 *duration_us)
+static bool read_duration(struct bytes text, wide_integer *duration_us)
 {
     struct cursor in = cursor_over(text);
     struct moment moment = { .negative = take(&in, "-") };
@@ -239,7 +239,7 @@ static struct bytes exact_text(const struct comparand *comparand, char room[NUMB
     if (comparand->kind == COMPARAND_DECIMAL) {
         start = memcpy(end - comparand->text.size, comparand->text.data, comparand->text.size);
     } else {
-        __int128 rest = comparand->whole < 0 ? -comparand->whole : comparand->whole;
+        wide_integer rest = comparand->whole < 0 ? -comparand->whole : comparand->whole;
         do
             *--start = (char)('0' + rest % 10);
         while ((rest /= 10) > 0);

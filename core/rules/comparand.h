@@ -6,6 +6,9 @@
 #include "core/base/buffer.h"
 #include "core/binlog/value.h"
 
+/* Holds any signed or unsigned 64-bit value, and is content with the alignment of an arena. */
+typedef __int128 wide_integer __attribute__((aligned(8)));
+
 enum comparand_kind {
     COMPARAND_NULL,
     COMPARAND_INTEGER,
@@ -21,7 +24,7 @@ enum comparand_kind {
 
 struct comparand {
     enum comparand_kind kind;
-    __int128 whole; /* an integer, a label's number, or a time as a number that sorts */
+    wide_integer whole; /* an integer, a label's number, or a time as a number that sorts */
     double real;
     struct bytes text; /* of decimals, labels, text and bytes */
 };
