@@ -239,12 +239,22 @@ static bool shape_image(struct rules *rules, const struct table_plan *plan,
     return true;
 }
 
+/* CREATE TABLE ... SELECT, logged as text, is DDL that carries values as DML does. */
+static bool carries_values(const struct statement *statement)
+{
+    bool changes_rows = false;
+    for (size_t i = 0; i < statement->effect_count; i++)
+        changes_rows |= statement->effects[i].kind == EFFECT_ROWS;
+    return statement->kind == STATEMENT_DML ||
+           (changes_rows && strcmp(statement->verb, "CREATE") == 0);
+}
+
 /* Through joins and triggers, the text behind any table's rows can hold any other's values. */
 static void withhold_text(struct row *row)
 {
     if (row->table)
         row->sql = (struct bytes){ 0 };
-    else if (row->op == OP_STATEMENT)
+    else if (row->change->statement && carries_values(row->change->statement))
         row->sql = bytes_of_text(WITHHELD);
 }
 

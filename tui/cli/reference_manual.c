@@ -4,6 +4,7 @@
 #include "core/base/memory.h"
 #include "core/format/format.h"
 #include "tui/cli/help.h"
+#include "tui/console/commands.h"
 
 #define MADE_BY "Made by `make reference` from the tables in tui/. Do not edit."
 
@@ -57,6 +58,24 @@ static void add_takers(struct buffer *out, const struct option *option)
             separator = ", ";
         }
     }
+}
+
+/* ":seek POSITION" */
+static void add_console_synopsis(struct buffer *out, const struct command *command)
+{
+    buffer_format(out, ":%s", command->name);
+    if (command->argument)
+        buffer_format(out, command->prompt ? " %s" : " [%s]", command->argument);
+}
+
+/* "D Del (in filters)" */
+static void add_console_keys(struct buffer *out, const struct command *command)
+{
+    char name[8];
+    for (size_t i = 0; i < COUNT_OF(command->keys) && command->keys[i]; i++)
+        buffer_format(out, "%s%s", i > 0 ? " " : "", press_name(command->keys[i], name));
+    if (command->view && command->keys[0])
+        buffer_format(out, " (in %s)", command->view->name);
 }
 
 static void add_roff_line(struct buffer *out, const char *prefix, const char *text)
@@ -118,6 +137,22 @@ static void add_roff_options(struct buffer *out, enum option_group group)
     buffer_release(&text);
 }
 
+static void add_roff_console(struct buffer *out, enum command_group group)
+{
+    buffer_format(out, ".SS %s\n", command_group_title(group));
+    struct buffer term = { 0 };
+    for (const struct command *command = commands; command->name; command++) {
+        if (command->group != group)
+            continue;
+        term.size = 0;
+        add_console_keys(&term, command);
+        buffer_add_text(&term, term.size > 0 ? ", " : "");
+        add_console_synopsis(&term, command);
+        add_roff_entry(out, buffer_text(&term), command->help);
+    }
+    buffer_release(&term);
+}
+
 void reference_add_manual(struct buffer *out)
 {
     buffer_add_text(out, ".\\\" " MADE_BY "\n.TH ROWTAP 1\n.nh\n.ad l\n"
@@ -134,6 +169,9 @@ void reference_add_manual(struct buffer *out)
     for (enum option_group group = 0; group < GROUP_COUNT; group++)
         add_roff_options(out, group);
     add_roff_topics(out, "VALUES", words, COUNT_OF(words));
+    buffer_add_text(out, ".SH CONSOLE\n");
+    for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++)
+        add_roff_console(out, group);
     buffer_add_text(out, ".SH FORMATS\n");
     for (const struct format *const *format = formats; *format; format++)
         add_roff_entry(out, (*format)->name, (*format)->help);
@@ -151,6 +189,25 @@ static void add_markdown_row(struct buffer *out, struct buffer *term, const char
     reference_add_escaped(out, text, "|*$<", "\\");
     buffer_add_text(out, " |");
     term->size = 0;
+}
+
+static void add_markdown_console(struct buffer *out, enum command_group group)
+{
+    buffer_format(out, "\n### %s\n\n| Command | What it does | Keys |\n|---|---|---|\n",
+                  command_group_title(group));
+    struct buffer text = { 0 };
+    for (const struct command *command = commands; command->name; command++) {
+        if (command->group != group)
+            continue;
+        add_console_synopsis(&text, command);
+        add_markdown_row(out, &text, command->help);
+        add_console_keys(&text, command);
+        buffer_add_char(out, ' ');
+        reference_add_escaped(out, buffer_text(&text), "|*<[", "\\");
+        buffer_add_text(out, " |\n");
+        text.size = 0;
+    }
+    buffer_release(&text);
 }
 
 void reference_add_markdown(struct buffer *out)
@@ -176,5 +233,8 @@ void reference_add_markdown(struct buffer *out)
             buffer_add_text(out, " |\n");
         }
     }
+    buffer_add_text(out, "\n## In the console\n");
+    for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++)
+        add_markdown_console(out, group);
     buffer_release(&term);
 }

@@ -114,3 +114,4 @@ complete_function complete_copy, complete_format, complete_export;
 
 /* help.c */
 command_function command_help;
+const char *command_group_title(enum command_group group);

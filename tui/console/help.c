@@ -6,18 +6,22 @@
 
 enum { KEYS_WIDTH = 13, NAME_WIDTH = 22, BAR_GAP = 2 };
 
+struct help {
+    struct view view;
+    struct choice lines;
+    size_t line_count;
+};
+
+const char *command_group_title(enum command_group group)
+{
 static const char *const group_names[COMMANDS_GROUP_COUNT] = {
     [COMMANDS_STREAM] = "The stream",   [COMMANDS_MOVE] = "Moving",
     [COMMANDS_TABLES] = "Tables",       [COMMANDS_INVESTIGATE] = "Looking into it",
     [COMMANDS_FILTER] = "Filters",      [COMMANDS_FORWARD] = "Forwards",
     [COMMANDS_GENERAL] = "The console",
 };
-
-struct help {
-    struct view view;
-    struct choice lines;
-    size_t line_count;
-};
+    return group_names[group];
+}
 
 static void draw_keys(struct pen pen, const struct command *command, size_t limit)
 {
@@ -64,7 +68,7 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     struct pen title = pen_title(area_take_top(&area, 1), "Help", true);
     int line = draw_essentials(area, -(int)help->lines.top);
     for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++) {
-        line = paint_paragraph(area, line, 1, STYLE_HEADING, group_names[group]);
+        line = paint_paragraph(area, line, 1, STYLE_HEADING, command_group_title(group));
         for (const struct command *command = commands; command->name; command++) {
             if (command->group == group)
                 line = draw_command(area, line, command);
