@@ -8,7 +8,10 @@
 #include "core/base/memory.h"
 #include "core/rules/rules.h"
 
-#define TEXT(string) { .kind = VALUE_TEXT, .bytes = { (const uint8_t *)(string), sizeof(string) - 1 } }
+#define TEXT(string)                                                                               \
+    {                                                                                              \
+        .kind = VALUE_TEXT, .bytes = {(const uint8_t *)(string), sizeof(string) - 1 }              \
+    }
 
 static const char *const names[] = { "id", "old", "a b", "note", "ratio", "unlogged", "signless" };
 static const struct value before[] = {
@@ -44,7 +47,8 @@ static void judges_an_update(void **state)
         { "old = 'PAID' and old.old = \"new\" and changed(old) and not changed(id)", true, 0 },
         { "binary old = 'PAID'", false, 0 },
         { "`a b` like '50\\% ün_\\_%' and `A B` not like '5\\%%'", true, 0 },
-        { "old like '%a%d' and old like '%' and old not like '%a' and old not like '_____'", true, 0 },
+        { "old like '%a%d' and old like '%' and old not like '%a' and old not like '_____'", true,
+          0 },
         { "note = null or note != 1 or not note = 1", false, 0 },
         { "id not in (1, null)", false, 0 },
         { "note <=> null and not id <=> null and id is not null", true, 0 },

@@ -121,7 +121,8 @@ static void a_costly_pattern_fails_rather_than_guesses(void **state)
 {
     (void)state;
     struct rules *rules = rules_of(RULE_INCLUDE, "/(a|aa)+\\.(b|c)/");
-    struct table *table = table_new("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "t", 0);
+    struct table *table =
+        table_new("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "t", 0);
     struct change change = { .op = OP_INSERT, .table = table };
     struct row row = { .table = table };
     struct fault fault;
@@ -178,7 +179,8 @@ static void the_survey_suggests_near_names(void **state)
         { RULE_EXCLUDE, "shpo\\..*", "matches no table; nearest: shop" },
         { RULE_MASK, "shop.users.emial", "matches no column; nearest: email" },
         { RULE_DROP, "crm.users.email", "matches no selected table" },
-        { RULE_WHERE, "id = 1 and totl > 5", "'totl', a column that no selected table has; nearest: total" },
+        { RULE_WHERE, "id = 1 and totl > 5",
+          "'totl', a column that no selected table has; nearest: total" },
     };
     struct inventory inventory = { 0 };
     text_list_add(&inventory_add(&inventory, "shop", "users")->columns, "email");

@@ -12,8 +12,8 @@ static void takes_passwords_as_they_are_pasted(void **state)
 {
     (void)state;
     static const char *const passwords[] = {
-        "plain", "p@ss", "a:b:c", "a/b",     "123/456", "a#b",  "a?b",  "a?b=c",
-        "@",     "100%", "%zz",   "p@ss/w@", "[x]",     "a,b",  "é ü",  "a://b", "%00",
+        "plain", "p@ss", "a:b:c",   "a/b", "123/456", "a#b", "a?b",   "a?b=c", "@",
+        "100%",  "%zz",  "p@ss/w@", "[x]", "a,b",     "é ü", "a://b", "%00",
     };
     for (size_t i = 0; i < COUNT_OF(passwords); i++) {
         char *text = memory_format("MySQL://tap:%s@db1:3307/shop?note=a@b", passwords[i]);

@@ -14,12 +14,12 @@ struct help {
 
 const char *command_group_title(enum command_group group)
 {
-static const char *const group_names[COMMANDS_GROUP_COUNT] = {
-    [COMMANDS_STREAM] = "The stream",   [COMMANDS_MOVE] = "Moving",
-    [COMMANDS_TABLES] = "Tables",       [COMMANDS_INVESTIGATE] = "Looking into it",
-    [COMMANDS_FILTER] = "Filters",      [COMMANDS_FORWARD] = "Forwards",
-    [COMMANDS_GENERAL] = "The console",
-};
+    static const char *const group_names[COMMANDS_GROUP_COUNT] = {
+        [COMMANDS_STREAM] = "The stream",   [COMMANDS_MOVE] = "Moving",
+        [COMMANDS_TABLES] = "Tables",       [COMMANDS_INVESTIGATE] = "Looking into it",
+        [COMMANDS_FILTER] = "Filters",      [COMMANDS_FORWARD] = "Forwards",
+        [COMMANDS_GENERAL] = "The console",
+    };
     return group_names[group];
 }
 
