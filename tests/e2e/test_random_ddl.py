@@ -1,0 +1,56 @@
+"""Random DDL sequences against information_schema. ROWTAP_SEED chooses others."""
+
+import os
+
+import pytest
+
+from support.random_ddl import RandomDdl
+from support.values import assert_same_rows
+
+SEED = int(os.environ.get("ROWTAP_SEED", "1"))
+SERVERS = ("mysql", "mariadb", "mariadb-full", "mysql-5.7", "mysql-8.0", "mysql-9")
+
+
+def length(server):
+    return 120 if server.is_mariadb or server.version[:2] == (8, 4) else 30
+
+
+def inserts(changes, ddl):
+    rows = [change for change in changes if change["op"] == "insert"]
+    assert [row["table"] for row in rows] == [expected.table for expected in ddl.expected]
+    return zip(rows, ddl.expected)
+
+
+def assert_exact(change, expected):
+    assert list(change["after"]) == list(expected.row), expected.statement
+    assert_same_rows([change["after"]], [expected.row], expected.statement)
+    assert set(change["key"] or ()) == expected.key, expected.statement
+
+
+@pytest.mark.servers(*SERVERS)
+def test_following_ddl_needs_no_catalog(db, rowtap):
+    ddl = RandomDdl(db, SEED)
+    ddl.create_tables()
+    ddl.run(length(db.server))
+    result = rowtap("tail", *db.server.binlog_files(), "--from", db.start, "--include", db.name)
+    for change, expected in inserts(result.changes, ddl):
+        assert_exact(change, expected)
+
+
+@pytest.mark.servers(*SERVERS)
+def test_going_backwards_never_guesses(db, rowtap):
+    ddl = RandomDdl(db, SEED + 1000)
+    db.sql("SET sql_log_bin = 0")
+    ddl.create_tables()
+    db.sql("SET sql_log_bin = 1")
+    ddl.run(length(db.server) // 3)
+    named = 0
+    for change, expected in inserts(rowtap.tail(db), ddl):
+        for place, (name, right) in enumerate(zip(change["after"], expected.row)):
+            assert name in (right, f"@{place + 1}"), expected.statement
+            named += name == right
+        assert set(change["key"] or expected.key) == expected.key, expected.statement
+        for name, value in change["after"].items():
+            if type(value) is int and type(expected.row.get(name)) is int and value >= 0:
+                assert value == expected.row[name], expected.statement
+    assert named > 0
