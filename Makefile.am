@@ -89,6 +89,7 @@ libcore_a_SOURCES += core/schema/secrets.c core/schema/secrets.h
 libcore_a_SOURCES += core/schema/statement.c core/schema/statement.h
 
 # core/source
+libcore_a_SOURCES += core/source/catalog_labels.c core/source/catalog_labels.h
 libcore_a_SOURCES += core/source/client.c core/source/client.h
 libcore_a_SOURCES += core/source/connection.c core/source/connection.h
 libcore_a_SOURCES += core/source/copy.c core/source/copy.h
@@ -331,6 +332,7 @@ TESTS = $(check_PROGRAMS)
 if HAVE_CMOCKA
 LDADD = $(LIBCORE) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/test_damaged_rows
+check_PROGRAMS += tests/unit/test_ddl
 check_PROGRAMS += tests/unit/test_meter
 check_PROGRAMS += tests/unit/test_expressions tests/unit/test_patterns tests/unit/test_url
 check_PROGRAMS += tests/unit/test_positions

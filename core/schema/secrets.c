@@ -13,11 +13,11 @@ static const char replacement[] = "'<secret>'";
 static const char harmless_after[] =
     "@ , USER WITH VIA OR FOR TO HOST DATABASE SOCKET WRAPPER OWNER";
 static const char *const announcements[] = {
-    "IDENTIFIED",         "SET PASSWORD",
-    "CREATE SERVER",      "REPLACE SERVER",
-    "ALTER SERVER",       "CHANGE MASTER",
-    "CHANGE REPLICATION", "START SLAVE",
-    "START REPLICA",      "START GROUP_REPLICATION",
+    "IDENTIFIED BY",           "IDENTIFIED WITH", "IDENTIFIED VIA",
+    "IDENTIFIED AS",           "SET PASSWORD",    "CREATE SERVER",
+    "REPLACE SERVER",          "ALTER SERVER",    "CHANGE MASTER",
+    "CHANGE REPLICATION",      "START SLAVE",     "START REPLICA",
+    "START GROUP_REPLICATION",
 };
 /* Table options of FEDERATED, CONNECT and Spider. */
 static const char connection_options[] = "CONNECTION OPTION_LIST REMOTE_PASSWORD";

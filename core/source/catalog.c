@@ -5,6 +5,7 @@
 #include "core/schema/definition_text.h"
 #include "core/schema/describe.h"
 #include "core/schema/literal.h"
+#include "core/source/catalog_labels.h"
 
 enum {
     ERROR_DATABASE_DENIED = 1044,
@@ -84,6 +85,13 @@ bool catalog_read_definition(struct server *server, struct table_name table,
         return true;
     *definition = definition_from_text(row[1], table.db, &dialect);
     *finding = *definition ? CATALOG_FOUND : CATALOG_NOT_UNDERSTOOD;
+    if (*definition && memchr(row[1].data, '?', row[1].size)) {
+        dialect.author = AUTHOR_ROWTAP;
+        struct definition *printed = definition_from_text(row[1], table.db, &dialect);
+        if (printed)
+            catalog_recover_labels(server, table, printed, *definition);
+        definition_release(printed);
+    }
     return true;
 }
 

@@ -183,10 +183,11 @@ def test_a_statement_is_read_in_its_own_mode_and_character_set(db, rowtap):
     db.sql("""CREATE TABLE "a" ("x""y" ENUM('c:\\', 'd'), r REAL) CHARSET utf8mb4""")
     db.sql("SET sql_mode = ''; INSERT INTO a VALUES (1, 0.5)")
     # In Shift JIS the second byte of 表 is a backslash.
-    db.script("SET NAMES sjis; CREATE TABLE b (`表` ENUM('表', '裏')) CHARSET utf8mb4;".encode("sjis")
-              .replace(b"SET NAMES sjis;", b"charset sjis\n"))
-    db.script("charset latin1\nCREATE TABLE c (größe INT /*!99999 UNSIGNED */ /*!40000 , f INT */);"
-              .encode("latin1"))
+    for charset, statement in [
+            ("sjis", "CREATE TABLE b (`表` ENUM('表', '裏')) CHARSET utf8mb4"),
+            ("latin1", "CREATE TABLE c (größe INT /*!99999 UNSIGNED */ /*!40000 , f INT */)")]:
+        db.server.run_tool("mysql", f"--default-character-set={charset}", "--comments", db.name,
+                           stdin=statement.encode(charset))
     db.sql("INSERT INTO b VALUES (1); INSERT INTO c VALUES (-1, 2)")
     changes = tail_files(rowtap, db).changes
     assert afters(changes) == [{'x"y': "c:\\", "r": 0.5}, {"表": "表"}, {"größe": -1, "f": 2}]

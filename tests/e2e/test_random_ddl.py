@@ -22,9 +22,9 @@ def inserts(changes, ddl):
 
 
 def assert_exact(change, expected):
-    assert list(change["after"]) == list(expected.row), expected.statement
-    assert_same_rows([change["after"]], [expected.row], expected.statement)
-    assert set(change["key"] or ()) == expected.key, expected.statement
+    assert list(change["after"]) == list(expected.row), expected.story
+    assert_same_rows([change["after"]], [expected.row], expected.story)
+    assert set(change["key"] or ()) == expected.key, expected.story
 
 
 @pytest.mark.servers(*SERVERS)
@@ -47,10 +47,11 @@ def test_going_backwards_never_guesses(db, rowtap):
     named = 0
     for change, expected in inserts(rowtap.tail(db), ddl):
         for place, (name, right) in enumerate(zip(change["after"], expected.row)):
-            assert name in (right, f"@{place + 1}"), expected.statement
+            # A dropped column is spelled as the ALTER spelled it.
+            assert name.lower() in (right.lower(), f"@{place + 1}"), expected.story
             named += name == right
-        assert set(change["key"] or expected.key) == expected.key, expected.statement
+        assert set(change["key"] or expected.key) == expected.key, expected.story
         for name, value in change["after"].items():
             if type(value) is int and type(expected.row.get(name)) is int and value >= 0:
-                assert value == expected.row[name], expected.statement
+                assert value == expected.row[name], expected.story
     assert named > 0

@@ -35,7 +35,7 @@ LITERALS = {"bit": "1", "year": "2001", "date": "'2001-02-03'", "time": "'04:05:
 
 @dataclass
 class Expected:
-    statement: str
+    story: str
     table: str
     row: Row
     key: set[str]
@@ -47,6 +47,7 @@ class RandomDdl:
         self.random = random.Random(seed)
         self.types = TYPES + (MARIADB_TYPES if db.server.is_mariadb else [])
         self.expected: list[Expected] = []
+        self.done: list[str] = []
 
     def create_tables(self) -> None:
         for table in TABLES[:3]:
@@ -58,13 +59,14 @@ class RandomDdl:
             statement, tables = self._statement()
             if self._try(statement):
                 for table in tables:
-                    self._insert(statement, table)
+                    self._insert(table)
 
     def _try(self, statement: str) -> bool:
         try:
             self.db.sql(statement)
         except pymysql.MySQLError:
             return False
+        self.done.append(statement)
         return True
 
     def _name(self, name: str) -> str:
@@ -143,12 +145,13 @@ class RandomDdl:
                            " AND table_name = %s ORDER BY ordinal_position", self.db.name, table)
         return [(name, _text(kind), _text(declared), _text(key)) for name, kind, declared, key in rows]
 
-    def _insert(self, statement: str, table: str) -> None:
+    def _insert(self, table: str) -> None:
         columns = self._columns(table)
         values = [_literal(place, kind, declared) for place, (_, kind, declared, _) in enumerate(columns)]
         self.db.sql(f"INSERT INTO {quote_name(table)} VALUES ({', '.join(values)})")
         key = {name for name, _, _, role in columns if role == "PRI"}
-        self.expected.append(Expected(statement, table, self.db.rows(table)[0], key))
+        story = "\n".join([done for done in self.done if table in done][-8:])
+        self.expected.append(Expected(story, table, self.db.rows(table)[0], key))
         self.db.sql(f"SET sql_log_bin = 0; DELETE FROM {quote_name(table)}; SET sql_log_bin = 1")
 
 
