@@ -207,6 +207,7 @@ static void copy_options(struct forward *forward, const struct forward_options *
     options->settings = json_deep_copy(given->settings);
     options->rules = forward->course.rules = rules_copy(given->rules);
     rules_set_listener(forward->course.rules, given->listener);
+    rules_set_inventory(forward->course.rules, given->seen);
 }
 
 struct forward *forward_start(const struct forward_options *options)

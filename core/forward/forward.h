@@ -34,6 +34,7 @@ struct forward_options {
     /* Options for sinks, such as "format", by their names on the command line. Each value is a
      * string, or for a repeatable option an array of them. May be NULL. */
     json_t *settings;
+    struct inventory *seen; /* NULL, or gets the log's tables: read it after forward_finish */
     const struct listener *listener; /* called on the forward's thread */
 };
 

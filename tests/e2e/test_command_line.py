@@ -60,8 +60,8 @@ def test_reference_matches_the_tables(rowtap, name, path):
 
 
 def test_manual_page_is_valid():
-    result = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", "rowtap.1"], check=True,
-                            cwd=ROOT / "docs/packaging", capture_output=True, text=True)
+    result = subprocess.run(["groff", "-k", "-man", "-ww", "-Tutf8", "-P-cbou", "rowtap.1"], check=True,
+                            cwd=ROOT / "docs/packaging", capture_output=True, encoding="utf-8")
     assert result.stderr == "" and "(shop\\..*)" in result.stdout
 
 

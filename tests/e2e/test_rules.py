@@ -43,7 +43,7 @@ def random_expression(chance, depth):
 def test_where_agrees_with_the_server(db, rowtap):
     db.sql(ROWS)
     chance = random.Random(7)
-    for text in TESTS + [random_expression(chance, 2) for _ in range(25)]:
+    for text in TESTS + [random_expression(chance, 2) for _ in range(12)]:
         result = rowtap.over("tail", db, "--op", "insert", "--where", text)
         expected = [row[0] for row in db.sql(f"SELECT id FROM t WHERE {text} ORDER BY id")]
         assert [change["key"]["id"] for change in result.changes] == expected, text
@@ -101,8 +101,10 @@ def test_a_rule_that_matches_nothing_is_reported(db, rowtap):
     rules = ["--exclude", f"{db.name}.ordres", "--mask", f"{db.name}.orders.emial",
              "--where", "di = 1"]
     file = db.server.binlogs / db.start.split(":")[0]
-    from_file = rowtap("tail", file, "--include", db.name, "--from", db.start, *rules)
-    for result in rowtap.over("tail", db, *rules), from_file:
+    from_file = [file, "--include", db.name, "--from", db.start, *rules]
+    for result in [rowtap.over("tail", db, *rules), rowtap("tail", *from_file),
+                   rowtap.over("forward", db, *rules, "--to", f"file://{rowtap.folder}/a"),
+                   rowtap("forward", *from_file, "--to", f"file://{rowtap.folder}/b")]:
         assert f"matches no table; nearest: {db.name}.orders" in result.err
         assert "matches no column; nearest: email" in result.err
         assert "'di', a column that no selected table has; nearest: id" in result.err

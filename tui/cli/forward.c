@@ -88,15 +88,17 @@ enum exit_status forward_main(struct job *job)
 {
     struct signals *signals = signals_start(NULL, NULL);
     job->forward.listener = report_listener();
-    struct forward *forward = forward_start(&job->forward);
     struct inventory seen = { 0 };
+    job->forward.seen = source_is_server(&job->source) ? NULL : &seen;
+    struct forward *forward = forward_start(&job->forward);
     rule_warnings_start(job, &seen, signals_cancel(signals));
-    rule_warnings_finish(job, &seen, false);
     watch(forward, signals_cancel(signals));
     forward_finish(forward);
     struct forward_status status;
     forward_get_status(forward, &status);
     forward_free(forward);
+    rule_warnings_finish(job, &seen,
+                         status.state == FORWARD_DONE && !cancel_is_triggered(signals_cancel(signals)));
     signals_stop(signals);
     return report_end(&status);
 }

@@ -68,14 +68,14 @@ static void add_console_synopsis(struct buffer *out, const struct command *comma
         buffer_format(out, command->prompt ? " %s" : " [%s]", command->argument);
 }
 
-/* "D Del (in filters)" */
+/* "D Del (after f)" */
 static void add_console_keys(struct buffer *out, const struct command *command)
 {
     char name[8];
     for (size_t i = 0; i < COUNT_OF(command->keys) && command->keys[i]; i++)
         buffer_format(out, "%s%s", i > 0 ? " " : "", press_name(command->keys[i], name));
     if (command->view && command->keys[0])
-        buffer_format(out, " (in %s)", command->view->name);
+        buffer_format(out, " (after %s)", command->view->name);
 }
 
 static void add_roff_line(struct buffer *out, const char *prefix, const char *text)
@@ -155,7 +155,7 @@ static void add_roff_console(struct buffer *out, enum command_group group)
 
 void reference_add_manual(struct buffer *out)
 {
-    buffer_add_text(out, ".\\\" " MADE_BY "\n.TH ROWTAP 1\n.nh\n.ad l\n"
+    buffer_add_text(out, ".\\\" -*- coding: UTF-8 -*-\n.\\\" " MADE_BY "\n.TH ROWTAP 1\n.nh\n.ad l\n"
                          ".SH NAME\nrowtap \\- " HELP_TAGLINE "\n"
                          ".SH SYNOPSIS\n.B rowtap\n[COMMAND] [SOURCE] [OPTION]...\n"
                          ".SH DESCRIPTION\n"
