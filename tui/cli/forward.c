@@ -97,8 +97,8 @@ enum exit_status forward_main(struct job *job)
     struct forward_status status;
     forward_get_status(forward, &status);
     forward_free(forward);
-    rule_warnings_finish(job, &seen,
-                         status.state == FORWARD_DONE && !cancel_is_triggered(signals_cancel(signals)));
+    rule_warnings_finish(
+        job, &seen, status.state == FORWARD_DONE && !cancel_is_triggered(signals_cancel(signals)));
     signals_stop(signals);
     return report_end(&status);
 }

@@ -155,13 +155,14 @@ static void add_roff_console(struct buffer *out, enum command_group group)
 
 void reference_add_manual(struct buffer *out)
 {
-    buffer_add_text(out, ".\\\" -*- coding: UTF-8 -*-\n.\\\" " MADE_BY "\n.TH ROWTAP 1\n.nh\n.ad l\n"
-                         ".SH NAME\nrowtap \\- " HELP_TAGLINE "\n"
-                         ".SH SYNOPSIS\n.B rowtap\n[COMMAND] [SOURCE] [OPTION]...\n"
-                         ".SH DESCRIPTION\n"
-                         "rowtap attaches to a server as a replica, or reads its binlog files. It "
-                         "needs the privileges SELECT, REPLICATION SLAVE and REPLICATION CLIENT, "
-                         "and never writes to the server.\n");
+    buffer_add_text(out,
+                    ".\\\" -*- coding: UTF-8 -*-\n.\\\" " MADE_BY "\n.TH ROWTAP 1\n.nh\n.ad l\n"
+                    ".SH NAME\nrowtap \\- " HELP_TAGLINE "\n"
+                    ".SH SYNOPSIS\n.B rowtap\n[COMMAND] [SOURCE] [OPTION]...\n"
+                    ".SH DESCRIPTION\n"
+                    "rowtap attaches to a server as a replica, or reads its binlog files. It "
+                    "needs the privileges SELECT, REPLICATION SLAVE and REPLICATION CLIENT, "
+                    "and never writes to the server.\n");
     add_roff_line(out, ".PP\n", HELP_SOURCE);
     buffer_add_text(out, ".SH COMMANDS\n");
     add_roff_commands(out);
