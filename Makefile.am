@@ -7,6 +7,8 @@ bin_PROGRAMS = rowtap
 noinst_LIBRARIES = libcore.a
 LIBCORE = libcore.a $(CORE_LIBS) $(MYSQL_LIBS) -lstdc++ -lm
 rowtap_LDADD = $(LIBCORE) $(NCURSES_LIBS) $(MONGOC_LIBS) $(CURL_LIBS) $(RDKAFKA_LIBS)
+# Linking all of core makes a name that is defined twice an error.
+rowtap_LDFLAGS = -Wl,--whole-archive,libcore.a,--no-whole-archive
 
 libcore_a_SOURCES =
 rowtap_SOURCES =

@@ -29,10 +29,10 @@ static inline struct buffer *arena_draft(struct arena *arena)
     return &arena->draft;
 }
 
-/* Not zeroed; aligned to 8 bytes. */
+/* Not zeroed; aligned for any type. */
 static inline void *arena_take(struct arena *arena, size_t size)
 {
-    size_t rounded = (size | 7U) + 1;
+    size_t rounded = (size | (_Alignof(max_align_t) - 1)) + 1;
     if (__builtin_expect(arena->left < rounded, 0))
         arena_grow(arena, rounded);
     void *room = arena->next;

@@ -251,7 +251,7 @@ static void accept_line(struct console *console)
     const char *typed = buffer_text(&prompt->editor.text);
     bool is_blank = !typed[strspn(typed, " ")];
     char *line = memory_format("%s%s%s", name, space, typed);
-    char *public = without_secrets(prompt, secrets_remove);
+    char *public = without_secrets(prompt, secrets_leave_out);
     char *remembered = memory_format("%s%s%s", name, space, public);
     close_prompt(prompt);
     if (!is_blank) {

@@ -60,7 +60,7 @@ char *secrets_mask(const char *text, bool is_address)
     return mask(text, is_address, false, '*');
 }
 
-char *secrets_remove(const char *text, bool is_address)
+char *secrets_leave_out(const char *text, bool is_address)
 {
     char *masked = mask(text, is_address, true, '\n');
     char *end = masked;

@@ -8,4 +8,4 @@
 /* The same length, with a star for each byte that is or may become secret. */
 char *secrets_mask(const char *text, bool is_address);
 /* Without those bytes. */
-char *secrets_remove(const char *text, bool is_address);
+char *secrets_leave_out(const char *text, bool is_address);
