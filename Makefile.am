@@ -214,6 +214,32 @@ libcore_a_SOURCES += core/forward/visibility.c core/forward/visibility.h
 
 # sinks
 rowtap_SOURCES += sinks/sinks.c sinks/sinks.h
+rowtap_SOURCES += sinks/template.c sinks/template.h
+if HAVE_CURL
+rowtap_SOURCES += sinks/http.c sinks/http.h
+endif
+
+# sinks/files
+rowtap_SOURCES += sinks/files/batch.c sinks/files/batch.h
+rowtap_SOURCES += sinks/files/compressor.c sinks/files/compressor.h
+rowtap_SOURCES += sinks/files/files.c sinks/files/files.h
+rowtap_SOURCES += sinks/files/layout.c sinks/files/layout.h
+rowtap_SOURCES += sinks/files/local_store.c
+rowtap_SOURCES += sinks/files/publisher.c sinks/files/publisher.h
+rowtap_SOURCES += sinks/files/store.h
+if HAVE_CURL
+rowtap_SOURCES += sinks/files/webhdfs.c sinks/files/webhdfs.h
+rowtap_SOURCES += sinks/files/webhdfs_store.c
+endif
+
+# sinks/kafka
+if HAVE_RDKAFKA
+rowtap_SOURCES += sinks/kafka/canal_rules.c sinks/kafka/canal_rules.h
+rowtap_SOURCES += sinks/kafka/client.c sinks/kafka/client.h
+rowtap_SOURCES += sinks/kafka/kafka.c sinks/kafka/kafka.h
+rowtap_SOURCES += sinks/kafka/outbox.c sinks/kafka/outbox.h
+rowtap_SOURCES += sinks/kafka/router.c sinks/kafka/router.h
+endif
 
 # sinks/mongodb
 rowtap_SOURCES += sinks/mongodb/bulk.c sinks/mongodb/bulk.h
@@ -239,9 +265,6 @@ rowtap_SOURCES += sinks/mongodb/shortcuts.c sinks/mongodb/shortcuts.h
 rowtap_SOURCES += sinks/mongodb/staging.c sinks/mongodb/staging.h
 rowtap_SOURCES += sinks/mongodb/structure.c sinks/mongodb/structure.h
 rowtap_SOURCES += sinks/sinks.h
-if HAVE_CURL
-rowtap_SOURCES += sinks/http.c sinks/http.h
-endif
 
 # tui/cli
 rowtap_SOURCES += tui/cli/forward.c

@@ -5,10 +5,16 @@
 #include "config.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
+#include "sinks/files/files.h"
+#include "sinks/kafka/kafka.h"
 #include "sinks/mongodb/mongodb.h"
 
 const struct sink_type *const sink_types[] = {
     &mongodb_sink,
+    &files_sink,
+#ifdef HAVE_RDKAFKA
+    &kafka_sink,
+#endif
     NULL,
 };
 

@@ -80,13 +80,13 @@ bool file_replace(const char *path, struct bytes contents, struct fault *fault)
     return ok && file_sync_parent(path, fault);
 }
 
-bool file_make_folders(const char *path, struct fault *fault)
+bool file_make_shared_folders(const char *path, mode_t mode, struct fault *fault)
 {
     char *copy = memory_format("%s/", path);
     bool ok = true;
     for (char *slash = strchr(copy + 1, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (mkdir(copy, S_IRWXU) == 0)
+        if (mkdir(copy, mode) == 0)
             ok = file_sync_parent(copy, fault);
         else if (errno != EEXIST)
             ok = file_fault(fault, "make the folder", copy);
@@ -123,4 +123,9 @@ bool file_open_temporary(int *descriptor, struct fault *fault)
         file_temporary_fault(fault, "make");
     free(path);
     return *descriptor >= 0;
+}
+
+bool file_make_folders(const char *path, struct fault *fault)
+{
+    return file_make_shared_folders(path, S_IRWXU, fault);
 }

@@ -1,6 +1,8 @@
 /* Files that are private to the user and survive a crash. A full disk is FAULT_RETRY. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "core/base/buffer.h"
 #include "core/base/fault.h"
 
@@ -20,3 +22,5 @@ bool file_make_folders(const char *path, struct fault *fault);
 bool file_open_temporary(int *descriptor, struct fault *fault);
 /* As file_fault, for such a file. */
 bool file_temporary_fault(struct fault *fault, const char *verb);
+/* The same, for folders that others may be let into. */
+bool file_make_shared_folders(const char *path, mode_t mode, struct fault *fault);

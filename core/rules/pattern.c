@@ -308,8 +308,10 @@ static int run(struct pattern *pattern, const char *db, const char *name, const 
     struct buffer *subject = &pattern->subject;
     subject->size = 0;
     buffer_add_text(subject, db);
-    buffer_add_char(subject, pattern->separator);
-    buffer_add_text(subject, name);
+    if (name) {
+        buffer_add_char(subject, pattern->separator);
+        buffer_add_text(subject, name);
+    }
     if (column) {
         buffer_add_char(subject, pattern->separator);
         buffer_add_text(subject, column);

@@ -16,7 +16,7 @@ void pattern_split_list(const char *text, struct text_list *items);
 struct pattern *pattern_new(const char *text, enum pattern_scope scope, struct fault *fault);
 void pattern_free(struct pattern *pattern);
 
-/* `column` is NULL for a pattern of tables. */
+/* `column` is NULL for a pattern of tables. With no `name`, an expression sees `db` alone. */
 enum pattern_answer pattern_match(struct pattern *pattern, const char *db, const char *name,
                                   const char *column);
 /* Whether it could match some table of the database; or, given `name`, some column of the table. */
