@@ -11,6 +11,8 @@ import pytest
 from support import install
 from support.cases import case_names, load_case
 from support.database import Database
+from support.hdfs import Hdfs
+from support.kafka import Kafka, MockKafka, any_kafka
 from support.mongodb import MongoDB
 from support.mysql import MySQL
 from support.paths import ORACLE_PROGRAM, PROGRAM
@@ -139,3 +141,19 @@ def rowtap_oracle(tmp_path: Path, cleanup: ExitStack) -> Iterator[Rowtap]:
     install.prefix("mysql-8.4")
     with closing(Rowtap(ORACLE_PROGRAM, tmp_path)) as runner:
         yield runner
+
+
+@pytest.fixture(scope="session")
+def hdfs() -> Iterator[Hdfs]:
+    with Hdfs() as shared:
+        yield shared
+
+
+@pytest.fixture
+def kafka(cleanup: ExitStack) -> Kafka:
+    return cleanup.enter_context(closing(any_kafka()))
+
+
+@pytest.fixture
+def mock_kafka(cleanup: ExitStack) -> MockKafka:
+    return cleanup.enter_context(closing(MockKafka()))

@@ -75,7 +75,7 @@ static bool open_stores(struct files *files, const struct sink_options *options,
     if (*folder)
         publisher->stores[publisher->store_count++] = files->local_copy =
             local_store_open(folder, mode);
-    return publisher_start(publisher, options, fault);
+    return true;
 }
 
 static bool read_settings(struct files *files, const struct sink_options *options,
@@ -113,7 +113,7 @@ static void files_close(struct sink *sink)
     free(files);
 }
 
-static struct sink *files_open(const struct sink_options *options, struct fault *fault)
+static struct files *files_new(const struct sink_options *options, struct fault *fault)
 {
     struct url url;
     if (!url_parse(options->url, &url, fault))
@@ -124,12 +124,35 @@ static struct sink *files_open(const struct sink_options *options, struct fault 
     files->batch.layout = &files->layout;
     files->batch.compressor = &files->compressor;
     files->batch.publisher = &files->publisher;
-    if (read_settings(files, options, fault) && open_stores(files, options, fault)) {
-        expire_local_copies(files);
-        return &files->base;
-    }
+    if (read_settings(files, options, fault) && open_stores(files, options, fault))
+        return files;
     files_close(&files->base);
     return NULL;
+}
+
+static struct sink *files_open(const struct sink_options *options, struct fault *fault)
+{
+    struct files *files = files_new(options, fault);
+    if (!files)
+        return NULL;
+    if (!publisher_start(&files->publisher, options, fault)) {
+        files_close(&files->base);
+        return NULL;
+    }
+    expire_local_copies(files);
+    return &files->base;
+}
+
+static bool files_probe(const struct sink_options *options, struct fault *fault)
+{
+    struct files *files = files_new(options, fault);
+    if (!files)
+        return false;
+    bool fit = true;
+    for (size_t i = 0; fit && i < files->publisher.store_count; i++)
+        fit = files->publisher.stores[i]->type->probe(files->publisher.stores[i], fault);
+    files_close(&files->base);
+    return fit;
 }
 
 static bool files_write(struct sink *sink, const struct row *row, uint64_t serial,
@@ -186,6 +209,7 @@ static const char *const schemes[] = {
 const struct sink_type files_sink = {
     .schemes = schemes,
     .open = files_open,
+    .probe = files_probe,
     .flush = files_flush,
     .saved = files_saved,
     .close = files_close,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -27,6 +28,17 @@ static const char *whole_path(struct store *store, const char *path)
     buffer_add_text(&local->path, local->root);
     buffer_add_text(&local->path, *local->root || *path ? path : "/");
     return buffer_text(&local->path);
+}
+
+static bool probe(struct store *store, struct fault *fault)
+{
+    char *copy = memory_text(whole_path(store, ""));
+    char *folder = copy;
+    while (access(folder, F_OK) != 0 && errno == ENOENT && strcmp(folder, ".") != 0)
+        folder = dirname(folder);
+    bool writable = access(folder, W_OK | X_OK) == 0 || file_fault(fault, "write in", folder);
+    free(copy);
+    return writable;
 }
 
 static bool make_folder(struct store *store, const char *path, struct fault *fault)
@@ -138,6 +150,7 @@ static void close_store(struct store *store)
 struct store *local_store_open(const char *root, mode_t file_mode)
 {
     static const struct store_type type = {
+        .probe = probe,
         .make_folder = make_folder,
         .append = append,
         .seal = seal,

@@ -20,6 +20,8 @@ struct store {
 };
 
 struct store_type {
+    /* Whether it is likely to take files. Changes nothing. */
+    bool (*probe)(struct store *store, struct fault *fault);
     /* With its parents. It may be there already. */
     bool (*make_folder)(struct store *store, const char *path, struct fault *fault);
     bool (*append)(struct store *store, const struct store_draft *draft, struct bytes bytes,

@@ -73,6 +73,11 @@ static bool read_size(struct webhdfs_store *hdfs, const char *path, int64_t *siz
     return answered;
 }
 
+static bool probe(struct store *store, struct fault *fault)
+{
+    return read_size((struct webhdfs_store *)store, "", &(int64_t){ 0 }, fault);
+}
+
 static bool report_refusal(const struct webhdfs_store *hdfs, const char *verb, const char *path,
                            struct fault *fault)
 {
@@ -190,6 +195,7 @@ struct store *webhdfs_store_open(const struct sink_options *options, const struc
                                  const char *root, mode_t file_mode, struct fault *fault)
 {
     static const struct store_type type = {
+        .probe = probe,
         .make_folder = make_folder,
         .append = append,
         .seal = seal,

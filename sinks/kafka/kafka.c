@@ -84,6 +84,14 @@ static struct sink *kafka_open(const struct sink_options *options, struct fault 
     return NULL;
 }
 
+static bool kafka_probe(const struct sink_options *options, struct fault *fault)
+{
+    struct sink *sink = kafka_open(options, fault);
+    if (sink)
+        kafka_close(sink);
+    return sink != NULL;
+}
+
 /* Each message stands alone, so a format with a memory starts afresh for each. */
 static bool format_value(struct kafka *kafka, const struct row *row, struct fault *fault)
 {
@@ -178,6 +186,7 @@ static bool kafka_flush(struct sink *sink, json_t **state, struct fault *fault)
 const struct sink_type kafka_sink = {
     .schemes = (const char *const[]){ "kafka", NULL },
     .open = kafka_open,
+    .probe = kafka_probe,
     .flush = kafka_flush,
     .close = kafka_close,
     .log = &(const struct sink_log){ .write = kafka_write, .idle = kafka_idle },

@@ -43,6 +43,7 @@ struct signals *signals_start(void (*on_hangup)(void *context), void *context)
     signals->on_hangup = on_hangup;
     signals->context = context;
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 
     sigemptyset(&signals->awaited);
     sigaddset(&signals->awaited, SIGINT);
