@@ -41,8 +41,9 @@ void template_expand(struct buffer *out, const char *text, const struct template
         else if (take(&text, "{table}"))
             style->add_name(out, values->name);
         else if (take(&text, "{date}"))
-            text_add_moment(out, &(struct value){ .kind = VALUE_DATE,
-                                                  .moment = moment_from_epoch_us(values->time_us) });
+            text_add_moment(out,
+                            &(struct value){ .kind = VALUE_DATE,
+                                             .moment = moment_from_epoch_us(values->time_us) });
         else
             buffer_add_char(out, *text++);
     }

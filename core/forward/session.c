@@ -353,7 +353,7 @@ static struct session new_session(struct course *course)
         .sink_options = { .url = options->to,
                           .name = options->name,
                           .as_log = as_log,
-                          .wants_ddl = rules_name_op(course->rules, OP_DDL),
+                          .wants_ddl = rules_name_statements(course->rules),
                           .settings = options->settings,
                           .fence = course->state->fence,
                           .state = course->state,

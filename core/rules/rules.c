@@ -226,9 +226,9 @@ void rules_set_inventory(struct rules *rules, struct inventory *inventory)
     rules->inventory = inventory;
 }
 
-bool rules_name_op(const struct rules *rules, enum change_op op)
+bool rules_name_statements(const struct rules *rules)
 {
-    return rules->ops & (1U << op);
+    return rules->ops & (1U << OP_DDL | 1U << OP_TRUNCATE | 1U << OP_STATEMENT);
 }
 
 bool rules_have(const struct rules *rules, enum rule_kind kind)

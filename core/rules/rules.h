@@ -50,8 +50,8 @@ void rules_set_listener(struct rules *rules, const struct listener *listener);
 /* Has each table that the rules are shown added to `inventory`, or to none. Not for copies. */
 struct inventory;
 void rules_set_inventory(struct rules *rules, struct inventory *inventory);
-/* Whether an enabled op rule asks for that operation. */
-bool rules_name_op(const struct rules *rules, enum change_op op);
+/* Whether an enabled op rule asks for DDL, truncates or other statements. */
+bool rules_name_statements(const struct rules *rules);
 /* Whether the op rules, if any, let it through. */
 bool rules_pass_op(const struct rules *rules, enum change_op op);
 /* Whether a rule of that kind is enabled. */

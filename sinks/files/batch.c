@@ -137,7 +137,8 @@ static bool seal_all(struct file_batch *batch, struct fault *fault)
         }
     }
     const char *kind = batch->formatter->format->suffix;
-    char *suffix = memory_format(".%s%s", kind ? kind : "json", compressor_suffix(batch->compressor));
+    char *suffix =
+        memory_format(".%s%s", kind ? kind : "json", compressor_suffix(batch->compressor));
     bool ended = publisher_end_batch(batch->publisher, folders, batch->first_us, suffix, fault);
     free(suffix);
     return ended;

@@ -201,7 +201,8 @@ static bool files_saved(struct sink *sink, struct fault *fault)
 static const char *const schemes[] = {
     "file",
 #ifdef HAVE_CURL
-    "webhdfs", "swebhdfs",
+    "webhdfs",
+    "swebhdfs",
 #endif
     NULL,
 };
@@ -213,5 +214,6 @@ const struct sink_type files_sink = {
     .flush = files_flush,
     .saved = files_saved,
     .close = files_close,
-    .log = &(const struct sink_log){ .write = files_write, .commit = files_commit, .due = files_due },
+    .log =
+        &(const struct sink_log){ .write = files_write, .commit = files_commit, .due = files_due },
 };

@@ -102,9 +102,8 @@ void layout_add_folder(const struct layout *layout, const struct template_values
                        struct buffer *out)
 {
     size_t i = 0;
-    while (i < layout->rule_count &&
-           pattern_match(layout->rules[i].pattern, values->db, values->name, NULL) !=
-               PATTERN_MATCHES)
+    while (i < layout->rule_count && pattern_match(layout->rules[i].pattern, values->db,
+                                                   values->name, NULL) != PATTERN_MATCHES)
         i++;
     template_expand(out, i < layout->rule_count ? layout->rules[i].folder : layout->usual, &style,
                     values);

@@ -63,10 +63,10 @@ bool publisher_end_batch(struct publisher *publisher, json_t *folders, int64_t t
     if (time_us > publisher->batch_us)
         publisher->batch_us = time_us;
     struct moment time = moment_from_epoch_us(publisher->batch_us);
-    publisher->file_name = memory_format("%04d%02d%02dT%02d%02d%02dZ-%010" PRIu64 "-%.*s%s",
-                                         time.year, time.month, time.day, time.hour, time.minute,
-                                         time.second, publisher->batch, SERIES_DIGITS_IN_NAME,
-                                         publisher->options->series, suffix);
+    publisher->file_name =
+        memory_format("%04d%02d%02dT%02d%02d%02dZ-%010" PRIu64 "-%.*s%s", time.year, time.month,
+                      time.day, time.hour, time.minute, time.second, publisher->batch,
+                      SERIES_DIGITS_IN_NAME, publisher->options->series, suffix);
     for (size_t i = 0; i < publisher->store_count; i++) {
         struct store *store = publisher->stores[i];
         if (!sync_folder(store, publisher->staging, fault))

@@ -157,7 +157,8 @@ static bool explain(const struct webhdfs *hdfs, struct fault *fault)
     const char *exception = exception_part(hdfs, "exception");
     const char *message = exception_part(hdfs, "message");
     enum fault_kind kind = FAULT_CONFIG;
-    const char *hint = "check that --to names the HTTP port of a NameNode or of HttpFS, and a folder";
+    const char *hint =
+        "check that --to names the HTTP port of a NameNode or of HttpFS, and a folder";
     if (has_raised(hdfs, "StandbyException")) {
         kind = FAULT_RETRY;
         hint = "list every NameNode: webhdfs://HOST:PORT,HOST:PORT/DIR";

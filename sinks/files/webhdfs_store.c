@@ -67,9 +67,10 @@ static bool read_size(struct webhdfs_store *hdfs, const char *path, int64_t *siz
     call.may_be_absent = true;
     json_t *answer = NULL;
     bool answered = webhdfs_call(hdfs->hdfs, &call, &answer, fault);
-    *size = answer ? json_integer_value(
-                         json_object_get(json_object_get(answer, "FileStatus"), "length"))
-                   : -1;
+    *size =
+        answer
+            ? json_integer_value(json_object_get(json_object_get(answer, "FileStatus"), "length"))
+            : -1;
     return answered;
 }
 
@@ -122,7 +123,8 @@ static bool seal(struct store *store, const struct store_draft *draft, struct fa
     int64_t size = 0;
     return webhdfs_create(hdfs->hdfs, &call, read_extent, &upload, draft->size, fault) &&
            read_size(hdfs, draft->path, &size, fault) &&
-           ((uint64_t)size == draft->size || report_refusal(hdfs, "keep all of", draft->path, fault));
+           ((uint64_t)size == draft->size ||
+            report_refusal(hdfs, "keep all of", draft->path, fault));
 }
 
 static bool rename_draft(struct webhdfs_store *hdfs, const char *draft, const char *path,

@@ -63,7 +63,8 @@ static bool set(rd_kafka_conf_t *conf, const char *name, const char *value, stru
 {
     if (can_lose_changes(name, value))
         return fault_set(fault, FAULT_USAGE, "leave it out",
-                         "-X %s would let the checkpoint pass changes that Kafka has not kept", name);
+                         "-X %s would let the checkpoint pass changes that Kafka has not kept",
+                         name);
     char error[ERROR_SIZE];
     rd_kafka_conf_res_t result = rd_kafka_conf_set(conf, name, value, error, sizeof error);
     bool quotes_secret = result == RD_KAFKA_CONF_INVALID && url_name_is_secret(bytes_of_text(name));

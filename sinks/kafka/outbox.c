@@ -89,9 +89,9 @@ static bool reject(struct outbox *outbox, struct posted *posted, rd_kafka_resp_e
         buffer_add_char(&identity, ' ');
     }
     buffer_format(&identity, "at %s:%" PRIu64, posted->file, posted->offset);
-    bool kept = row ? sink_reject_row(options, row, reason, fault)
-                    : sink_reject_message(options, buffer_text(&identity), letter->value, reason,
-                                          fault);
+    bool kept =
+        row ? sink_reject_row(options, row, reason, fault)
+            : sink_reject_message(options, buffer_text(&identity), letter->value, reason, fault);
     buffer_release(&identity);
     free(reason);
     return kept;
@@ -132,9 +132,9 @@ static bool resend_partition(struct outbox *outbox, struct posted *refused, stru
             return false;
         if (!send_letter(outbox, posted, NULL, fault))
             return false;
-        if (alone && !(kafka_client_drain(&outbox->client, fault) &&
-                       check_delivery(outbox, posted, fault) &&
-                       (!posted->error || reject(outbox, posted, posted->error, NULL, fault))))
+        if (alone &&
+            !(kafka_client_drain(&outbox->client, fault) && check_delivery(outbox, posted, fault) &&
+              (!posted->error || reject(outbox, posted, posted->error, NULL, fault))))
             return false;
     }
     return kafka_client_drain(&outbox->client, fault);

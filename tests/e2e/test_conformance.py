@@ -66,7 +66,7 @@ def test_outage_loses_nothing(rowtap, db, destination):
     said = len(process.err)
     db.many("INSERT INTO t VALUES (%s, 0, REPEAT('x', 500))", [(n,) for n in range(1, 400)])
     db.sql("UPDATE t SET n = 1")
-    process.wait_until(lambda: "again" in process.err[said:], "word of a retry")
+    process.wait_until(lambda: "retrying" in process.err[said:], "word of a retry")
     destination.up(process)
     expected = rowtap.tail(db)
     process.wait_until(lambda: not destination.problems(db, expected), "it to catch up")

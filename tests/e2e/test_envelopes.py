@@ -77,7 +77,8 @@ VALUES = [
 def fill_values(db):
     db.sql("SET sql_mode = ''; CREATE TABLE t ("
            + ", ".join(f"c{n} {value[0]}" for n, value in enumerate(VALUES))
-           + "); INSERT INTO t VALUES (" + ", ".join(value[1] for value in VALUES) + ")")
+           + ") CHARSET utf8mb4;"
+           "INSERT INTO t VALUES (" + ", ".join(value[1] for value in VALUES) + ")")
 
 
 def column(index):

@@ -97,7 +97,8 @@ def test_partitions_as_canal_chooses_them(rowtap, db, mock_kafka, arguments, exp
     db.sql("CREATE TABLE orders (id INT PRIMARY KEY); INSERT INTO orders VALUES (42);"
            "CREATE TABLE zones (id INT, zone CHAR(2), PRIMARY KEY (id, zone));"
            "INSERT INTO zones VALUES (7, 'eu');"
-           "CREATE TABLE names (id CHAR(2) PRIMARY KEY); INSERT INTO names VALUES ('é😀')")
+           "CREATE TABLE names (id CHAR(2) PRIMARY KEY) CHARSET utf8mb4;"
+           "INSERT INTO names VALUES ('é😀')")
     messages = deliver(rowtap, db, mock_kafka, "--format", "canal", "--route",
                        f"shop.*:{db.name}.*", *arguments, topic=mock_kafka.create("six", 6))
     assert {message.value["table"]: message.partition for message in messages} == expected

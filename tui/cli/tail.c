@@ -95,7 +95,7 @@ static struct formatter *open_formatter(const struct job *job, struct fault *fau
         .colour =
             on_terminal && !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0,
         .ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0,
-        .wants_ddl = rules_name_op(job->rules, OP_DDL),
+        .wants_ddl = rules_name_statements(job->rules),
         .listener = report_listener(),
     };
     return format->open(&options);
