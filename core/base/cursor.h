@@ -61,10 +61,16 @@ static inline uint64_t cursor_uint(struct cursor *in, size_t width)
     return value;
 }
 
+/* Reads the same 1 to 8 bytes the other way round. */
+static inline uint64_t word_big_endian(uint64_t little_endian, size_t width)
+{
+    return __builtin_bswap64(little_endian) >> (64 - 8 * width);
+}
+
 /* A big-endian integer of 1 to 8 bytes. */
 static inline uint64_t cursor_uint_big(struct cursor *in, size_t width)
 {
-    return __builtin_bswap64(cursor_uint(in, width)) >> (64 - 8 * width);
+    return word_big_endian(cursor_uint(in, width), width);
 }
 
 static inline uint8_t cursor_byte(struct cursor *in)

@@ -84,5 +84,5 @@ uint8_t *decimal_put_small(uint8_t *to, uint64_t stored, unsigned size, unsigned
     if (scale == 0)
         return to;
     *to++ = '.';
-    return digits_put_fixed(to, fraction, scale);
+    return scale == 2 ? digits_put_pair(to, fraction) : digits_put_fixed(to, fraction, scale);
 }

@@ -54,8 +54,12 @@ static inline uint8_t *digits_put_pair(uint8_t *to, size_t number)
 /* A number below 10^8. */
 static ALWAYS_INLINE uint8_t *digits_put_small(uint8_t *to, uint32_t number)
 {
+    if (number < 100) {
+        size_t single = number < 10;
+        return digits_put_pair(to, single ? number * 10 : number) - single;
+    }
     uint64_t spread = digits_spread(number);
-    unsigned leading_zeros = (unsigned)__builtin_ctzll(spread | UINT64_C(1) << 56) / 8;
+    unsigned leading_zeros = (unsigned)__builtin_ctzll(spread) / 8;
     return digits_put_last(to, spread, 8 - leading_zeros);
 }
 

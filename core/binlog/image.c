@@ -56,18 +56,18 @@ static ALWAYS_INLINE struct header take_header(const struct table *table, const 
 }
 
 /* A small value, or a length. */
-static ALWAYS_INLINE uint64_t take_word(struct cursor *in, struct step step)
+static ALWAYS_INLINE uint64_t take_word(struct cursor *in, const struct step *step)
 {
     uint64_t word;
     if (__builtin_expect(in->left < sizeof word, 0))
-        return cursor_uint(in, step.size);
-    memcpy(&word, cursor_bytes(in, step.size).data, sizeof word);
-    return le64toh(word) << step.unused_bits >> step.unused_bits;
+        return cursor_uint(in, step->size);
+    memcpy(&word, cursor_bytes(in, step->size).data, sizeof word);
+    return le64toh(word) & step->mask;
 }
 
-static ALWAYS_INLINE struct bytes take_field(struct cursor *in, struct step step)
+static ALWAYS_INLINE struct bytes take_field(struct cursor *in, const struct step *step)
 {
-    return cursor_bytes(in, step_has_length(step) ? take_word(in, step) : step.size);
+    return cursor_bytes(in, step_has_length(step) ? take_word(in, step) : step->size);
 }
 
 /* Moves over the first `count` columns, and returns how many of them were present. */
@@ -78,7 +78,7 @@ static ALWAYS_INLINE size_t skip_columns(const struct table *table, const uint8_
     size_t logged = 0;
     for (size_t i = 0; i < count; i++)
         if ((!present || bit_at(present, i)) && !bit_at(nulls, logged++))
-            take_field(in, steps[i]);
+            take_field(in, &steps[i]);
     return logged;
 }
 
@@ -92,7 +92,7 @@ void image_measure(const struct table *table, struct cursor *in, struct image *i
     } else {
         for (size_t i = 0; i < plan->stride_count; i++) {
             cursor_skip(&row, plan->strides[i].fixed_size);
-            cursor_skip(&row, cursor_uint(&row, plan->strides[i].length_size));
+            cursor_skip(&row, take_word(&row, &plan->strides[i].last));
         }
         cursor_skip(&row, plan->tail_size);
     }
@@ -107,13 +107,13 @@ static bool set_decimal(struct value *value, const uint8_t *text, const uint8_t 
     return end != NULL;
 }
 
-static ALWAYS_INLINE bool decode_small(struct step step, const struct column *column,
+static ALWAYS_INLINE bool decode_small(const struct step *step, const struct column *column,
                                        uint64_t stored, struct value *value, struct arena *arena)
 {
-    unsigned unused_bits = step.unused_bits;
-    int64_t integer = (int64_t)(stored << unused_bits) >> unused_bits;
+    uint64_t sign_bit = step->mask ^ step->mask >> 1;
+    int64_t integer = (int64_t)((stored ^ sign_bit) - sign_bit);
     uint32_t low = (uint32_t)stored;
-    switch (step.kind) {
+    switch (step->kind) {
     case STEP_SIGNED:
         *value = (struct value){ .kind = VALUE_INT, .integer = integer };
         return true;
@@ -122,7 +122,7 @@ static ALWAYS_INLINE bool decode_small(struct step step, const struct column *co
         return true;
     case STEP_SIGNLESS:
         *value = (struct value){ .kind = integer < 0 ? VALUE_SIGNLESS : VALUE_INT,
-                                 .width = step.size,
+                                 .width = step->size,
                                  .integer = integer };
         return true;
     case STEP_FLOAT:
@@ -133,8 +133,8 @@ static ALWAYS_INLINE bool decode_small(struct step step, const struct column *co
         *value = (struct value){ .kind = VALUE_DOUBLE, .natural = stored };
         return isfinite(value->real);
     case STEP_BIT:
-        *value = (struct value){ .kind = VALUE_UINT,
-                                 .natural = __builtin_bswap64(stored) >> unused_bits };
+        *value =
+            (struct value){ .kind = VALUE_UINT, .natural = word_big_endian(stored, step->size) };
         return true;
     case STEP_YEAR:
         *value = (struct value){ .kind = VALUE_INT, .natural = stored ? YEAR_BASE + stored : 0 };
@@ -143,8 +143,8 @@ static ALWAYS_INLINE bool decode_small(struct step step, const struct column *co
         return temporal_decode(column->wire_type, column->scale, stored, value);
     case STEP_SMALL_DECIMAL: {
         uint8_t *text = arena_take(arena, column->length + DECIMAL_EXTRA_ROOM);
-        stored = __builtin_bswap64(stored) >> unused_bits;
-        return set_decimal(value, text, decimal_put_small(text, stored, step.size, column->scale));
+        stored = word_big_endian(stored, step->size);
+        return set_decimal(value, text, decimal_put_small(text, stored, step->size, column->scale));
     }
     default:
         if (column->type == COLUMN_ENUM && stored - 1 < column->label_count) {
@@ -230,30 +230,30 @@ static __attribute__((noinline)) bool decode_large(enum step_kind kind, const st
 }
 
 /* A value that is neither NULL nor edits. */
-static ALWAYS_INLINE bool decode_field(struct step step, const struct column *column,
+static ALWAYS_INLINE bool decode_field(const struct step *step, const struct column *column,
                                        struct cursor *in, struct value *value, struct arena *arena)
 {
-    if (__builtin_expect(step.hidden, 0)) {
+    if (__builtin_expect(step->hidden, 0)) {
         take_field(in, step);
         *value = (struct value){ 0 };
         return !in->overrun;
     }
-    if (step.kind < STEP_DECIMAL)
+    if (step->kind < STEP_DECIMAL)
         return decode_small(step, column, take_word(in, step), value, arena) && !in->overrun;
     struct bytes stored = take_field(in, step);
     if (in->overrun)
         return false;
-    if (step.kind != STEP_ASCII_FIRST || !utf8_is_ascii(stored))
-        return decode_large(step.kind, column, stored, value, arena);
+    if (step->kind != STEP_ASCII_FIRST || !utf8_is_ascii(stored))
+        return decode_large(step->kind, column, stored, value, arena);
     *value = (struct value){ .kind = VALUE_TEXT, .bytes = { stored.data, stored.size } };
     if (column->type == COLUMN_CHAR)
         field_trim(value);
     return true;
 }
 
-static void set_null(struct step step, struct value *value)
+static void set_null(const struct step *step, struct value *value)
 {
-    *value = (struct value){ .kind = step.hidden ? VALUE_ABSENT : VALUE_NULL };
+    *value = (struct value){ .kind = step->hidden ? VALUE_ABSENT : VALUE_NULL };
 }
 
 static bool fail_damaged(const struct table *table, const struct column *column,
@@ -277,14 +277,15 @@ static bool decode_partial(const struct table *table, const struct image *image,
     size_t logged = 0;
     size_t documents = 0;
     for (size_t i = 0; i < table->column_count; i++) {
-        struct step step = table->plan->steps[i];
-        bool edited = step.kind == STEP_JSON && header.edited && bit_at(header.edited, documents++);
+        const struct step *step = &table->plan->steps[i];
+        bool edited =
+            step->kind == STEP_JSON && header.edited && bit_at(header.edited, documents++);
         bool sound = true;
         if (image->present && !bit_at(image->present, i))
             values[i] = (struct value){ 0 };
         else if (bit_at(header.nulls, logged++))
             set_null(step, &values[i]);
-        else if (edited && !step.hidden)
+        else if (edited && !step->hidden)
             sound =
                 decode_edits(take_field(&in, step), before ? &before[i] : NULL, &values[i], arena);
         else
@@ -317,8 +318,8 @@ bool image_decode(const struct table *table, const struct image *image, const st
     struct cursor in = whole_fields(table, image);
     for (size_t i = 0, count = table->column_count; i < count; i++) {
         if (bit_at(nulls, i))
-            set_null(steps[i], &values[i]);
-        else if (!decode_field(steps[i], &columns[i], &in, &values[i], arena))
+            set_null(&steps[i], &values[i]);
+        else if (!decode_field(&steps[i], &columns[i], &in, &values[i], arena))
             return fail_damaged(table, &columns[i], fault);
     }
     return true;
@@ -355,7 +356,7 @@ bool image_decode_update(const struct table *table, const struct image *old_imag
             if (same == 0)
                 same = count_same_bytes(&old, &in);
             size_t left = old.left;
-            take_field(&old, steps[i]);
+            take_field(&old, &steps[i]);
             size_t size = left - old.left;
             if (size <= same && !bit_at(nulls, i)) {
                 memcpy(&values[i], &before[i], sizeof *values);
@@ -364,13 +365,13 @@ bool image_decode_update(const struct table *table, const struct image *old_imag
                 continue;
             }
         } else if (bit_at(nulls, i)) {
-            set_null(steps[i], &values[i]);
+            set_null(&steps[i], &values[i]);
             continue;
         }
         same = 0;
         if (bit_at(nulls, i))
-            set_null(steps[i], &values[i]);
-        else if (!decode_field(steps[i], &table->columns[i], &in, &values[i], arena))
+            set_null(&steps[i], &values[i]);
+        else if (!decode_field(&steps[i], &table->columns[i], &in, &values[i], arena))
             return fail_damaged(table, &table->columns[i], fault);
     }
     return true;
@@ -386,7 +387,7 @@ bool image_is_current(const struct table *table, const struct image *image)
     if (bit_at(nulls, skip_columns(table, image->present, nulls, column, &in)))
         return true;
     /* The highest TIMESTAMP(6), whose first bit is set since MariaDB 11.5; or transaction id. */
-    struct bytes end = take_field(&in, table->plan->steps[column]);
+    struct bytes end = take_field(&in, &table->plan->steps[column]);
     return bytes_equal(end, bytes_of_text("\x7F\xFF\xFF\xFF\x0F\x42\x3F")) ||
            bytes_equal(end, bytes_of_text("\xFF\xFF\xFF\xFF\x0F\x42\x3F")) ||
            bytes_equal(end, bytes_of_text("\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF"));

@@ -121,13 +121,11 @@ bool image_prepare(struct table *table, struct fault *fault)
         if (column->charset && !charset_check(column->charset, fault))
             return fault_locate(fault, "%s.%s", table->db, table->name);
         step.hidden = column->hidden;
-        step.unused_bits = (uint8_t)(step.size < 8 ? 64 - 8 * step.size : 0);
+        step.mask = step.size < 8 ? (UINT64_C(1) << 8 * step.size) - 1 : UINT64_MAX;
         plan->steps[i] = step;
         plan->json_count += step.kind == STEP_JSON;
-        if (step_has_length(step)) {
-            plan->strides[plan->stride_count++] =
-                (struct stride){ .fixed_size = (uint32_t)plan->tail_size,
-                                 .length_size = step.size };
+        if (step_has_length(&step)) {
+            plan->strides[plan->stride_count++] = (struct stride){ plan->tail_size, step };
             plan->tail_size = 0;
         } else {
             plan->tail_size += step.size;

@@ -27,15 +27,15 @@ enum step_kind {
 
 struct step {
     uint8_t kind;
-    uint8_t size;        /* of the value, or of its length */
-    uint8_t unused_bits; /* in a 64-bit word that has only those bytes */
+    uint8_t size; /* of the value, or of its length */
     bool hidden;
+    uint64_t mask; /* keeps `size` bytes of a word */
 };
 
 /* Fixed-size columns, and then one with a length. */
 struct stride {
-    uint32_t fixed_size;
-    uint32_t length_size;
+    size_t fixed_size;
+    struct step last;
 };
 
 struct image_plan {
@@ -47,7 +47,7 @@ struct image_plan {
     size_t json_count;
 };
 
-static inline bool step_has_length(struct step step)
+static inline bool step_has_length(const struct step *step)
 {
-    return step.kind > STEP_DECIMAL;
+    return step->kind > STEP_DECIMAL;
 }

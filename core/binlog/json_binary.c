@@ -56,7 +56,7 @@ static struct bytes take_sized(struct cursor *in)
 
 static void print_string(struct buffer *out, struct bytes text)
 {
-    if (utf8_is_ascii(text))
+    if (utf8_is_ascii(text) || utf8_is_valid(text))
         text_add_json_utf8(out, text);
     else
         text_add_json_string(out, text);

@@ -1,6 +1,7 @@
 #include "core/binlog/temporal.h"
 
 #include "core/base/clock.h"
+#include "core/base/cursor.h"
 #include "core/binlog/digits.h"
 #include "core/binlog/value_text.h"
 
@@ -37,11 +38,6 @@ uint8_t temporal_size(enum wire_type type, unsigned scale)
 static uint64_t magnitude_of(int64_t number)
 {
     return number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
-}
-
-static uint64_t big_endian(uint64_t stored, unsigned size)
-{
-    return __builtin_bswap64(stored) >> (64 - 8 * size);
 }
 
 /* Takes the fraction off the low end. Each of its bytes holds two digits. */
@@ -98,7 +94,7 @@ static void decode_old_time(unsigned scale, uint64_t stored, struct moment *mome
 {
     int64_t number = (int64_t)(stored << 40) >> 40;
     if (scale)
-        number = (int64_t)big_endian(stored, temporal_size(WIRE_OLD_TIME, scale)) -
+        number = (int64_t)word_big_endian(stored, temporal_size(WIRE_OLD_TIME, scale)) -
                  (int64_t)TIME_RANGE_SECONDS * digits_power(scale);
     moment->negative = number < 0;
     moment->hour = (uint16_t)take_old_minutes(magnitude_of(number), scale, moment);
@@ -106,7 +102,8 @@ static void decode_old_time(unsigned scale, uint64_t stored, struct moment *mome
 
 static void decode_old_datetime(unsigned scale, uint64_t stored, struct moment *moment)
 {
-    uint64_t number = scale ? big_endian(stored, temporal_size(WIRE_OLD_DATETIME, scale)) : stored;
+    uint64_t number =
+        scale ? word_big_endian(stored, temporal_size(WIRE_OLD_DATETIME, scale)) : stored;
     number = take_old_minutes(number, scale, moment);
     moment->hour = take_part(&number, scale ? 24 : 100);
     moment->day = take_part(&number, scale ? 32 : 100);
@@ -116,15 +113,15 @@ static void decode_old_datetime(unsigned scale, uint64_t stored, struct moment *
 
 static void decode_old_timestamp(unsigned scale, uint64_t stored, struct moment *moment)
 {
-    uint32_t fraction = scale ? (uint32_t)big_endian(stored >> 32, fraction_size(scale)) : 0;
-    set_timestamp(scale ? big_endian(stored, 4) : stored, fraction * digits_power(6 - scale),
+    uint32_t fraction = scale ? (uint32_t)word_big_endian(stored >> 32, fraction_size(scale)) : 0;
+    set_timestamp(scale ? word_big_endian(stored, 4) : stored, fraction * digits_power(6 - scale),
                   moment);
 }
 
 static void decode_time(unsigned scale, uint64_t stored, struct moment *moment)
 {
     unsigned size = 3 + fraction_size(scale);
-    int64_t number = (int64_t)big_endian(stored, size) - (INT64_C(1) << (8 * size - 1));
+    int64_t number = (int64_t)word_big_endian(stored, size) - (INT64_C(1) << (8 * size - 1));
     uint64_t bits = magnitude_of(number);
     moment->negative = number < 0;
     moment->microsecond = take_fraction(&bits, scale);
@@ -144,13 +141,13 @@ bool temporal_decode(enum wire_type type, unsigned scale, uint64_t stored, struc
     switch (type) {
     case WIRE_DATETIME:
         *value = (struct value){ .kind = VALUE_DATETIME };
-        bits = big_endian(stored, 5 + fraction_size(scale));
+        bits = word_big_endian(stored, 5 + fraction_size(scale));
         moment->microsecond = take_fraction(&bits, scale);
         unpack_datetime(bits, moment);
         break;
     case WIRE_TIMESTAMP: {
         *value = (struct value){ .kind = VALUE_TIMESTAMP };
-        bits = big_endian(stored, 4 + fraction_size(scale));
+        bits = word_big_endian(stored, 4 + fraction_size(scale));
         uint32_t microsecond = take_fraction(&bits, scale);
         set_timestamp(bits, microsecond, moment);
         break;

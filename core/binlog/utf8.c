@@ -1,5 +1,7 @@
 #include "core/binlog/utf8.h"
 
+enum { CONTEXT_SIZE = 3 };
+
 static bool continues(uint8_t byte)
 {
     return (byte & 0xC0) == 0x80;
@@ -41,9 +43,33 @@ size_t utf8_valid_size(struct bytes text)
     return at;
 }
 
+/* Marks each byte that is wrong, given the three before it, which must be there to read. */
+static inline lanes mark_errors(const uint8_t *at)
+{
+    lanes byte = lanes_load(at);
+    lanes last = lanes_load(at - 1);
+    lanes must_continue =
+        (lanes)((last >= 0xC0) | (lanes_load(at - 2) >= 0xE0) | (lanes_load(at - 3) >= 0xF0));
+    lanes never_valid = (lanes)((byte >= 0xF5) | ((byte & 0xFE) == 0xC0));
+    lanes under_a0 = (lanes)((byte & 0x20) == 0);
+    lanes under_90 = (lanes)((byte & 0x30) == 0);
+    return (must_continue ^ (lanes)((byte & 0xC0) == 0x80)) | never_valid |
+           ((lanes)(last == 0xE0) & under_a0) | ((lanes)(last == 0xED) & ~under_a0) |
+           ((lanes)(last == 0xF0) & under_90) | ((lanes)(last == 0xF4) & ~under_90);
+}
+
 bool utf8_is_valid(struct bytes text)
 {
-    return utf8_is_ascii(text) || utf8_valid_size(text) == text.size;
+    if (text.size < CONTEXT_SIZE + LANE_COUNT)
+        return utf8_is_ascii(text) || utf8_valid_size(text) == text.size;
+    uint8_t first[CONTEXT_SIZE + LANE_COUNT] = { 0 };
+    memcpy(first + CONTEXT_SIZE, text.data, LANE_COUNT);
+    const uint8_t *end = text.data + text.size;
+    lanes errors = mark_errors(end - LANE_COUNT);
+    for (const uint8_t *at = text.data + LANE_COUNT; end - at > LANE_COUNT; at += LANE_COUNT)
+        errors |= mark_errors(at);
+    errors |= mark_errors(first + CONTEXT_SIZE);
+    return !lanes_any(errors) && end[-1] < 0xC0 && end[-2] < 0xE0 && end[-3] < 0xF0;
 }
 
 struct bytes utf8_repair(struct bytes text, struct arena *arena)

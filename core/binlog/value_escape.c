@@ -60,7 +60,7 @@ static inline uint8_t *put_character(uint8_t *to, uint8_t byte)
     return to;
 }
 
-static inline uint8_t *put_escaped(uint8_t *to, const uint8_t *from, size_t left)
+static ALWAYS_INLINE uint8_t *put_escaped(uint8_t *to, const uint8_t *from, size_t left)
 {
     while (left > LANE_COUNT) {
         lanes block = lanes_load(from);
@@ -96,7 +96,9 @@ static void add_escaped(struct buffer *out, struct bytes text)
 void text_add_json_utf8(struct buffer *out, struct bytes text)
 {
     if (text.size > PIECE_SIZE) {
-        text_add_json_string(out, text);
+        buffer_add_char(out, '"');
+        add_escaped(out, text);
+        buffer_add_char(out, '"');
         return;
     }
     uint8_t *to = buffer_reserve(out, text.size * LONGEST_ESCAPE + 2);

@@ -11,7 +11,7 @@ enum { VALUE_PUT_ROOM = 64, SHORT_TEXT_SIZE = 2 * LANE_COUNT };
 uint8_t *put_float(uint8_t *to, float number);
 uint8_t *put_double(uint8_t *to, double number);
 
-static inline uint8_t *put_int(uint8_t *to, int64_t number)
+static ALWAYS_INLINE uint8_t *put_int(uint8_t *to, int64_t number)
 {
     *to = '-';
     return digits_put(to + (number < 0), number < 0 ? 0 - (uint64_t)number : (uint64_t)number);

@@ -1,5 +1,8 @@
 #include "core/schema/literal.h"
 
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "core/binlog/value_text.h"
@@ -153,6 +156,30 @@ bool sql_add_literal(struct buffer *out, const struct column *column, const stru
     return true;
 }
 
+/* A FLOAT(12,4) given too large a number holds 1e8, which is past its declared range. */
+static bool is_past_range(const struct column *column, const struct value *value)
+{
+    const char *sizes = column->declared ? strchr(column->declared, '(') : NULL;
+    if (!sizes || (value->kind != VALUE_FLOAT && value->kind != VALUE_DOUBLE))
+        return false;
+    char *comma;
+    long digits = strtol(sizes + 1, &comma, 10);
+    long scale = *comma == ',' ? strtol(comma + 1, NULL, 10) : 0;
+    double size = fabs(value->kind == VALUE_FLOAT ? value->single : value->real);
+    return size > pow(10, (double)(digits - scale)) * (1 - FLT_EPSILON);
+}
+
+void sql_add_operand(struct buffer *out, const struct column *column, const struct value *value)
+{
+    if (value->kind == VALUE_VECTOR)
+        buffer_add_text(out, "CAST(");
+    sql_add_name(out, column->name);
+    if (value->kind == VALUE_VECTOR)
+        buffer_add_text(out, " AS BINARY)");
+    else if (is_past_range(column, value))
+        buffer_add_text(out, " * 1e0"); /* MySQL does not find it through an index */
+}
+
 bool sql_add_match(struct buffer *out, const struct column *column, const struct value *value,
                    bool exact)
 {
@@ -168,7 +195,7 @@ bool sql_add_match(struct buffer *out, const struct column *column, const struct
         buffer_add_text(out, " AS BINARY), x'0a', x'5c6e')");
         return true;
     }
-    sql_add_name(out, column->name);
+    sql_add_operand(out, column, value);
     buffer_add_text(out, value->kind == VALUE_NULL ? " IS " : " = ");
     sql_add_literal(out, column, value);
     if (exact && value->kind == VALUE_TEXT && column->charset && column->type <= COLUMN_TEXT) {

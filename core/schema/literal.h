@@ -19,6 +19,8 @@ void sql_add_document(struct buffer *out, const struct value *value);
  * its label, which does not sort as the column does. False, with nothing added, for a value that is
  * absent or VALUE_SIGNLESS. */
 bool sql_add_literal(struct buffer *out, const struct column *column, const struct value *value);
+/* The column, in a form that can be compared with that value's literal. */
+void sql_add_operand(struct buffer *out, const struct column *column, const struct value *value);
 /* "`name` = literal" or "`name` IS NULL". Text is compared by the column's collation, so that an
  * index applies; with `exact`, also byte for byte. Fails as sql_add_literal does. */
 bool sql_add_match(struct buffer *out, const struct column *column, const struct value *value,

@@ -67,7 +67,8 @@ static bool add_key_literal(struct buffer *sql, const struct column *column,
 static bool add_comparison(struct buffer *sql, const struct table *table, const struct value *key,
                            size_t part, const char *sign)
 {
-    add_expression(sql, "", key_column(table, part), sign);
+    sql_add_operand(sql, key_column(table, part), &key[part]);
+    buffer_add_text(sql, sign);
     return add_key_literal(sql, key_column(table, part), &key[part]);
 }
 
@@ -98,7 +99,8 @@ static bool add_key_list(struct buffer *sql, const struct table *table, const st
         return true;
     }
     bool known = true;
-    if (table->key_count == 1) {
+    enum column_type type = key_column(table, 0)->type;
+    if (table->key_count == 1 && type != COLUMN_FLOAT && type != COLUMN_DOUBLE) {
         add_expression(sql, " AND ", key_column(table, 0), " IN (");
         for (size_t i = 0; i < count; i++) {
             buffer_add_text(sql, i > 0 ? "," : "");

@@ -87,11 +87,37 @@ static bool decode_rows(const struct sample *sample, const struct table *table, 
     return sound && in.left == 0;
 }
 
+/* As the after image of an update, a row decodes as it does alone. */
+static void decode_as_update(const struct table *table, struct bytes old_rows, struct bytes rows)
+{
+    struct arena arena = { 0 };
+    struct fault fault;
+    size_t count = table->column_count;
+    struct value *values = arena_new(&arena, 3 * count, sizeof *values);
+    struct image old_image = { .encoded = old_rows };
+    struct image image = { .encoded = rows };
+    if (image_decode(table, &old_image, NULL, values, &arena, &fault)) {
+        bool sound = image_decode(table, &image, NULL, values + count, &arena, &fault);
+        assert_int_equal(sound, image_decode_update(table, &old_image, &image, values,
+                                                    values + 2 * count, &arena, &fault));
+        for (size_t i = 0; sound && i < count; i++)
+            assert_true(value_equal(&values[count + i], &values[2 * count + i]));
+    }
+    arena_release(&arena);
+}
+
 static bool decode(const struct sample *sample, struct bytes map, struct bytes rows)
 {
     struct fault fault;
     struct table *table = table_map_parse(map, &sample->format, &fault);
-    bool sound = table && image_prepare(table, &fault) && decode_rows(sample, table, rows);
+    bool sound = table && image_prepare(table, &fault);
+    if (sound) {
+        struct bytes undamaged = from_hex(sample->rows);
+        decode_as_update(table, undamaged, rows);
+        decode_as_update(table, rows, undamaged);
+        OPENSSL_free((void *)undamaged.data);
+        sound = decode_rows(sample, table, rows);
+    }
     table_release(table);
     return sound;
 }

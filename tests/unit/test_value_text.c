@@ -12,6 +12,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/binlog/shortest.h"
 #include "core/binlog/utf8.h"
 #include "core/binlog/value_text.h"
 
@@ -44,6 +45,19 @@ static void integers_match_printf(void **state)
     assert_written(&out, "-9223372036854775808");
 }
 
+/* From the first that is not zero to the last. */
+static size_t count_digits(const char *number)
+{
+    size_t count = 0;
+    size_t seen = 0;
+    for (; *number && *number != 'e'; number++) {
+        bool counts = *number >= '1' && *number <= '9';
+        seen += counts || (*number == '0' && seen > 0);
+        count = counts ? seen : count;
+    }
+    return count;
+}
+
 static void doubles_read_back(void **state)
 {
     (void)state;
@@ -58,6 +72,9 @@ static void doubles_read_back(void **state)
             continue;
         text_add_double(&out, number);
         assert_true(strtod(buffer_text(&out), NULL) == number);
+        char shortest[SHORTEST_SIZE + 1];
+        *shortest_double(shortest, number) = '\0';
+        assert_int_equal(count_digits(buffer_text(&out)), count_digits(shortest));
         buffer_release(&out);
     }
 }
@@ -73,6 +90,7 @@ static void reals_are_laid_out_as_the_server_does(void **state)
         { -0.0, "-0" },
         { 0.1 + 0.2, "0.30000000000000004" },
         { -19.9, "-19.9" },
+        { 100.05, "100.05" },
         { 1e14, "100000000000000" },
         { 1e15, "1e15" },
         { 1e-15, "0.000000000000001" },
