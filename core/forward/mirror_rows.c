@@ -173,7 +173,7 @@ static bool apply_partial_row(struct mirror *mirror, const struct plan *plan, st
         return true;
     }
     /* What is read takes the place of this delete, if the row is still there and still matches. */
-    if (row->before && (changes_key(row) || !table->plain)) {
+    if (row->before) {
         struct row shaped = *row;
         if (!rules_shape(rules, &shaped, fault) ||
             !mirror_queue(mirror, table, WRITE_DELETE, &shaped, shaped.before, fault))
