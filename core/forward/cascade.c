@@ -216,7 +216,7 @@ static bool add_orphans(struct mirror *mirror, const struct branch *branch, cons
 
 static bool has_no_rows(const struct mirror *mirror, struct mirrored *table)
 {
-    return table->inspected && table->bare && table->whole && !table->queued &&
+    return table->inspected && table->bare && table->plain && table->whole && !table->queued &&
            mirror_is_exact(mirror, table);
 }
 
@@ -303,7 +303,8 @@ bool orphans_send(struct mirror *mirror, struct mirrored *table, struct fault *f
             .tuple_count = orphans->tuples.size / sizeof(struct value) / orphans->columns.count,
             .set_null = orphans->set_null,
         };
-        ok = mirror->calls->unlink(mirror->sink, &table->target, &unlink, ++mirror->version, fault);
+        ok = mirror->calls->unlink(mirror->sink, &table->target, &unlink,
+                                   mirror_next_version(mirror), fault);
     }
     orphans_release(table);
     return ok;

@@ -9,22 +9,21 @@
 
 #define REST_AFTER_US (3 * SECOND_US)
 #define CHUNK_DURATION_US (100 * MILLISECOND_US)
+#define PROOF_PATIENCE_US (100 * MILLISECOND_US)
 #define THROTTLE_STEP_US (10 * MILLISECOND_US)
 
 enum {
     FIRST_CHUNK_ROWS = 2000,
     MOST_CHUNK_ROWS = 64000,
-    LOCKING_CHUNK_ROWS = 500,
+    LOCKING_CHUNK_ROWS = 1000,
     ROWS_BETWEEN_REPORTS = 1024,
     FETCH_KEYS = 500,
-    FIRST_MYSQL_WITH_NOWAIT = 80001,
     ERROR_NO_SUCH_DATABASE = 1049,
     ERROR_NO_SUCH_COLUMN = 1054,
     ERROR_NO_SUCH_TABLE = 1146,
-    ERROR_LOCK_TIMEOUT = 1205,
-    ERROR_DEADLOCK = 1213,
     ERROR_DEFINITION_CHANGED = 1412,
-    ERROR_LOCK_NOWAIT = 3572,
+    FIRST_CLIENT_ERROR = 2000,
+    LAST_CLIENT_ERROR = 2999,
 };
 
 bool copier_refuse_files(struct fault *fault)
@@ -118,8 +117,6 @@ bool copier_estimate(struct copier *copier, const char *db, const char *name, ui
            ask_about_table(copier->server, "table_rows", db, name, rows, fault);
 }
 
-/* Without a proof, only a locking read is sure to see a transaction that is still committing. It
- * gives way at once, since a reader that waits can deadlock the application. */
 static bool choose_locking(struct copier *copier, const char **locking, struct fault *fault)
 {
     struct position needed = session_reached(copier->session);
@@ -128,42 +125,37 @@ static bool choose_locking(struct copier *copier, const char **locking, struct f
     *locking = NULL;
     if (*copier->visible.file && position_compare(&copier->visible, &needed) >= 0)
         return true;
-    if (!visibility_wait(copier->server, &needed, &visible, &proven, fault))
+    if (!visibility_wait(copier->server, &needed, copier->lacks_proof ? 0 : PROOF_PATIENCE_US,
+                         &visible, &proven, fault))
         return false;
-    if (proven) {
+    copier->lacks_proof = !proven;
+    if (proven)
         copier->visible = visible;
-        return true;
-    }
-    const struct server_facts *facts = server_facts(copier->server);
-    if (facts->mariadb)
-        *locking = "LOCK IN SHARE MODE NOWAIT";
     else
-        *locking =
-            facts->version < FIRST_MYSQL_WITH_NOWAIT ? "LOCK IN SHARE MODE" : "FOR SHARE NOWAIT";
-    return server_query(copier->server, "SET SESSION innodb_lock_wait_timeout = 1", fault) &&
-           server_query(copier->server, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-                        fault);
+        *locking = visibility_locking(copier->server, fault);
+    return proven || *locking;
+}
+
+/* An old definition can fail in many ways. A copy reads today's, and so can trust its errors. */
+static bool tells_of_change(unsigned code, bool is_copy)
+{
+    if (!is_copy)
+        return code < FIRST_CLIENT_ERROR || code > LAST_CLIENT_ERROR;
+    return code == 0 || code == ERROR_NO_SUCH_DATABASE || code == ERROR_NO_SUCH_COLUMN ||
+           code == ERROR_NO_SUCH_TABLE || code == ERROR_DEFINITION_CHANGED;
 }
 
 static enum sweep_result judge_failure(struct copier *copier, const struct table *table,
-                                       struct fault *fault)
+                                       bool is_copy, struct fault *fault)
 {
-    switch (server_error_code(copier->server)) {
-    case ERROR_NO_SUCH_DATABASE:
-    case ERROR_NO_SUCH_COLUMN:
-    case ERROR_NO_SUCH_TABLE:
-    case ERROR_DEFINITION_CHANGED:
-        *fault = (struct fault){ 0 };
-        return SWEEP_CHANGED;
-    case ERROR_LOCK_TIMEOUT:
-    case ERROR_DEADLOCK:
-    case ERROR_LOCK_NOWAIT:
-        *fault = (struct fault){ 0 };
-        return SWEEP_MORE;
-    default:
+    bool locked = visibility_was_locked(copier->server);
+    if (fault->kind == FAULT_CANCELLED ||
+        (!locked && !tells_of_change(server_error_code(copier->server), is_copy))) {
         fault_locate(fault, "copying %s.%s", table->db, table->name);
         return SWEEP_FAILED;
     }
+    *fault = (struct fault){ 0 };
+    return locked ? SWEEP_MORE : SWEEP_CHANGED;
 }
 
 static void advance(struct sweep *sweep, const struct value *values)
@@ -261,7 +253,9 @@ static enum sweep_result read_rows(struct copier *copier, struct reading *readin
         return SWEEP_FAILED;
     }
     enum sweep_result result =
-        fault->kind == FAULT_NONE ? SWEEP_DONE : judge_failure(copier, reading->table, fault);
+        fault->kind == FAULT_NONE
+            ? SWEEP_DONE
+            : judge_failure(copier, reading->table, reading->sweep != NULL, fault);
     copy_close(copy);
     return result;
 }
@@ -273,16 +267,19 @@ static enum sweep_result sweep_whole(struct copier *copier, struct reading *read
     struct window *window = &reading->sweep->window;
     struct position needed = session_reached(copier->session);
     uint64_t has_snapshots = 0;
-    bool proven = false;
+    reading->sweep->proven = false;
     if (!ask_about_table(copier->server, "engine = 'InnoDB'", table->db, table->name,
                          &has_snapshots, fault) ||
-        !visibility_snapshot(copier->server, &needed, window, &proven, fault))
+        !visibility_snapshot(copier->server, table, &needed, window, &reading->sweep->proven,
+                             fault))
         return SWEEP_FAILED;
-    enum sweep_result result = proven ? read_rows(copier, reading, fault) : SWEEP_MORE;
+    if (!reading->sweep->proven && reading->sweep->needs_proof)
+        return server_query(copier->server, "COMMIT", fault) ? SWEEP_MORE : SWEEP_FAILED;
+    enum sweep_result result = read_rows(copier, reading, fault);
     if (result == SWEEP_FAILED || !server_query(copier->server, "COMMIT", fault) ||
         (!has_snapshots && !server_log_end(copier->server, &window->until, fault)))
         return SWEEP_FAILED;
-    return result == SWEEP_MORE && reading->rows ? SWEEP_CHANGED : result;
+    return result == SWEEP_MORE ? SWEEP_CHANGED : result;
 }
 
 static uint64_t lesser(uint64_t left, uint64_t right)

@@ -12,6 +12,7 @@ struct copier {
     struct cancel *cancel;
     struct position visible;
     int64_t used_us;
+    bool lacks_proof; /* the last attempt at one failed, so do not wait long for the next */
     bool busy;
     int64_t paced_since_us;
     uint64_t paced_rows;
@@ -24,6 +25,8 @@ struct sweep {
     struct arena arena;
     bool whole;           /* read in one statement, at a known place in the log: it cannot resume */
     struct window window; /* that place */
+    bool proven;          /* otherwise rows may be missing that the log has before the window */
+    bool needs_proof;     /* so read nothing rather than that */
     uint64_t rows;
     uint64_t chunk_rows;
 };

@@ -1,6 +1,8 @@
 /* A checkpoint as the file NAME.json, with a lock on NAME.lock that ends with the process. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -38,6 +40,20 @@ static bool take_lock(struct folder *folder, const char *path, const char *name,
                      "the forward %s is already running: another holds the lock on %s", name, path);
 }
 
+/* A process that is killed while it saves leaves NAME.json.XXXXXX behind. */
+static void remove_drafts(const char *location, const char *path)
+{
+    DIR *listing = opendir(location);
+    if (!listing)
+        return;
+    char *pattern = memory_format("%s.[!.][!.][!.][!.][!.][!.]", strrchr(path, '/') + 1);
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (fnmatch(pattern, entry->d_name, 0) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    free(pattern);
+    closedir(listing);
+}
+
 static struct state *folder_open(const struct state_options *options, struct fault *fault)
 {
     struct buffer stem = { 0 };
@@ -51,10 +67,12 @@ static struct state *folder_open(const struct state_options *options, struct fau
     bool ok = file_make_folders(options->location, fault) &&
               take_lock(folder, buffer_text(&stem), options->name, fault);
     buffer_release(&stem);
-    if (ok)
-        return &folder->state;
-    folder_close(&folder->state);
-    return NULL;
+    if (!ok) {
+        folder_close(&folder->state);
+        return NULL;
+    }
+    remove_drafts(options->location, folder->path);
+    return &folder->state;
 }
 
 static bool folder_load(struct state *state, struct buffer *text, bool *found, struct fault *fault)

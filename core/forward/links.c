@@ -8,6 +8,11 @@
 static const char defined[] = "its own links are known";
 static const char traced[] = "and so are its ancestors'";
 
+bool link_cascades(const struct foreign_key *key)
+{
+    return key->on_delete != FOREIGN_NO_ACTION || key->on_update != FOREIGN_NO_ACTION;
+}
+
 bool link_has_parent(const struct link *link, const char *db, const char *name)
 {
     return strcmp(link->key.parent_name, name) == 0 && strcmp(link->key.parent_db, db) == 0;
@@ -59,7 +64,7 @@ static bool is_same_key(const struct link *link, const struct foreign_key *key)
 static void add_link(struct links *links, const char *db, const char *name,
                      const struct foreign_key *key, enum link_trust trust)
 {
-    if (key->on_delete == FOREIGN_NO_ACTION && key->on_update == FOREIGN_NO_ACTION)
+    if (!link_cascades(key))
         return;
     links->has_unsure |= trust != LINK_SURE;
     for (size_t i = 0; i < links->count; i++) {
@@ -196,8 +201,10 @@ static void alter_table(struct links *links, const struct effect *effect)
         struct link *link = links->items[i];
         if (effect->origins && link_has_parent(link, effect->db, effect->name))
             rename_parent_columns(link, effect);
-        if (link_has_child(link, effect->db, effect->name))
+        if (!effect->after && link_has_child(link, effect->db, effect->name)) {
             link->trust = LINK_DOUBTED;
+            links->has_unsure = true;
+        }
     }
     note_table(links, effect->db, effect->name, NULL);
     if (effect->after)
@@ -230,9 +237,16 @@ void links_follow(struct links *links, const struct effect *effect)
 
 void links_confirm(struct links *links)
 {
-    for (size_t i = 0; i < links->count; i++)
-        if (links->items[i]->trust == LINK_TODAYS)
-            links->items[i]->trust = LINK_SURE;
+    struct buffer key = { 0 };
+    for (size_t i = links->count; i-- > 0;) {
+        struct link *link = links->items[i];
+        if (link->trust == LINK_TODAYS)
+            link->trust = LINK_SURE;
+        else if (link->trust == LINK_DOUBTED &&
+                 map_get(&links->tables, table_key(&key, link->db, link->name)) == traced)
+            remove_link(links, i);
+    }
+    buffer_release(&key);
     links->has_unsure = false;
     links->edition++;
 }

@@ -38,6 +38,7 @@ void links_follow(struct links *links, const struct effect *effect);
 void links_confirm(struct links *links);
 bool links_have_parent(const struct links *links, const char *db, const char *name);
 bool links_have_child(const struct links *links, const char *db, const char *name);
+bool link_cascades(const struct foreign_key *key);
 bool link_has_parent(const struct link *link, const char *db, const char *name);
 
 json_t *links_save(const struct links *links);

@@ -187,6 +187,7 @@ static bool start_table(struct log_delivery *log, struct fault *fault)
         return true;
     }
     sweep->whole = sweep->table->key_count == 0;
+    sweep->needs_proof = true;
     struct monitor *monitor = log->base.session->monitor;
     if (json_equal(json_object_get(log->resume, "table"), json_array_get(log->to_copy, 0)))
         sweep_resume(sweep, log->resume);

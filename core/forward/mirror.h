@@ -144,6 +144,7 @@ bool mirror_write_marks(struct mirror *mirror, struct fault *fault);
 
 /* mirror_writes.c: holding writes back, and giving them to the sink. */
 
+uint64_t mirror_next_version(struct mirror *mirror);
 /* Queues a shaped row, and sends the queue if it is full. */
 bool mirror_queue(struct mirror *mirror, struct mirrored *table, enum write_kind kind,
                   const struct row *row, const struct value *values, struct fault *fault);

@@ -118,8 +118,8 @@ static bool publish(struct mirror *mirror, struct mirrored *table, struct fault 
         return false;
     struct table *shaped =
         rules_shape_table(mirror->base.session->rules, mirror->sweep.table, fault);
-    if (!shaped ||
-        !mirror->calls->publish(mirror->sink, &table->target, shaped, ++mirror->version, fault))
+    if (!shaped || !mirror->calls->publish(mirror->sink, &table->target, shaped,
+                                           mirror_next_version(mirror), fault))
         return false;
     table->doubted = table->target.staged = table->has_staging = table->foreign = false;
     table->bare = false;
@@ -143,6 +143,8 @@ static bool finish_copy(struct mirror *mirror, struct mirrored *table, struct fa
         now_us + LEAST_REST_US + (now_us - mirror->copy_started_us) * REST_PER_COPYING_TIME;
     table->phase = PHASE_FOLLOWING;
     table->failed_copies = 0;
+    if (sweep->whole && !sweep->proven)
+        mirror_mark_stale(mirror, table, "it has no key, and was never between commits");
     table->estimate = sweep->rows + 1;
     mirror->rows_copied += sweep->rows;
     mirror->copying = NULL;
@@ -158,9 +160,10 @@ static bool take_copied_row(void *context, const struct row *row, struct fault *
                         row, row->after, fault);
 }
 
-static bool copy_chunk(struct mirror *mirror, struct fault *fault)
+static bool copy_chunk(struct mirror *mirror, bool ending, struct fault *fault)
 {
     struct mirrored *table = mirror->copying;
+    mirror->sweep.needs_proof = ending;
     struct row_taker taker = { .take = take_copied_row, .context = mirror };
     enum sweep_result result = copier_sweep(&mirror->copier, &mirror->sweep, &taker, fault);
     if (result == SWEEP_FAILED || !mirror_unsettle(mirror, table, fault) ||
@@ -262,5 +265,5 @@ bool mirror_copy_step(struct mirror *mirror, bool ending, bool *worked, struct f
     *worked = mirror->base.session->changed = true;
     if (!mirror->copying)
         return begin_copy(mirror, table, fault);
-    return mirror->sweep.table ? copy_chunk(mirror, fault) : resume_copy(mirror, fault);
+    return mirror->sweep.table ? copy_chunk(mirror, ending, fault) : resume_copy(mirror, fault);
 }

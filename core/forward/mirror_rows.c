@@ -100,14 +100,6 @@ static bool has_key_values(const struct table *table, const struct value *values
     return true;
 }
 
-static bool changes_key(const struct row *row)
-{
-    for (size_t i = 0; i < row->table->key_count; i++)
-        if (row_changed(row, row->table->key[i]))
-            return true;
-    return false;
-}
-
 static bool has_edits(const struct row *row)
 {
     for (size_t i = 0; i < row->table->column_count; i++)
@@ -139,7 +131,7 @@ static bool apply_whole_row(struct mirror *mirror, struct mirrored *table, struc
                             struct fault *fault)
 {
     struct rules *rules = mirror->base.session->rules;
-    bool moves = changes_key(row);
+    bool moves = row_changes_key(row);
     bool stays = row->after && (table->plain || rules_judge_row(rules, row).passes);
     bool removes = row->before && (moves || !stays);
     if (removes && row->after && !stays && is_complete(row->table, row->before))
@@ -154,7 +146,7 @@ static bool apply_whole_row(struct mirror *mirror, struct mirrored *table, struc
 static bool can_patch(struct mirror *mirror, const struct plan *plan, const struct row *row)
 {
     struct mirrored *table = plan->table;
-    return mirror->calls->patches && row->before && !changes_key(row) && !has_edits(row) &&
+    return mirror->calls->patches && row->before && !row_changes_key(row) && !has_edits(row) &&
            (table->plain || !rules_have(mirror->base.session->rules, RULE_WHERE)) &&
            (table->whole || !mirror->can_read) &&
            (!plan->has_parents || mirror_is_settled(mirror, table));
@@ -172,7 +164,8 @@ static bool apply_partial_row(struct mirror *mirror, const struct plan *plan, st
         mirror_mark_stale(mirror, table, "a row was logged in part (binlog_row_image is not FULL)");
         return true;
     }
-    /* What is read takes the place of this delete, if the row is still there and still matches. */
+    /* What is read takes the place of this delete, if the row is still there. If it is not, a
+     * cascade may have removed it, and the old row must not outlive that. */
     if (row->before) {
         struct row shaped = *row;
         if (!rules_shape(rules, &shaped, fault) ||

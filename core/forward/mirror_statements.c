@@ -250,8 +250,34 @@ static bool apply_effect(struct mirror *mirror, const struct statement *statemen
     return start_empty(mirror, table, effect->after, fault);
 }
 
-static bool follow_links(struct mirror *mirror, const struct effect *effect, struct fault *fault)
+/* A foreign key that the catalog no longer had, and the log never showed, may have cascaded. */
+static bool drops_unknown_link(const struct mirror *mirror, const struct statement *statement,
+                               const struct effect *effect)
 {
+    if (effect->kind != EFFECT_ALTER || !mirror->can_read ||
+        !mirror_is_before(mirror, &mirror->opened_end) ||
+        links_have_child(&mirror->links, effect->db, effect->name))
+        return false;
+    bool may_cascade = !effect->before;
+    for (size_t i = 0; effect->before && i < effect->before->foreign_key_count; i++)
+        may_cascade |= link_cascades(&effect->before->foreign_keys[i]);
+    char *sql = memory_bytes(statement->sql);
+    bool drops =
+        strcasestr(sql, "DROP") && (strcasestr(sql, "FOREIGN") || strcasestr(sql, "CONSTRAINT"));
+    free(sql);
+    return drops && may_cascade;
+}
+
+static bool follow_links(struct mirror *mirror, const struct statement *statement,
+                         const struct effect *effect, struct fault *fault)
+{
+    if (drops_unknown_link(mirror, statement, effect)) {
+        static const char reason[] = "it lost a foreign key that may have cascaded";
+        struct mirrored *table = mirror_find(mirror, effect->db, effect->name);
+        if (table)
+            mirror_mark_stale(mirror, table, reason);
+        cascade_mark_descendants(mirror, effect->db, effect->name, reason);
+    }
     links_follow(&mirror->links, effect);
     bool renames = effect->kind == EFFECT_RENAME;
     if (!renames && effect->kind != EFFECT_CREATE && effect->kind != EFFECT_ALTER)
@@ -315,7 +341,7 @@ bool mirror_take_statement(struct mirror *mirror, const struct change *change, s
     for (size_t i = 0; i < statement->effect_count; i++) {
         const struct effect *effect = &statement->effects[i];
         if ((applies && !apply_effect(mirror, statement, effect, fault)) ||
-            !follow_links(mirror, effect, fault))
+            !follow_links(mirror, statement, effect, fault))
             return false;
     }
     if (applies)

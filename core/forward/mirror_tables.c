@@ -6,6 +6,8 @@
 
 #define DELICATE_FOR_US (3 * SECOND_US)
 
+enum { MOST_GONE_TABLES = 5000 };
+
 static const char *const phase_names[] = {
     [PHASE_FOLLOWING] = "following",
     [PHASE_COPYING] = "copying",
@@ -286,6 +288,9 @@ json_t *mirror_save_tables(struct mirror *mirror, bool copy_resumes, bool last)
         else
             json_array_append_new(saved, save_table(mirror, table, copy_resumes));
     }
+    /* A new session forgets the tables that are gone. */
+    if (mirror->can_read && mirror->table_count - json_array_size(saved) > MOST_GONE_TABLES)
+        mirror->base.session->reopen = true;
     return saved;
 }
 

@@ -1,7 +1,16 @@
+#include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/forward/cascade.h"
 
 enum { QUEUE_LIMIT_BYTES = 8 << 20 };
+
+/* Versions keep up with the clock, so that they compare with those of a repair. */
+uint64_t mirror_next_version(struct mirror *mirror)
+{
+    uint64_t now_us = (uint64_t)clock_wall_us();
+    mirror->version = now_us > mirror->version ? now_us : mirror->version + 1;
+    return mirror->version;
+}
 
 void mirror_enqueue(struct mirror *mirror, struct mirrored *table, size_t bytes)
 {
@@ -72,7 +81,7 @@ static bool write_batch(struct mirror *mirror, struct mirrored *table, struct fa
     if (batch->count) {
         ok = prepare_shaped(mirror, table, batch->table, fault) &&
              mirror->calls->write(mirror->sink, &table->target, batch->writes, batch->count,
-                                  ++mirror->version, fault);
+                                  mirror_next_version(mirror), fault);
         table->bare &= table->target.staged;
         note_reached(mirror, table);
     }
@@ -185,7 +194,8 @@ static bool remove_rows(struct mirror *mirror, struct mirrored *table, bool drop
 {
     mirror_discard_writes(table);
     table->target.staged = false;
-    if (!mirror->calls->clear(mirror->sink, &table->target, drop, ++mirror->version, fault))
+    if (!mirror->calls->clear(mirror->sink, &table->target, drop, mirror_next_version(mirror),
+                              fault))
         return false;
     table->bare = true;
     table->has_staging = table->foreign = false;

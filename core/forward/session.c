@@ -408,7 +408,7 @@ static bool run_open(struct session *session, struct fault *fault)
     session->monitor->delivering = true;
     publish_status(session);
     bool ok = (deliver(session, fault) || fault->kind == FAULT_CANCELLED) &&
-              !cancel_is_triggered(session->monitor->sink_cancel) && save(session, true, fault);
+              cancel_check(session->monitor->sink_cancel, fault) && save(session, true, fault);
     if (ok ? !session->reopen : fault->kind != FAULT_RETRY && fault->kind != FAULT_CANCELLED)
         report_end(session, ok, fault);
     session->monitor->delivering = false;

@@ -4,10 +4,18 @@
 #include <stdlib.h>
 
 #include "core/base/clock.h"
+#include "core/schema/literal.h"
 
-#define PATIENCE_US (250 * MILLISECOND_US)
-#define EXACTNESS_PATIENCE_US SECOND_US
+#define SNAPSHOT_PATIENCE_US SECOND_US
 
+enum {
+    FIRST_MYSQL_WITH_NOWAIT = 80001,
+    ERROR_LOCK_TIMEOUT = 1205,
+    ERROR_DEADLOCK = 1213,
+    ERROR_LOCK_NOWAIT = 3572,
+};
+
+static const char repeatable_read[] = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ";
 static const char start_snapshot[] = "START TRANSACTION WITH CONSISTENT SNAPSHOT";
 
 /* Sets the position's file and offset from the two rows that SHOW STATUS gives. */
@@ -28,9 +36,9 @@ static bool read_mariadb_snapshot(struct server *server, struct position *at, st
 
 /* MariaDB tells exactly where in the log a snapshot is. */
 static bool snapshot_mariadb(struct server *server, const struct position *needed,
-                             struct position *at, bool *proven, struct fault *fault)
+                             int64_t deadline_us, struct position *at, bool *proven,
+                             struct fault *fault)
 {
-    int64_t deadline_us = clock_steady_us() + PATIENCE_US;
     do {
         if (!read_mariadb_snapshot(server, at, fault))
             return false;
@@ -40,9 +48,9 @@ static bool snapshot_mariadb(struct server *server, const struct position *neede
 }
 
 /* MySQL counts a transaction with no GTID from before it is logged until after it is visible. */
-static bool wait_for_anonymous(struct server *server, bool *proven, struct fault *fault)
+static bool wait_for_anonymous(struct server *server, int64_t deadline_us, bool *proven,
+                               struct fault *fault)
 {
-    int64_t deadline_us = clock_steady_us() + PATIENCE_US;
     do {
         if (!server_query(server, "SHOW GLOBAL STATUS LIKE 'Ongoing_anonymous_transaction_count'",
                           fault))
@@ -86,40 +94,93 @@ static bool wait_for_owned(struct server *server, bool *proven, struct fault *fa
     return ok;
 }
 
-static bool wait_mysql(struct server *server, struct position *visible, bool *proven,
-                       struct fault *fault)
+static bool wait_mysql(struct server *server, int64_t deadline_us, struct position *visible,
+                       bool *proven, struct fault *fault)
 {
     *proven = false;
-    return server_log_end(server, visible, fault) && wait_for_anonymous(server, proven, fault) &&
+    return server_log_end(server, visible, fault) &&
+           wait_for_anonymous(server, deadline_us, proven, fault) &&
            (!*proven || wait_for_owned(server, proven, fault));
 }
 
-bool visibility_wait(struct server *server, const struct position *needed, struct position *visible,
-                     bool *proven, struct fault *fault)
+bool visibility_wait(struct server *server, const struct position *needed, int64_t patience_us,
+                     struct position *visible, bool *proven, struct fault *fault)
 {
+    int64_t deadline_us = clock_steady_us() + patience_us;
     if (!server_facts(server)->mariadb)
-        return wait_mysql(server, visible, proven, fault);
-    return snapshot_mariadb(server, needed, visible, proven, fault) &&
+        return wait_mysql(server, deadline_us, visible, proven, fault);
+    return snapshot_mariadb(server, needed, deadline_us, visible, proven, fault) &&
            server_query(server, "COMMIT", fault);
 }
 
-bool visibility_snapshot(struct server *server, const struct position *needed,
-                         struct window *window, bool *proven, struct fault *fault)
+const char *visibility_locking(struct server *server, struct fault *fault)
 {
-    if (!server_query(server, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", fault))
+    if (!server_query(server, "SET SESSION innodb_lock_wait_timeout = 1", fault) ||
+        !server_query(server, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", fault))
+        return NULL;
+    const struct server_facts *facts = server_facts(server);
+    if (facts->mariadb)
+        return "LOCK IN SHARE MODE NOWAIT";
+    return facts->version < FIRST_MYSQL_WITH_NOWAIT ? "LOCK IN SHARE MODE" : "FOR SHARE NOWAIT";
+}
+
+bool visibility_was_locked(const struct server *server)
+{
+    unsigned code = server_error_code(server);
+    return code == ERROR_LOCK_TIMEOUT || code == ERROR_DEADLOCK || code == ERROR_LOCK_NOWAIT;
+}
+
+/* A transaction keeps its rows locked until it is visible. Under READ COMMITTED, this lets go of
+ * each row as soon as it has seen that the condition is false. */
+static bool wait_for_rows(struct server *server, const struct table *table, bool *proven,
+                          struct fault *fault)
+{
+    const char *locking = visibility_locking(server, fault);
+    if (!locking)
+        return false;
+    struct buffer sql = { 0 };
+    buffer_add_text(&sql, "SELECT COUNT(*) FROM ");
+    sql_add_table(&sql, table->db, table->name);
+    buffer_format(&sql, " USE INDEX () WHERE RAND() < 0 %s", locking);
+    char count[2];
+    struct fault refusal = { 0 };
+    *proven = server_query_text(server, buffer_text(&sql), count, sizeof count, &refusal);
+    buffer_release(&sql);
+    return server_query(server, repeatable_read, fault);
+}
+
+static bool take_snapshot(struct server *server, struct window *window, struct fault *fault)
+{
+    return server_query(server, start_snapshot, fault) &&
+           server_log_end(server, &window->until, fault);
+}
+
+bool visibility_snapshot(struct server *server, const struct table *table,
+                         const struct position *needed, struct window *window, bool *proven,
+                         struct fault *fault)
+{
+    int64_t deadline_us = clock_steady_us() + SNAPSHOT_PATIENCE_US;
+    if (!server_query(server, repeatable_read, fault))
         return false;
     if (server_facts(server)->mariadb) {
-        bool ok = snapshot_mariadb(server, needed, &window->from, proven, fault);
+        bool ok = snapshot_mariadb(server, needed, deadline_us, &window->from, proven, fault);
         window->until = window->from;
         return ok;
     }
-    int64_t deadline_us = clock_steady_us() + EXACTNESS_PATIENCE_US;
     do {
-        if (!wait_mysql(server, &window->from, proven, fault) ||
-            !server_query(server, start_snapshot, fault) ||
-            !server_log_end(server, &window->until, fault))
+        struct position visible;
+        bool now_proven = false;
+        if (!wait_mysql(server, deadline_us, &visible, &now_proven, fault))
             return false;
-    } while ((!*proven || position_compare(&window->from, &window->until) != 0) &&
+        if (!now_proven)
+            break;
+        *proven = true;
+        window->from = visible;
+        if (!take_snapshot(server, window, fault))
+            return false;
+    } while (position_compare(&window->from, &window->until) != 0 &&
              clock_steady_us() < deadline_us);
-    return true;
+    return *proven ||
+           (server_log_end(server, &window->from, fault) &&
+            wait_for_rows(server, table, proven, fault) && take_snapshot(server, window, fault));
 }

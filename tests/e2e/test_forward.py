@@ -42,15 +42,16 @@ def test_signal_flushes_and_saves(forward, db, how):
 
 
 def test_stop_inside_a_transaction_repeats_nothing(forward, db, mongodb):
+    changes = mongodb.client.rowtap.changes
     start = db.position()
     fill(db, "t", 60_000, "n + 1, n")
     with mongodb.failing("insert", blockConnection=True, blockTimeMS=200):
         process = forward.start("--log", "--from", start)
-        process.wait_until(lambda: forward.collection("t").find_one())
+        process.wait_until(lambda: changes.find_one())
         process.stop()
-    left = 60_000 - forward.collection("t").count_documents({})
+    left = 60_000 - changes.count_documents({})
     assert f"delivered {left:,} change" in forward.run("--log").err
-    assert forward.collection("t").count_documents({}) == 60_000
+    assert changes.count_documents({}) == 60_000
 
 
 def test_checkpoint_moves_while_its_tables_are_quiet(forward, db, new_db):

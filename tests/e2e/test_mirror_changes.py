@@ -151,6 +151,7 @@ def test_ddl_is_not_applied_twice(forward, db, mongodb, statement, command):
     db.sql("CREATE TABLE a (id INT PRIMARY KEY, x INT, y INT); CREATE TABLE b LIKE a;"
            "INSERT INTO a VALUES (1, 2, 3); INSERT INTO b VALUES (4, 5, 6)")
     forward.catch_up()
+    assert_follows_without_a_copy(forward, "UPDATE a SET x = 0")
     db.sql(statement)
     # The command takes effect, and its answer says that it may not have.
     doubt = {"code": 91, "errmsg": "shutting down"}

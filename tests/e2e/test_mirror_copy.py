@@ -80,6 +80,21 @@ def test_copy_has_what_is_logged_but_not_yet_visible(forward, db, key):
     assert forward.collection("t").count_documents({}) == 2
 
 
+def test_copy_on_a_server_that_is_never_between_commits(forward, db):
+    make_rows(db, 3000)
+    db.sql("CREATE TABLE heap (id INT, n INT); CREATE TABLE quiet (n INT)")
+    fill(db, "quiet", 10, "1")
+    slow = dict(sync_binlog=1, binlog_group_commit_sync_delay=20_000)
+    with db.server.globals(**slow), ExitStack() as writers:
+        for seed in range(8):
+            writers.enter_context(BusyWriter(
+                db, lambda session, number, seed=seed: churn(session, number * 8 + seed)))
+        process = forward.start()
+        wait_for_rows(forward, process, 10, "quiet")
+        wait_for_rows(forward, process, 2500)
+    forward.wait_until_equal(process)
+
+
 def test_copy_does_not_wait_for_an_open_transaction(forward, db):
     make_rows(db, 10)
     with db.connect() as session:
@@ -201,7 +216,7 @@ def test_log_starts_with_a_copy_that_resumes(forward, db):
     db.sql("UPDATE t SET n = 0 WHERE id = 1")
     process.stop()
     forward.run("--log", "--snapshot")
-    changes = list(forward.collection("t").find())
+    changes = list(forward.mongodb.client.rowtap.changes.find())
     assert sorted(change["after"]["id"] for change in changes
                   if change["op"] == "snapshot") == list(range(1, 1001))
     assert [change["after"] for change in changes if change["op"] == "update"] == [

@@ -3,10 +3,10 @@
 
 #include "core/base/cancel.h"
 
-/* Call before any other thread starts, since threads inherit blocked signals. Ignores SIGPIPE.
- * The first SIGINT, SIGTERM or SIGHUP triggers the cancel; a second SIGINT or SIGTERM, a second or
- * more later, ends the process at once. With `on_hangup`, SIGHUP calls that instead, on the waiting
- * thread. */
+/* Call before any other thread starts, since threads inherit blocked signals. Ignores SIGPIPE and
+ * SIGXFSZ. The first SIGINT, SIGTERM or SIGHUP triggers the cancel; a second SIGINT or SIGTERM, a
+ * second or more later, ends the process at once. With `on_hangup`, SIGHUP calls that instead, on
+ * the waiting thread. */
 struct signals *signals_start(void (*on_hangup)(void *context), void *context);
 /* Lives until signals_stop. */
 struct cancel *signals_cancel(struct signals *signals);
