@@ -129,3 +129,11 @@ bool file_make_folders(const char *path, struct fault *fault)
 {
     return file_make_shared_folders(path, S_IRWXU, fault);
 }
+
+bool file_create(const char *path, int *descriptor, struct fault *fault)
+{
+    *descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (*descriptor < 0 && errno == EEXIST)
+        return fault_set(fault, FAULT_USAGE, "choose another name", "%s is there already", path);
+    return *descriptor >= 0 || file_fault(fault, "create", path);
+}

@@ -24,3 +24,5 @@ bool file_open_temporary(int *descriptor, struct fault *fault);
 bool file_temporary_fault(struct fault *fault, const char *verb);
 /* The same, for folders that others may be let into. */
 bool file_make_shared_folders(const char *path, mode_t mode, struct fault *fault);
+/* Opens a new file for writing; never one that exists. */
+bool file_create(const char *path, int *descriptor, struct fault *fault);

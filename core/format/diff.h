@@ -34,6 +34,8 @@ void diff_add_update(struct styled *line, const char *name, const struct value *
 /* Whether diff_add_update would show parts or paths rather than both values whole. */
 bool diff_shows_parts(const struct value *before, const struct value *after,
                       size_t value_characters);
+/* How many bytes are the same before the first that differs. */
+size_t diff_common_start(struct bytes left, struct bytes right);
 /* One line of a hex view: the offset, `width` bytes from there, and the same as ASCII. Bytes that
  * differ from those of `other`, unless its `data` is NULL, get `style`. */
 void diff_add_hex_line(struct styled *line, struct bytes bytes, struct bytes other, size_t offset,

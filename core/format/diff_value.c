@@ -169,7 +169,7 @@ void diff_add_value(struct styled *line, const struct value *value, enum span_st
     }
 }
 
-static size_t common_start(struct bytes left, struct bytes right)
+size_t diff_common_start(struct bytes left, struct bytes right)
 {
     enum { STRIDE = 256 };
     size_t limit = smaller(left.size, right.size);
@@ -227,7 +227,7 @@ static void add_strings(struct styled *line, enum value_kind kind, struct bytes 
     struct excerpt former = { before, before };
     struct excerpt latter = { after, after };
     if (is_long(kind, before, characters) || is_long(kind, after, characters)) {
-        size_t start = common_start(before, after);
+        size_t start = diff_common_start(before, after);
         size_t end = common_end(before, after, smaller(before.size, after.size) - start);
         former = excerpt_of(kind, before, start, end, characters);
         latter = excerpt_of(kind, after, start, end, characters);

@@ -50,11 +50,12 @@ static struct buffer key_of(const char *db, const char *name)
     return key;
 }
 
-static struct definition_counts *add_definition(struct column_tally *tally, struct table *table)
+static struct definition_counts *add_definition(struct column_tally *tally, const char *db,
+                                                const char *name, struct table *table)
 {
     struct definition_counts *counts =
         memory_new(1, sizeof *counts + table->column_count * sizeof(void *));
-    struct buffer key = key_of(table->db, table->name);
+    struct buffer key = key_of(db, name);
     counts->table = map_get(&tally->tables, buffer_bytes(&key));
     if (!counts->table) {
         counts->table = arena_new(&tally->arena, 1, sizeof *counts->table);
@@ -62,12 +63,12 @@ static struct definition_counts *add_definition(struct column_tally *tally, stru
     }
     buffer_release(&key);
     for (size_t i = 0; i < table->column_count; i++) {
-        const char *name = table->columns[i].name;
-        struct column_count *column = map_get(&counts->table->columns, bytes_of_text(name));
+        struct bytes column_name = bytes_of_text(table->columns[i].name);
+        struct column_count *column = map_get(&counts->table->columns, column_name);
         if (!column) {
             column = arena_new(&tally->arena, 1, sizeof *column);
-            column->name = arena_text(&tally->arena, name);
-            map_put(&counts->table->columns, bytes_of_text(name), column);
+            column->name = arena_text(&tally->arena, table->columns[i].name);
+            map_put(&counts->table->columns, column_name, column);
         }
         counts->columns[i] = column;
     }
@@ -75,13 +76,14 @@ static struct definition_counts *add_definition(struct column_tally *tally, stru
     return counts;
 }
 
-void column_tally_add(struct column_tally *tally, const struct row *row)
+void column_tally_add(struct column_tally *tally, const char *db, const char *name,
+                      const struct row *row)
 {
     if (!row->before || !row->after)
         return;
     struct definition_counts *counts = table_cache_get(&tally->definitions, row->table);
     if (!counts)
-        counts = add_definition(tally, row->table);
+        counts = add_definition(tally, db, name, row->table);
     counts->table->updates++;
     for (size_t i = 0; i < row->table->column_count; i++)
         counts->columns[i]->updates += row_changed(row, i);

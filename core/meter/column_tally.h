@@ -17,7 +17,9 @@ struct column_ranking {
 
 struct column_tally *column_tally_new(void);
 void column_tally_free(struct column_tally *tally);
-/* Ignores all but updates. */
-void column_tally_add(struct column_tally *tally, const struct row *row);
+/* Counts it for that table, which must be the same for all rows of a definition. Ignores all but
+ * updates. */
+void column_tally_add(struct column_tally *tally, const char *db, const char *name,
+                      const struct row *row);
 struct column_ranking column_tally_rank(const struct column_tally *tally, const char *db,
                                         const char *name);

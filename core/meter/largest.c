@@ -51,8 +51,8 @@ int64_t transaction_seconds(const struct transaction *transaction)
     return transaction->begin_us > 0 && duration_us > 0 ? duration_us / SECOND_US : 0;
 }
 
-static uint64_t measure(enum largest_order order, const struct transaction *transaction,
-                        const struct tally *tally)
+uint64_t largest_measure(enum largest_order order, const struct transaction *transaction,
+                         const struct tally *tally)
 {
     if (order == LARGEST_BY_DURATION)
         return (uint64_t)transaction_seconds(transaction);
@@ -62,8 +62,8 @@ static uint64_t measure(enum largest_order order, const struct transaction *tran
 static bool outranks(enum largest_order order, const struct transaction *transaction,
                      const struct tally *tally, const struct large_transaction *other)
 {
-    uint64_t own = measure(order, transaction, tally);
-    uint64_t others = measure(order, &other->transaction, &other->tally);
+    uint64_t own = largest_measure(order, transaction, tally);
+    uint64_t others = largest_measure(order, &other->transaction, &other->tally);
     return own != others ? own > others : tally->bytes > other->tally.bytes;
 }
 

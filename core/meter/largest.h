@@ -36,5 +36,7 @@ void largest_add(struct largest *largest, const struct large_transaction *large)
 size_t largest_read(const struct largest *largest, enum largest_order order,
                     struct large_transaction list[LARGEST_KEPT]);
 
+uint64_t largest_measure(enum largest_order order, const struct transaction *transaction,
+                         const struct tally *tally);
 /* From its first statement to its commit. The log has the start in whole seconds only. */
 int64_t transaction_seconds(const struct transaction *transaction);

@@ -21,7 +21,8 @@ struct bucket {
     uint64_t bytes;
     uint64_t rows;
     uint64_t largest_bytes;
-    bool has_ddl;
+    struct spot largest;
+    struct spot ddl;   /* the first, if any */
     struct spot first; /* the file is NULL while it is empty */
     struct spot last;
 };
@@ -68,9 +69,12 @@ static void merge(struct bucket *sum, const struct bucket *part)
         sum->last = part->last;
     sum->bytes += part->bytes;
     sum->rows += part->rows;
-    sum->has_ddl |= part->has_ddl;
-    if (part->largest_bytes > sum->largest_bytes)
+    if (!sum->ddl.file)
+        sum->ddl = part->ddl;
+    if (part->largest_bytes > sum->largest_bytes) {
         sum->largest_bytes = part->largest_bytes;
+        sum->largest = part->largest;
+    }
 }
 
 static struct bucket *bucket_at(struct bucket *buckets, int64_t number)
@@ -129,7 +133,8 @@ void timeline_add(struct timeline *timeline, int64_t second, const struct positi
         .bytes = tally->bytes,
         .rows = tally_rows(tally),
         .largest_bytes = tally->bytes,
-        .has_ddl = tally->ops[OP_DDL] + tally->ops[OP_TRUNCATE] > 0,
+        .largest = spot,
+        .ddl = tally->ops[OP_DDL] + tally->ops[OP_TRUNCATE] > 0 ? spot : (struct spot){ 0 },
         .first = spot,
         .last = spot,
     };
@@ -149,6 +154,11 @@ static bool stands_out(const struct timeline *timeline, uint64_t bytes)
     return others == 0 || bytes / LARGE_TIMES_AVERAGE >= (timeline->bytes - bytes) / others;
 }
 
+static struct position position_of(struct spot spot)
+{
+    return position_at(spot.file ? spot.file : "", spot.offset);
+}
+
 static struct timeline_cell cell_of(const struct timeline *timeline, int64_t from, int64_t until)
 {
     struct bucket sum = { 0 };
@@ -156,14 +166,16 @@ static struct timeline_cell cell_of(const struct timeline *timeline, int64_t fro
         merge(&sum, bucket_at(timeline->buckets, number));
     int64_t width = INT64_C(1) << timeline->shift;
     double seconds = (double)((until - from) * width);
+    bool has_large = stands_out(timeline, sum.largest_bytes);
     return (struct timeline_cell){
         .start_us = from * width * SECOND_US,
         .end_us = until * width * SECOND_US,
         .bytes_a_second = (double)sum.bytes / seconds,
         .rows_a_second = (double)sum.rows / seconds,
-        .has_ddl = sum.has_ddl,
-        .has_large = stands_out(timeline, sum.largest_bytes),
-        .first = position_at(sum.first.file ? sum.first.file : "", sum.first.offset),
+        .has_ddl = sum.ddl.file != NULL,
+        .has_large = has_large,
+        .first = position_of(sum.first),
+        .marked = position_of(has_large ? sum.largest : sum.ddl),
     };
 }
 

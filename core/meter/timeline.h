@@ -10,8 +10,9 @@ struct timeline_cell {
     double bytes_a_second;
     double rows_a_second;
     bool has_ddl;
-    bool has_large;        /* a transaction that stands out by its size */
-    struct position first; /* of its first transaction; the file is "" when it has none */
+    bool has_large;         /* a transaction that stands out by its size */
+    struct position first;  /* of its first transaction; the file is "" when it has none */
+    struct position marked; /* of that large one, or else its first DDL; likewise */
 };
 
 struct timeline *timeline_new(void);

@@ -49,7 +49,7 @@ static bool count_columns(void *context, const struct change *change, struct fau
     struct row row;
     enum rules_outcome outcome = rules_apply(top->job->rules, change, &row, fault);
     if (outcome == RULES_PASSED)
-        column_tally_add(top->columns, &row);
+        column_tally_add(top->columns, row.db, row.name, &row);
     return outcome != RULES_FAILED;
 }
 
@@ -73,7 +73,7 @@ static bool count_change(void *context, const struct change *change, struct faul
         counted.name = row.name;
         counted.table = row.table;
         if (top->columns)
-            column_tally_add(top->columns, &row);
+            column_tally_add(top->columns, row.db, row.name, &row);
     }
     meter_add(top->meter, &counted);
     return true;

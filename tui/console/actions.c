@@ -5,6 +5,7 @@
 #include "tui/console/forwards.h"
 #include "tui/console/pager.h"
 #include "tui/console/prompt.h"
+#include "tui/console/search.h"
 #include "tui/console/tables.h"
 #include "tui/console/task.h"
 
@@ -156,14 +157,16 @@ void command_open(struct console *console, const char *argument UNUSED)
 
 void command_back(struct console *console, const char *argument UNUSED)
 {
-    if (task_cancel(console) || watch_cancel(console))
+    if (search_cancel(console) || task_cancel(console) || watch_cancel(console))
         console_say(console, "Cancelled.");
     else if (console->view->below)
         console_pop(console);
     else if (console->tables->focused)
         command_pane(console, "");
-    else
+    else if (console->marks[0].start.file[0])
         memset(console->marks, 0, sizeof console->marks);
+    else
+        search_forget(console);
 }
 
 void command_prompt(struct console *console, const char *argument UNUSED)

@@ -112,6 +112,15 @@ command_function command_replay;
 command_function command_copy, command_save, command_as, command_export;
 complete_function complete_copy, complete_format, complete_export;
 
+/* inquiry.c, and the views that inquiry.h names */
+command_function command_read_on, command_transaction, command_context, command_history;
+command_function command_transactions, command_rank_next, command_rank_previous, command_timeline;
+command_function command_hex, command_undo, command_undo_transaction;
+complete_function complete_ranking;
+
+/* search.c */
+command_function command_search, command_search_next, command_search_previous;
+
 /* help.c */
 command_function command_help;
 const char *command_group_title(enum command_group group);

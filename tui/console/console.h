@@ -58,6 +58,7 @@ struct console {
     struct prompt *prompt;
     struct question question;
     struct task *task;
+    struct search *search; /* NULL before the first */
     struct messages messages;
     struct change_id marks[2]; /* the ends of a range, in order; either may be unset */
     struct position marks_end; /* of the last marked transaction */

@@ -7,6 +7,7 @@
 #include "core/format/amount.h"
 #include "tui/console/commands.h"
 #include "tui/console/detail_parts.h"
+#include "tui/console/inquiry.h"
 
 enum {
     LABEL_WIDTH = 14,
@@ -242,9 +243,13 @@ static void move(struct console *console, struct view *view, enum motion motion)
     choice_scroll(&detail->lines, motion, detail->line_count);
 }
 
-static void expand(struct console *console UNUSED, struct view *view)
+static void expand(struct console *console, struct view *view)
 {
     struct detail *detail = (struct detail *)view;
+    if (column_count(detail) > 0 && row_value(&detail->row, detail->column)->kind == VALUE_BINARY) {
+        hex_view_open(console);
+        return;
+    }
     detail->expanded = !detail->expanded && column_count(detail) > 0;
     detail->column_moved = column_count(detail) > 0;
 }

@@ -1,6 +1,5 @@
 /* Getting things out of the console: the clipboard, files, a change as it would be sent, and the
  * rules as a command line. */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
@@ -10,6 +9,7 @@
 #include "sinks/sinks.h"
 #include "tui/cli/options.h"
 #include "tui/console/commands.h"
+#include "tui/console/inquiry.h"
 #include "tui/console/pager.h"
 
 /* What terminals are known to take in one sequence. */
@@ -76,7 +76,7 @@ static bool write_selected(struct console *console, const char *what, struct buf
 
 static bool gather(struct console *console, const char *what, struct buffer *out)
 {
-    struct bytes page = pager_text(console);
+    struct bytes page = pager_text(console).data ? pager_text(console) : undo_view_text(console);
     if (!page.data || what[0])
         return write_selected(console, what[0] ? what : "json", out);
     buffer_add_bytes(out, page);
@@ -103,11 +103,9 @@ void command_copy(struct console *console, const char *argument)
 
 static bool write_new_file(const char *path, struct bytes contents, struct fault *fault)
 {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (descriptor < 0 && access(path, F_OK) == 0)
-        return fault_set(fault, FAULT_USAGE, "choose another name", "%s is there already", path);
-    if (descriptor < 0)
-        return file_fault(fault, "create", path);
+    int descriptor = -1;
+    if (!file_create(path, &descriptor, fault))
+        return false;
     bool written = file_write_all(descriptor, contents) || file_fault(fault, "write", path);
     close(descriptor);
     if (!written)
@@ -117,6 +115,10 @@ static bool write_new_file(const char *path, struct bytes contents, struct fault
 
 void command_save(struct console *console, const char *argument)
 {
+    if (console->view->type == &undo_view) {
+        command_undo(console, argument);
+        return;
+    }
     struct buffer text = { 0 };
     struct fault fault = { 0 };
     char size[AMOUNT_TEXT_SIZE];

@@ -1,10 +1,9 @@
 #include "tui/console/header.h"
 
-#include <time.h>
-
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/format/amount.h"
+#include "tui/console/inquiry.h"
 #include "tui/console/tables.h"
 
 enum { ONE_LINE_WIDTH = 116, LAG_WIDTH = 10, RATES_WIDTH = 25, GAP = 2, PART_SIZE = 320 };
@@ -122,41 +121,6 @@ static void draw_rates(const struct console *console, struct pen pen)
     pen_text(&pen, STYLE_FAINT, "/s");
 }
 
-static void draw_clock(struct pen *pen, int64_t at_us)
-{
-    time_t second = at_us / SECOND_US;
-    struct tm moment;
-    char text[CLOCK_TEXT_SIZE];
-    strftime(text, sizeof text, " %T ", localtime_r(&second, &moment));
-    pen_text(pen, STYLE_FAINT, text);
-}
-
-static void draw_timeline(const struct console *console, struct pen pen)
-{
-    int room = pen_room(&pen) - 2 * (int)strlen(" 10:02:00 ");
-    if (room <= 0)
-        return;
-    struct timeline_cell *cells = memory_new((size_t)room, sizeof *cells);
-    size_t count = timeline_read(meter_timeline(console->watch.meter), cells, (size_t)room);
-    double highest = 0;
-    for (size_t i = 0; i < count; i++)
-        highest = cells[i].bytes_a_second > highest ? cells[i].bytes_a_second : highest;
-    if (count > 0)
-        draw_clock(&pen, cells[0].start_us);
-    for (size_t i = 0; i < count; i++) {
-        enum style style = cells[i].has_ddl     ? STYLE_SPECIAL
-                           : cells[i].has_large ? STYLE_WARNING
-                                                : STYLE_GRAPH;
-        if (cells[i].bytes_a_second > 0)
-            pen_spark(&pen, style, cells[i].bytes_a_second, highest);
-        else
-            pen_text(&pen, STYLE_RULE, "▁");
-    }
-    if (count > 0)
-        draw_clock(&pen, cells[count - 1].end_us - 1);
-    free(cells);
-}
-
 void header_draw(struct console *console, struct area area)
 {
     area.width--;
@@ -165,6 +129,6 @@ void header_draw(struct console *console, struct area area)
     struct pen rates = *shared;
     rates.column = shared->end = area.width > RATES_WIDTH ? area.width - RATES_WIDTH : 0;
     draw_status(console, lines[0]);
-    draw_timeline(console, lines[1]);
+    timeline_draw_strip(console, lines[1]);
     draw_rates(console, rates);
 }

@@ -4,6 +4,7 @@
 #include "core/format/amount.h"
 #include "tui/console/commands.h"
 #include "tui/console/detail.h"
+#include "tui/console/inquiry.h"
 #include "tui/console/tables.h"
 
 enum { TALL_SCREEN = 34, SUMMARY_LINES = 7, FEWEST_TABLE_LINES = 2 };
@@ -146,17 +147,18 @@ static struct change_list *list_of(struct console *console, struct view *view UN
 
 static void move(struct console *console, struct view *view UNUSED, enum motion motion)
 {
-    struct change_list *list = console->watch.list;
     if (console->tables->focused)
         tables_move(console->tables, motion);
-    else if (!change_list_move(list, motion) && (motion == MOTION_UP || motion == MOTION_PAGE_UP) &&
-             scrollback_count(&list->scrollback).complete)
-        earlier_start(console, motion);
+    else
+        watch_move(console, motion);
 }
 
 static void open_selected(struct console *console, struct view *view UNUSED)
 {
-    detail_open(console);
+    if (!console->tables->focused)
+        detail_open(console);
+    else if (tables_selected(console->tables))
+        table_view_open(console, tables_selected(console->tables));
 }
 
 static void click(struct console *console, struct view *view, int row, int column UNUSED)
@@ -180,7 +182,8 @@ static void close_view(struct view *view)
 }
 
 const struct view_type home_view = {
-    .bar = "pause seek filters search forwards undo open live transactions history mark copy pane",
+    .bar = "pause seek filters search forwards undo open live transactions timeline history mark "
+           "copy pane",
     .draw = draw,
     .list = list_of,
     .move = move,

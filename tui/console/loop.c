@@ -8,6 +8,7 @@
 #include "tui/console/home.h"
 #include "tui/console/known_tables.h"
 #include "tui/console/prompt.h"
+#include "tui/console/search.h"
 #include "tui/console/tables.h"
 #include "tui/console/task.h"
 
@@ -80,6 +81,7 @@ static bool tend_lists(struct console *console)
     struct view *view = console->view;
     if (view->type->tend)
         more |= view->type->tend(console, view, deadline_us);
+    more |= search_tend(console, deadline_us);
     return watch_tend(console, deadline_us) || more;
 }
 
@@ -169,6 +171,7 @@ static enum exit_status finish(struct console *console)
     console->view->type->close(console->view);
     known_tables_free(console->known_tables);
     watch_release(&console->watch);
+    search_free(console->search);
     prompt_free(console->prompt);
     tables_free(console->tables);
     messages_release(&console->messages);

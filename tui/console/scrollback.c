@@ -388,3 +388,15 @@ uint64_t scrollback_hits(const struct scrollback *scrollback, size_t rule)
     }
     return hits;
 }
+
+spot scrollback_beyond(const struct scrollback *scrollback, const struct change_id *id,
+                       int direction)
+{
+    struct change_id edge = { id->start, id->row + (direction > 0) };
+    spot at = scrollback_find(scrollback, id->start.file[0] ? &edge : NULL);
+    if (direction < 0)
+        return scrollback_step(scrollback, at == SPOT_NONE ? SPOT_END : at, -1);
+    if (at == SPOT_NONE || scrollback_is_shown(scrollback, at))
+        return at;
+    return scrollback_step(scrollback, at, +1);
+}

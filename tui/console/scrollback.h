@@ -64,6 +64,10 @@ bool scrollback_is_shown(const struct scrollback *scrollback, spot at);
 spot scrollback_find(const struct scrollback *scrollback, const struct change_id *id);
 /* The change before it, shown or not. */
 spot scrollback_before(const struct scrollback *scrollback, spot at);
+/* The nearest shown change after (+1) or before (-1) that one, which need not be here. An unset
+ * `id` comes before all. */
+spot scrollback_beyond(const struct scrollback *scrollback, const struct change_id *id,
+                       int direction);
 /* NULL when there is none. It borrows from the scrollback until room is made. */
 const struct change *scrollback_read(const struct scrollback *scrollback, spot at,
                                      struct kept_change *kept);

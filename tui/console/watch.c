@@ -115,6 +115,14 @@ void watch_show_change(struct console *console, const struct change_id *id)
     list->scrollback.top = SPOT_NONE;
 }
 
+void watch_move(struct console *console, enum motion motion)
+{
+    struct change_list *list = console->watch.list;
+    if (!change_list_move(list, motion) && (motion == MOTION_UP || motion == MOTION_PAGE_UP) &&
+        scrollback_count(&list->scrollback).complete)
+        earlier_start(console, motion);
+}
+
 void watch_filter_edited(struct console *console, enum filter_edit edit)
 {
     struct change_list *list = console->watch.list;
@@ -201,6 +209,7 @@ static void note_connection(struct console *console)
 {
     struct watch *watch = &console->watch;
     watch->connected = true;
+    watch->origin = watch->list->status.stream.start;
     if (!reads_pipe(console))
         watch->poll = log_poll_start(console->crew, &console->job->source);
     known_tables_check_rules(console, 0);

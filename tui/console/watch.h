@@ -33,8 +33,9 @@ struct watch {
     struct log_poll *poll;
     const struct log *listing; /* NULL until there is one */
     int64_t listed_us;
-    bool connected; /* a stream has been open */
-    bool proven;    /* and could be read */
+    struct position origin; /* where the first stream started */
+    bool connected;         /* a stream has been open */
+    bool proven;            /* and could be read */
     bool caught_up;
     bool over;
     int64_t behind_since_us;
@@ -55,6 +56,8 @@ void watch_seek(struct console *console, const struct place *place);
 void watch_seek_change(struct console *console, const struct change_id *id);
 /* Like watch_seek_change, but only moves the cursor when the change is in the scrollback. */
 void watch_show_change(struct console *console, const struct change_id *id);
+/* Moves in the list; above its first row, loads earlier changes. */
+void watch_move(struct console *console, enum motion motion);
 /* Call instead of filter_edited for the console's filter. */
 void watch_filter_edited(struct console *console, enum filter_edit edit);
 /* Whether the log can be read a second time; says so if not. */
