@@ -37,7 +37,10 @@ static void add_moment(struct buffer *out, const struct moment *at)
 /* Digests are stored, so this spelling is the same on every machine and must not change. */
 static void add_identity(struct buffer *out, const struct value *value)
 {
-    buffer_add_char(out, (char)(value->kind > VALUE_NULL));
+    /* Two stored values can read the same: ambiguous text, and an ENUM's invalid value and ''. */
+    bool ambiguous = value->kind == VALUE_TEXT && value->stored;
+    bool invalid = value->kind == VALUE_ENUM && value->natural == 0;
+    buffer_add_char(out, (char)((value->kind > VALUE_NULL) + (ambiguous || invalid)));
     uint32_t single = 0;
     switch (value->kind) {
     case VALUE_ABSENT:
@@ -60,8 +63,8 @@ static void add_identity(struct buffer *out, const struct value *value)
         add_moment(out, &value->moment);
         break;
     default:
-        add_number(out, value->bytes.size);
-        buffer_add_bytes(out, value->bytes);
+        add_number(out, ambiguous ? value->stored->size : value->bytes.size);
+        buffer_add_bytes(out, ambiguous ? *value->stored : value->bytes);
     }
 }
 
