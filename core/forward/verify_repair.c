@@ -10,6 +10,11 @@ enum {
     WRITE_BYTES = 4 << 20,
 };
 
+struct want {
+    uint64_t copies;
+    enum write_kind kind;
+};
+
 void repair_note(struct repair *repair, const struct mismatch *mismatch)
 {
     if (repair->wanted.count >= MOST_MISMATCHES || repair->arena.held_bytes >= MOST_HANDLE_BYTES)
@@ -23,9 +28,10 @@ void repair_note(struct repair *repair, const struct mismatch *mismatch)
         }
         return;
     }
-    uint64_t *copies = arena_new(&repair->arena, 1, sizeof *copies);
-    *copies = MAX(in_source - in_mirror, 1);
-    map_put(&repair->wanted, bytes_of(mismatch->identity, DIGEST_SIZE), copies);
+    struct want *want = arena_new(&repair->arena, 1, sizeof *want);
+    want->copies = MAX(in_source - in_mirror, 1);
+    want->kind = in_mirror ? WRITE_REPLACE : WRITE_INSERT;
+    map_put(&repair->wanted, bytes_of(mismatch->identity, DIGEST_SIZE), want);
 }
 
 static bool send_writes(struct repair *repair, struct fault *fault)
@@ -45,16 +51,16 @@ static bool write_if_wanted(void *context, const struct value *values,
                             const struct fingerprint *fingerprint, struct fault *fault)
 {
     struct repair *repair = context;
-    const uint64_t *copies =
+    const struct want *want =
         map_remove(&repair->wanted, bytes_of(fingerprint->identity, DIGEST_SIZE));
-    if (!copies)
+    if (!want)
         return true;
     struct table *table = repair->comparison->shaped;
     struct arena *arena = &repair->write_arena;
-    struct write write = { .kind = WRITE_REPLACE,
+    struct write write = { .kind = want->kind,
                            .table = table,
                            .values = arena_new(arena, table->column_count, sizeof *values),
-                           .copies = *copies,
+                           .copies = want->copies,
                            .file = "" };
     for (size_t i = 0; i < table->column_count; i++)
         write.values[i] = value_copy(&values[i], arena);

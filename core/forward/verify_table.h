@@ -74,7 +74,7 @@ bool pulse_await_delivery(struct comparison *comparison, struct fault *fault);
 /* Mends a bounded number of mismatches. Zero it and set `comparison`. */
 struct repair {
     struct comparison *comparison;
-    struct map wanted;     /* copies to write, by identity */
+    struct map wanted;     /* rows to write, by identity */
     struct buffer handles; /* struct bytes, to remove */
     struct buffer writes;  /* struct write */
     struct arena arena;
