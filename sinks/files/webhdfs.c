@@ -169,8 +169,10 @@ static bool explain(const struct webhdfs *hdfs, struct fault *fault)
                              "KRB5_CLIENT_KTNAME, and use the NameNode's full host name";
     } else if (has_raised(hdfs, "AccessControlException")) {
         hint = "let this user write to the folder, or name another: webhdfs://USER@HOST:PORT/DIR";
-    } else if (status >= 500 || (*exception && status != 400 && !has_raised(hdfs, "NotDirectory") &&
-                                 !has_raised(hdfs, "InvalidPath"))) {
+    } else if (has_raised(hdfs, "not a directory") || has_raised(hdfs, "NotDirectoryException") ||
+               has_raised(hdfs, "InvalidPathException")) {
+        hint = "check the path, and that no file has the name of one of its folders";
+    } else if (status >= 500 || (*exception && status != 400)) {
         kind = FAULT_RETRY;
         hint = "check the state of HDFS, its DataNodes and its quotas";
     }

@@ -137,7 +137,8 @@ static bool rename_draft(struct webhdfs_store *hdfs, const char *draft, const ch
     const char *parameters = buffer_text(&hdfs->parameters);
     struct webhdfs_call call = call_of(hdfs, "PUT", "RENAME", draft, parameters);
     call.may_be_absent = true;
-    return ask_yes_or_no(hdfs, call, renamed, fault);
+    return ask_yes_or_no(hdfs, call, renamed, fault) ||
+           fault_locate(fault, "cannot publish %s%s", hdfs->root, path);
 }
 
 /* A refusal does not say why: the draft may be gone, the name taken, or the folder missing. */

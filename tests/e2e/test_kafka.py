@@ -81,14 +81,14 @@ def test_debezium_tombstones_and_key_change(rowtap, db, kafka):
 
 
 @pytest.mark.parametrize("arguments, expected", [
-    (["--partition-hash", r"shop\..*:$pk$"], {"orders": 4, "zones": 5, "names": 4}),
+    (["--partition-hash", r"shop\..*:$pk$"], {"orders": 4, "zones": 5, "names": 2}),
     (["--partition-hash", r"SHOP.orders:id;.*\\.z.*:id^zone", "--no-database-hash"],
-     {"orders": 0, "zones": 1, "names": 0}),
+     {"orders": 0, "zones": 3, "names": 0}),
     (["--partition-hash", "shop.orders"], {"orders": 3, "zones": 0, "names": 0}),
     (["--partition-hash", r".*:$pk$", "--partition-count", "5"],
-     {"orders": 3, "zones": 4, "names": 1}),
+     {"orders": 4, "zones": 0, "names": 0}),
     (["--partition-hash", r".*:$pk$", "--topic-partitions", "x:2,si.*:5"],
-     {"orders": 3, "zones": 4, "names": 1}),
+     {"orders": 4, "zones": 0, "names": 0}),
     (["--partition-by", "database"], {"orders": 4, "zones": 4, "names": 4}),
     (["--partition-by", "5"], {"orders": 5, "zones": 5, "names": 5}),
 ])

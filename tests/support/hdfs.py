@@ -204,14 +204,17 @@ class Hdfs(ExitStack):
         keytab = self.kerberos.server_keytab
         settings.update({
             "hadoop.security.authentication": "kerberos", "dfs.http.policy": "HTTP_AND_HTTPS",
-            "hadoop.ssl.enabled.protocols": "TLSv1.2", "ignore.secure.ports.for.testing": "true",
+            "ignore.secure.ports.for.testing": "true",
             "dfs.block.access.token.enable": "true", "dfs.permissions.enabled": "false",
             "dfs.web.authentication.kerberos.principal": f"HTTP/localhost@{REALM}",
             "dfs.web.authentication.kerberos.keytab": keytab})
         for node in ("namenode", "datanode"):
             settings[f"dfs.{node}.kerberos.principal"] = f"hdfs/localhost@{REALM}"
             settings[f"dfs.{node}.keytab.file"] = keytab
-        return [f"-Djava.security.krb5.conf={self.kerberos.settings}", *KERBEROS_JAVA]
+        # Hadoop's old web server takes part of TLS 1.3 for a renegotiation, and hangs up.
+        (self.folder / "security").write_text("jdk.tls.disabledAlgorithms=TLSv1.3\n")
+        return [f"-Djava.security.krb5.conf={self.kerberos.settings}", *KERBEROS_JAVA,
+                f"-Djava.security.properties={self.folder}/security"]
 
     def _write_settings(self, name: str, settings: dict[str, object]) -> None:
         properties = "".join(f"<property><name>{key}</name><value>{value}</value></property>"
