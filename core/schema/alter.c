@@ -23,7 +23,7 @@ static void settle_labels(const struct alteration *alteration, struct field *fie
 {
     const struct charset *charset = field->text.charset;
     bool may_hide_characters =
-        alteration->ddl->printed_by_server &&
+        alteration->ddl->dialect.author == AUTHOR_SERVER &&
         (!charset || charset_max_bytes(charset) > 3 || field_is_binary(field));
     struct bytes *labels = arena_new(alteration->scratch, field->label_count, sizeof *labels);
     for (size_t i = 0; i < field->label_count; i++) {
@@ -141,13 +141,9 @@ static bool move_field(struct alteration *alteration, const struct clause *claus
 
 static bool add_field(struct alteration *alteration, const struct clause *clause)
 {
-    if (!clause->conditional)
-        return place_field(alteration, clause, -1);
-    int old = definition_find_field(alteration->before, clause->new_name);
-    if (old >= 0)
-        return !alteration->changes[old];
-    return definition_find_field(&alteration->draft, clause->new_name) >= 0 ||
-           place_field(alteration, clause, -1);
+    bool exists = definition_find_field(alteration->before, clause->new_name) >= 0 ||
+                  definition_find_field(&alteration->draft, clause->new_name) >= 0;
+    return (clause->conditional && exists) || place_field(alteration, clause, -1);
 }
 
 static bool follow_clause(struct alteration *alteration, const struct clause *clause)
@@ -166,7 +162,11 @@ static const char *new_name_of(const void *context, const char *name)
     const struct alteration *alteration = context;
     int place = definition_find_field(alteration->before, name);
     const struct clause *change = place < 0 ? NULL : alteration->changes[place];
-    return change ? change->new_name : name;
+    if (!change || change->new_name)
+        return change ? change->new_name : name;
+    /* A new column of the same name takes the dropped one's place in its indexes. */
+    int heir = definition_find_field(&alteration->draft, name);
+    return heir >= 0 && alteration->origins[heir] < 0 ? name : NULL;
 }
 
 static bool alter_fields(struct alteration *alteration, struct charset_choice database)

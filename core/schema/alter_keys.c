@@ -39,9 +39,25 @@ static bool drop_key(struct definition *draft, const struct clause *clause)
            can_miss_an_index(draft);
 }
 
+/* Whether an unnamed key exists may be judged before another is dropped, or after. */
+static bool has_contested_index(const struct ddl *ddl)
+{
+    bool drops = false;
+    bool may_add = false;
+    for (size_t i = 0; i < ddl->clause_count; i++) {
+        const struct clause *clause = &ddl->clauses[i];
+        drops = drops || clause->kind == CLAUSE_DROP_INDEX;
+        may_add = may_add || (clause->kind == CLAUSE_ADD_INDEX && clause->conditional &&
+                              clause->index.unique && !clause->index.name);
+    }
+    return drops && may_add;
+}
+
 bool alter_drop_keys(struct definition *draft, const struct ddl *ddl)
 {
     const char *new_names[DEFINITION_MAX_INDEXES] = { 0 };
+    if (has_contested_index(ddl))
+        return false;
     for (size_t i = 0; i < ddl->clause_count; i++) {
         enum clause_kind kind = ddl->clauses[i].kind;
         if ((kind == CLAUSE_DROP_INDEX || kind == CLAUSE_DROP_REFERENCE ||
@@ -170,6 +186,15 @@ static enum index_rank rank_index(const struct definition *draft, const struct i
     return index->unique ? RANK_UNIQUE : RANK_PLAIN;
 }
 
+/* MariaDB sorts only when an index is added, and a whole definition is printed in its order. */
+static bool keeps_order(const struct ddl *ddl)
+{
+    bool adds = false;
+    for (size_t i = 0; i < ddl->clause_count; i++)
+        adds = adds || ddl->clauses[i].kind == CLAUSE_ADD_INDEX;
+    return ddl->dialect.author != AUTHOR_PERSON || (ddl->dialect.mariadb && !adds);
+}
+
 static void sort_indexes(struct definition *draft, struct arena *scratch)
 {
     struct index *sorted = arena_new(scratch, draft->index_count, sizeof *sorted);
@@ -201,6 +226,7 @@ bool alter_add_keys(struct definition *draft, const struct ddl *ddl, struct aren
                 field->nullable = false;
         }
     }
-    sort_indexes(draft, scratch);
+    if (!keeps_order(ddl))
+        sort_indexes(draft, scratch);
     return true;
 }

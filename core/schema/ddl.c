@@ -176,7 +176,7 @@ struct ddl *ddl_parse(struct bytes sql, const char *db, const struct dialect *di
         .ddl = ddl,
     };
     ddl->object = "";
-    ddl->printed_by_server = dialect->author == AUTHOR_SERVER;
+    ddl->dialect = *dialect;
     read_statement(&parser);
     ddl->understood = !parser.failed;
     if (ddl->table_count == 0 && ddl->kind != DDL_OTHER && ddl->kind != DDL_DML)

@@ -71,7 +71,7 @@ struct ddl {
     /* False: the tables are right, but not what happens to them. For DML: there may be others. */
     bool understood;
     bool maybe_temporary; /* it may be about temporary tables that hide those of the same names */
-    bool printed_by_server;
+    struct dialect dialect;
     struct table_name *tables;
     size_t table_count;
 

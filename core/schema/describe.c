@@ -102,10 +102,12 @@ static bool find_key(struct table *table, const struct definition *definition,
                      struct arena *scratch)
 {
     struct definition draft = definition_draft(definition, 0, scratch);
-    bool has_primary = definition_find_index(definition, "PRIMARY") >= 0;
-    if (definition->primary_lost || (definition->indexes_lost && !has_primary))
+    int primary = definition_find_index(definition, "PRIMARY");
+    if (definition->primary_lost || (definition->indexes_lost && primary < 0))
         return false;
-    for (size_t i = 0; !has_primary && i < draft.field_count; i++) {
+    if (primary >= 0)
+        return use_index(table, &definition->indexes[primary]);
+    for (size_t i = 0; i < draft.field_count; i++) {
         int place = table_find_column(table, draft.fields[i].name);
         draft.fields[i].nullable = place >= 0 && table->columns[place].nullable;
     }
@@ -201,8 +203,10 @@ struct table *describe_mapped(const struct table *mapped, const struct definitio
                 take_field(table, &table->columns[i], *placement.fields[i]);
         hide_columns(table, definition, placement.visible_count);
         take_references(table, definition);
-        doubts->key = doubts->key && (key_may_have_shrunk(table, definition, &placement) ||
-                                      !find_key(table, definition, &scratch));
+        /* Even a full map can lack a key: MariaDB lets only its first index stand in for one. */
+        bool has_key = table->key_count || (!key_may_have_shrunk(table, definition, &placement) &&
+                                            find_key(table, definition, &scratch));
+        doubts->key = doubts->key && !has_key;
         drop_period_from_key(table);
     } else {
         doubts->contradicted = definition != NULL;

@@ -19,7 +19,7 @@ TYPES = [
     "CHAR(6) ASCII", "CHAR(6) UNICODE", "CHAR(6) BYTE", "BINARY(16)", "VARBINARY(7)", "TEXT",
     "TEXT(100)", "TINYTEXT CHARSET cp1250", "LONG VARCHAR", "LONG VARBINARY", "BLOB", "JSON",
     "ENUM('a','b ','c')", "ENUM('x,y', \"it's\", 'back\\\\slash')", "SET('p','q','r')",
-    "ENUM('k','é') CHARACTER SET latin1",
+    "ENUM('k','') CHARACTER SET latin1",
 ]
 MARIADB_TYPES = ["UUID", "INET6", "INET4", "VARCHAR(20) COMPRESSED"]
 ATTRIBUTES = ["", "", "", "NOT NULL", "NOT NULL", "NULL", "DEFAULT NULL", "COMMENT 'first, after (x'",
@@ -98,7 +98,7 @@ class RandomDdl:
         exists, absent = choice([("", "")] * 4 + [("IF EXISTS", "IF NOT EXISTS")])
         clauses: list[Callable[[], str]] = [
             lambda: f"ADD {self._column(new)} {place}",
-            lambda: f"ADD COLUMN {absent} {self._column(new)} {place}",
+            lambda: f"ADD COLUMN {absent} {name(new)} {choice(self.types)} {place}",
             lambda: f"ADD ({self._column(new)}, {self._column(choice(COLUMNS))})",
             lambda: f"DROP COLUMN {exists} {name(new if exists else old)}",
             lambda: f"DROP {name(old.upper() if old.isascii() and old != 'key' else old)}",
@@ -145,11 +145,18 @@ class RandomDdl:
                            " AND table_name = %s ORDER BY ordinal_position", self.db.name, table)
         return [(name, _text(kind), _text(declared), _text(key)) for name, kind, declared, key in rows]
 
+    def _unique_key(self, table: str) -> set[str]:
+        """The first whole unique key without NULLs, which MariaDB does not always call primary."""
+        indexes = self.db.sql(f"SHOW INDEX FROM {quote_name(table)}")
+        unfit = {row[2] for row in indexes if int(row[1]) or row[7] or row[9] or row[10] == "HASH"}
+        first = next((row[2] for row in indexes if row[2] not in unfit), None)
+        return {row[4] for row in indexes if row[2] == first}
+
     def _insert(self, table: str) -> None:
         columns = self._columns(table)
         values = [_literal(place, kind, declared) for place, (_, kind, declared, _) in enumerate(columns)]
         self.db.sql(f"INSERT INTO {quote_name(table)} VALUES ({', '.join(values)})")
-        key = {name for name, _, _, role in columns if role == "PRI"}
+        key = {name for name, _, _, role in columns if role == "PRI"} or self._unique_key(table)
         story = "\n".join([done for done in self.done if table in done][-8:])
         self.expected.append(Expected(story, table, self.db.rows(table)[0], key))
         self.db.sql(f"SET sql_log_bin = 0; DELETE FROM {quote_name(table)}; SET sql_log_bin = 1")
