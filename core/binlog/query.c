@@ -13,6 +13,8 @@ enum setting {
     SETTING_INVOKER = 11,
     SETTING_UPDATED_DATABASES = 12,
     SETTING_EXPLICIT_DEFAULTS = 16,
+    SETTING_DDL_XID = 17,
+    SETTING_MARIADB_DDL_XID = 129,
     SETTING_MARIADB_GTID_FLAGS = 130,
     SETTING_MARIADB_COLLATIONS = 131,
 };
@@ -27,8 +29,7 @@ enum {
 
 /* The sizes of the settings that only need to be passed over. */
 static const uint8_t skipped_sizes[UINT8_MAX + 1] = {
-    [3] = 4,  [7] = 2,  [9] = 8,  [10] = 4,  [13] = 3,  [17] = 8,
-    [18] = 2, [19] = 1, [20] = 1, [128] = 3, [129] = 8,
+    [3] = 4, [7] = 2, [9] = 8, [10] = 4, [13] = 3, [18] = 2, [19] = 1, [20] = 1, [128] = 3,
 };
 
 static void skip_database_names(struct cursor *in)
@@ -60,6 +61,10 @@ static bool read_setting(struct cursor *in, struct query *query)
         return true;
     case SETTING_EXPLICIT_DEFAULTS:
         query->explicit_defaults_for_timestamp = cursor_byte(in) ? 1 : 0;
+        return true;
+    case SETTING_DDL_XID:
+    case SETTING_MARIADB_DDL_XID:
+        query->took_effect = cursor_uint(in, 8) != 0;
         return true;
     case SETTING_INVOKER:
         cursor_skip(in, cursor_byte(in));

@@ -17,7 +17,8 @@ struct query {
     uint16_t database_collation;
     int8_t explicit_defaults_for_timestamp; /* -1 when not logged */
     bool thread_specific;                   /* it may be about a temporary table */
-    bool tentative; /* MariaDB logs a two-phase ALTER when it starts, and if it is undone */
+    bool tentative;   /* MariaDB logs a two-phase ALTER when it starts, and if it is undone */
+    bool took_effect; /* DDL that the server committed, so IF NOT EXISTS did not stop it */
     bool mariadb;
     uint32_t server_version; /* 80402, 101119: for versioned comments */
 };

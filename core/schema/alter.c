@@ -2,6 +2,8 @@
  * and then places the new and the moved ones by their new names. So does this. */
 #include "core/schema/alter.h"
 
+#include "core/binlog/utf8.h"
+
 struct alteration {
     const struct definition *before;
     const struct ddl *ddl;
@@ -19,6 +21,14 @@ static struct charset_choice choose(struct charset_clause clause, struct charset
     return clause.option == CHARSET_OF_DATABASE ? database : unsaid;
 }
 
+/* Bytes that were not text have been replaced on the way here, or are about to be. */
+static bool is_damaged(struct bytes label)
+{
+    static const char replacement[] = "\xef\xbf\xbd";
+    return !utf8_is_valid(label) ||
+           (label.size && memmem(label.data, label.size, replacement, strlen(replacement)));
+}
+
 static void settle_labels(const struct alteration *alteration, struct field *field)
 {
     const struct charset *charset = field->text.charset;
@@ -31,7 +41,8 @@ static void settle_labels(const struct alteration *alteration, struct field *fie
         while (!field_is_binary(field) && labels[i].size &&
                labels[i].data[labels[i].size - 1] == ' ')
             labels[i].size--;
-        if (may_hide_characters && memchr(labels[i].data, '?', labels[i].size)) {
+        if (is_damaged(labels[i]) ||
+            (may_hide_characters && memchr(labels[i].data, '?', labels[i].size))) {
             field->labels = NULL;
             return;
         }

@@ -184,6 +184,13 @@ struct ddl *ddl_parse(struct bytes sql, const char *db, const struct dialect *di
     return ddl;
 }
 
+bool query_is_plain_dml(const struct query *query)
+{
+    struct dialect dialect = { .version = query->server_version, .mariadb = query->mariadb };
+    struct lexer lexer = lexer_start(query->sql, &dialect);
+    return token_is_among(&lexer.token, "INSERT UPDATE DELETE REPLACE");
+}
+
 struct logged_sql logged_sql_read(const struct query *query, bool folds_names, struct arena *arena)
 {
     const struct charset *client = charset_by_collation(query->client_collation, query->mariadb);
@@ -202,6 +209,7 @@ struct logged_sql logged_sql_read(const struct query *query, bool folds_names, s
                      .timestamps_not_null = old_timestamps },
         .server_charset = charset_by_collation(query->server_collation, query->mariadb),
         .failed = query->error_code != 0,
+        .took_effect = query->took_effect,
         .maybe_temporary = query->thread_specific,
     };
 }
@@ -214,6 +222,8 @@ struct ddl *ddl_parse_logged(const struct logged_sql *logged, struct arena *aren
     if (of_database && (option == CHARSET_OF_DATABASE ||
                         (option == CHARSET_UNSAID && ddl->kind == DDL_CREATE_DATABASE)))
         ddl->default_charset = (struct charset_clause){ CHARSET_NAMED, logged->server_charset };
+    if (logged->took_effect && (ddl->kind == DDL_CREATE_TABLE || ddl->kind == DDL_CREATE_DATABASE))
+        ddl->conditional = false;
     /* The servers write the word TEMPORARY into a CREATE or DROP that is about such a table. */
     ddl->maybe_temporary = logged->maybe_temporary &&
                            (ddl->kind == DDL_ALTER_TABLE || ddl->kind == DDL_RENAME_TABLES ||
@@ -239,7 +249,7 @@ bool ddl_changes_definitions(const struct ddl *ddl)
     }
 }
 
-const char *ddl_fold_name(const char *name, struct arena *arena)
+static const char *fold_unicode(const char *name, struct arena *arena)
 {
     size_t room = strlen(name) + 1;
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
@@ -254,4 +264,15 @@ const char *ddl_fold_name(const char *name, struct arena *arena)
     if (unicode)
         freelocale(unicode);
     return valid ? folded : name;
+}
+
+const char *ddl_fold_name(const char *name, struct arena *arena)
+{
+    char *folded = arena_new(arena, strlen(name) + 1, 1);
+    for (size_t i = 0; name[i]; i++) {
+        if ((uint8_t)name[i] >= 0x80)
+            return fold_unicode(name, arena);
+        folded[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
+    }
+    return folded;
 }

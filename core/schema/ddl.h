@@ -75,7 +75,7 @@ struct ddl {
     struct table_name *tables;
     size_t table_count;
 
-    bool conditional; /* IF NOT EXISTS; for a rename, IF EXISTS */
+    bool conditional; /* IF NOT EXISTS; for a rename or an ALTER, IF EXISTS */
     bool or_replace;
     bool changes_rows;      /* partition commands, ALTER IGNORE, CREATE ... SELECT */
     struct table_name like; /* each has a NULL name when it does not apply */
@@ -99,9 +99,12 @@ struct logged_sql {
     struct dialect dialect;
     const struct charset *server_charset; /* a new database's default */
     bool failed;
+    bool took_effect;
     bool maybe_temporary;
 };
 
+/* Tells at a glance, so that a scan need not parse it. */
+bool query_is_plain_dml(const struct query *query);
 /* The result borrows from the query and from `arena`. */
 struct logged_sql logged_sql_read(const struct query *query, bool folds_names, struct arena *arena);
 struct ddl *ddl_parse_logged(const struct logged_sql *logged, struct arena *arena);

@@ -147,7 +147,7 @@ static void repoint_children(struct follower *follower, struct table_name from,
 {
     struct parent_change change = { from, to, ddl, follower->arena };
     if (schema_is_parent(follower->schema, from))
-        schema_revise(follower->schema, NULL, repoint_child, &change);
+        schema_revise(follower->schema, repoint_child, &change);
 }
 
 static void follow_rename(struct follower *follower, struct table_name from, struct table_name to)

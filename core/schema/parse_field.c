@@ -180,6 +180,7 @@ bool parse_constraint(struct parser *parser)
 /* What a column's attributes declare beside the column. */
 struct attributes {
     struct charset_clause charset;
+    bool has_default;
     bool serial;
     bool unique;
     bool primary;
@@ -223,7 +224,7 @@ static bool read_value_attribute(struct parser *parser, struct field *field)
         field->role = FIELD_VIRTUAL;
     else if (parser_accept_any(parser, "STORED PERSISTENT"))
         field->role = FIELD_STORED;
-    else if (parser_accept(parser, "DEFAULT"))
+    else if (parser_accept_any(parser, "DEFAULT COLUMN_FORMAT STORAGE"))
         parser_skip(parser);
     else
         return false;
@@ -260,6 +261,7 @@ static void read_attributes(struct parser *parser, struct clause *clause,
 {
     struct field *field = &clause->field;
     while (!parser_at_item_end(parser) && !parser_sees_any(parser, "PARTITION")) {
+        attributes->has_default = attributes->has_default || parser_sees_any(parser, "DEFAULT AS");
         if (parser_accept(parser, "FIRST"))
             clause->first = true;
         else if (parser_accept(parser, "AFTER"))
@@ -304,6 +306,10 @@ void parse_field(struct parser *parser, struct clause clause)
     struct attributes attributes = { .serial = parse_type(parser, &clause) };
     field->nullable = field->type != COLUMN_TIMESTAMP || !dialect->timestamps_not_null;
     read_attributes(parser, &clause, &attributes);
+    /* Only the first such TIMESTAMP gets ON UPDATE unasked, but it does no harm to expect it. */
+    if (field->type == COLUMN_TIMESTAMP && dialect->timestamps_not_null && !field->nullable &&
+        !attributes.has_default)
+        field->auto_updated = true;
     field->auto_increment = field->auto_increment || attributes.serial;
     if (field->auto_increment || field->role >= FIELD_ROW_START)
         field->nullable = false;

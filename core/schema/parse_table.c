@@ -209,7 +209,7 @@ static void read_alter_clause(struct parser *parser)
 void parse_alter_table(struct parser *parser)
 {
     parser->ddl->kind = DDL_ALTER_TABLE;
-    parser_accept(parser, "IF EXISTS");
+    parser->ddl->conditional = parser_accept(parser, "IF EXISTS");
     parser_add_table(parser, parser_table_name(parser));
     skip_wait(parser);
     while (!parser_at_end(parser))

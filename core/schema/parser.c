@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "core/binlog/utf8.h"
+
 enum { MAX_CLAUSES = 2 * TABLE_MAX_COLUMNS, MAX_NAME_BYTES = 1024 };
 
 void parser_skip_rest(struct parser *parser)
@@ -76,7 +78,7 @@ static const char *take_text(struct parser *parser)
 {
     const struct token *token = &parser->lexer.token;
     if (token->kind == TOKEN_END || token->kind == TOKEN_SYMBOL ||
-        token->text.size > MAX_NAME_BYTES) {
+        token->text.size > MAX_NAME_BYTES || !utf8_is_valid(token->text)) {
         parser_fail(parser);
         return "";
     }

@@ -152,29 +152,28 @@ void schema_forget(struct schema *schema, struct table_name table)
     set_entry(schema, table, PRESENCE_UNKNOWN, NULL);
 }
 
-void schema_revise(struct schema *schema, const char *db,
-                   struct definition *(*visit)(const void *context, struct definition *definition),
-                   const void *context)
+static void revise_database(struct schema *schema, const struct database *database,
+                            schema_reviser *visit, const void *context)
 {
     size_t place = 0;
-    for (struct map_entry *each; (each = map_next(&schema->databases, &place));) {
-        if (db && !bytes_equal(each->key, bytes_of_text(db)))
+    for (struct map_entry *each; database && (each = map_next(&database->tables, &place));) {
+        struct entry *entry = each->value;
+        struct definition *revised = entry->definition ? visit(context, entry->definition) : NULL;
+        if (!revised)
             continue;
-        const struct database *database = each->value;
-        size_t table_place = 0;
-        for (struct map_entry *table; (table = map_next(&database->tables, &table_place));) {
-            struct entry *entry = table->value;
-            struct definition *revised =
-                entry->definition ? visit(context, entry->definition) : NULL;
-            if (!revised)
-                continue;
-            definition_release(entry->definition);
-            json_decref(entry->text);
-            *entry = (struct entry){ .presence = PRESENCE_THERE, .definition = revised };
-            note_parents(schema, revised);
-            mark_changed(schema);
-        }
+        definition_release(entry->definition);
+        json_decref(entry->text);
+        *entry = (struct entry){ .presence = PRESENCE_THERE, .definition = revised };
+        note_parents(schema, revised);
+        mark_changed(schema);
     }
+}
+
+void schema_revise(struct schema *schema, schema_reviser *visit, const void *context)
+{
+    size_t place = 0;
+    for (struct map_entry *each; (each = map_next(&schema->databases, &place));)
+        revise_database(schema, each->value, visit, context);
 }
 
 struct charset_choice schema_database_charset(const struct schema *schema, const char *db)
@@ -192,13 +191,13 @@ static struct definition *settle_charset(const void *charset, struct definition 
 
 void schema_learn_charset(struct schema *schema, const char *db, const struct charset *charset)
 {
-    schema_revise(schema, db, settle_charset, charset);
+    revise_database(schema, find_database(schema, db), settle_charset, charset);
     edit_database(schema, db)->charset = charset;
 }
 
 void schema_change_charset(struct schema *schema, const char *db, const struct charset *charset)
 {
-    schema_revise(schema, db, settle_charset, NULL);
+    revise_database(schema, find_database(schema, db), settle_charset, NULL);
     edit_database(schema, db)->charset = charset;
 }
 

@@ -26,11 +26,9 @@ void schema_put(struct schema *schema, struct table_name table, struct definitio
 void schema_drop(struct schema *schema, struct table_name table);
 /* Says that nothing is known, not even whether it exists. */
 void schema_forget(struct schema *schema, struct table_name table);
-/* Visits the known definitions of one database, or with NULL of all. `visit` returns a definition
- * to take its place, whose hold it hands over; or NULL to keep it. */
-void schema_revise(struct schema *schema, const char *db,
-                   struct definition *(*visit)(const void *context, struct definition *definition),
-                   const void *context);
+/* Returns a definition to take this one's place, whose hold it hands over; or NULL to keep it. */
+typedef struct definition *schema_reviser(const void *context, struct definition *definition);
+void schema_revise(struct schema *schema, schema_reviser *visit, const void *context);
 bool schema_is_parent(const struct schema *schema, struct table_name table);
 
 struct charset_choice schema_database_charset(const struct schema *schema, const char *db);

@@ -91,7 +91,11 @@ static void run_statement(struct script *script, struct bytes sql)
         schema_follow(script->schema, ddl, NULL, &scratch);
         bool known = schema_find(script->schema, table) != NULL;
         script->table_count += known;
-        if (!known)
+        if (!known && !utf8_is_valid(sql))
+            listener_notice(script->listener, NOTICE_WARNING,
+                            "%s: the definition of %s is not UTF-8, and is not used", script->path,
+                            table.name);
+        else if (!known)
             listener_notice(
                 script->listener, NOTICE_WARNING,
                 "%s: the definition of %s is cut short or not understood, and is not used",
@@ -100,17 +104,25 @@ static void run_statement(struct script *script, struct bytes sql)
     arena_release(&scratch);
 }
 
+/* What follows the label on its line, in the comments that open a dump; or nothing. */
+static struct bytes heading_value(struct bytes text, const char *label)
+{
+    enum { HEADING_BYTES = 1024 };
+    size_t size = text.size < HEADING_BYTES ? text.size : HEADING_BYTES;
+    const uint8_t *found = memmem(text.data, size, label, strlen(label));
+    if (!found)
+        return bytes_of_text("");
+    return trim(rest_of_line(bytes_after(text, (size_t)(found - text.data) + strlen(label))));
+}
+
 /* A dump of one database has no USE, and names it only in its heading. */
 static void read_heading(struct script *script, struct bytes text)
 {
-    enum { HEADING_BYTES = 1024 };
-    static const char label[] = "  Database: ";
-    size_t size = text.size < HEADING_BYTES ? text.size : HEADING_BYTES;
-    const uint8_t *found = memmem(text.data, size, label, strlen(label));
-    if (found)
-        use_database(script, trim(rest_of_line(
-                                 bytes_after(text, (size_t)(found - text.data) + strlen(label)))));
-    script->dialect.mariadb = memmem(text.data, size, "MariaDB", strlen("MariaDB")) != NULL;
+    use_database(script, heading_value(text, "  Database: "));
+    struct bytes version = heading_value(text, "-- Server version");
+    if (version.size)
+        script->dialect.mariadb =
+            memmem(version.data, version.size, "MariaDB", strlen("MariaDB")) != NULL;
 }
 
 static void run_script(struct script *script, struct bytes text)
@@ -154,9 +166,9 @@ static struct bytes decode(struct bytes contents, struct arena *arena)
 static bool run_file(struct script *script, struct bytes contents, struct fault *fault)
 {
     struct bytes text = decode(contents, &script->arena);
-    if (!utf8_is_valid(text))
-        return fault_set(fault, FAULT_CONFIG, dump_hint, "the schema file %s is not UTF-8 text",
-                         script->path);
+    if (bytes_start_with(text, "\x1f\x8b"))
+        return fault_set(fault, FAULT_CONFIG, "unpack it with gunzip",
+                         "the schema file %s is compressed", script->path);
     if (text.size)
         run_script(script, text);
     return script->table_count > 0 ||
@@ -164,7 +176,7 @@ static bool run_file(struct script *script, struct bytes contents, struct fault 
                      script->path);
 }
 
-bool schema_load_file(struct schema *schema, const char *path, bool folds_names,
+bool schema_load_file(struct schema *schema, const char *path, const struct dialect *server,
                       const struct listener *listener, struct fault *fault)
 {
     struct buffer contents = { 0 };
@@ -173,7 +185,8 @@ bool schema_load_file(struct schema *schema, const char *path, bool folds_names,
         .path = path,
         .listener = listener,
         .dialect = { .version = LATEST_VERSION,
-                     .folds_names = folds_names,
+                     .mariadb = server->mariadb,
+                     .folds_names = server->folds_names,
                      .author = AUTHOR_SERVER },
         .delimiter = ";",
         .db = "",

@@ -4,6 +4,7 @@
 #include "core/base/listener.h"
 #include "core/schema/schema.h"
 
-/* Tables that the file puts in no database go in the one with the empty name. */
-bool schema_load_file(struct schema *schema, const char *path, bool folds_names,
+/* `server` has what is known of the server. Tables that the file puts in no database go in the one
+ * with the empty name. */
+bool schema_load_file(struct schema *schema, const char *path, const struct dialect *server,
                       const struct listener *listener, struct fault *fault);

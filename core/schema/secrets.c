@@ -34,6 +34,7 @@ struct redaction {
     bool after_equals;
     bool announced;
     bool writes_accounts;
+    bool defines_table; /* so its defaults and labels are data */
     struct buffer out;
     const uint8_t *copied; /* all before it is in `out`, or left out */
 };
@@ -85,7 +86,8 @@ static bool is_secret(const struct redaction *redaction)
         return true;
     if (!redaction->announced)
         return token_is_among(&redaction->previous, connection_options) ||
-               holds_telltale(token->text);
+               ((!redaction->defines_table || token_is_among(&redaction->previous, "COMMENT")) &&
+                holds_telltale(token->text));
     struct lexer ahead = redaction->lexer;
     lexer_advance(&ahead);
     return !token_is_among(&ahead.token, "@") &&
@@ -133,6 +135,8 @@ struct bytes secrets_remove(struct bytes sql, const struct dialect *dialect, con
 {
     struct redaction redaction = { .lexer = lexer_start(sql, dialect),
                                    .writes_accounts = writes_account_table(ddl),
+                                   .defines_table = ddl->kind == DDL_CREATE_TABLE ||
+                                                    ddl->kind == DDL_ALTER_TABLE,
                                    .copied = sql.data };
     if (ddl->kind == DDL_DML && !redaction.writes_accounts)
         return sql;

@@ -74,12 +74,15 @@ struct names *names_open(const struct names_options *options, struct fault *faul
     pthread_mutex_init(&names->warning_lock, NULL);
     describe_log(names, options->log, &options->start);
     names->proof = proof_new(&names->options);
+    struct dialect server = { .mariadb = options->log->server &&
+                                         server_facts(options->log->server)->mariadb,
+                              .folds_names = names->options.folds_names };
     bool ok = true;
     if (options->saved)
         ok = schema_restore(&names->schema, options->saved, fault);
     else if (options->schema_file)
-        ok = schema_load_file(&names->schema, options->schema_file, names->options.folds_names,
-                              options->listener, fault);
+        ok = schema_load_file(&names->schema, options->schema_file, &server, options->listener,
+                              fault);
     if (ok)
         return names;
     names_close(names);
@@ -252,19 +255,20 @@ static struct definition *glance_at(struct names *names, struct table_name table
     return snapshot.definition;
 }
 
-/* What is known, or else today's definition, stands in while the worker finds out. */
+/* What is known, or else today's definition, stands in while the worker finds out. If the map has
+ * `proven` all that is shown, only details are to come. */
 static struct table *resolve_later(struct names *names, const struct question *question,
-                                   struct fault *fault)
+                                   bool proven, struct fault *fault)
 {
     if (!start_worker(names, fault))
         return NULL;
-    struct definition *guess =
-        question->known ? definition_hold(question->known) : glance_at(names, question->table);
+    struct definition *guess = question->known || proven ? definition_hold(question->known)
+                                                         : glance_at(names, question->table);
     struct table *table = make_table(names, question->mapped, guess, NULL, fault);
     definition_release(guess);
     if (!table)
         return NULL;
-    table->names = NAMES_UNCONFIRMED;
+    table->names = proven ? NAMES_PROVEN : NAMES_UNCONFIRMED;
     new_verdict(names, question)->pending = worker_ask(names->worker, question, table);
     return table;
 }
@@ -323,8 +327,8 @@ struct table *names_resolve(struct names *names, const struct table *mapped,
     struct doubts doubts;
     struct table *draft = describe_mapped(mapped, question.known, &doubts);
     bool needed = lacks_scale(draft);
-    bool enough = draft->names == NAMES_PROVEN && !doubts.contradicted &&
-                  (question.known || !names->full_definitions);
+    bool proven = draft->names == NAMES_PROVEN;
+    bool enough = proven && !doubts.contradicted && (question.known || !names->full_definitions);
     table_release(draft);
     if (enough || !(wanted || needed))
         return make_table(names, mapped, question.known, NULL, fault);
@@ -335,7 +339,7 @@ struct table *names_resolve(struct names *names, const struct table *mapped,
         question.known = NULL;
     bool may_scan = source_is_server(names->options.source) || names->options.has_past;
     if (names->never_wait && may_scan && !needed)
-        return resolve_later(names, &question, fault);
+        return resolve_later(names, &question, proven, fault);
     return resolve_now(names, &question, wanted, fault);
 }
 
@@ -396,7 +400,8 @@ static bool prepare_for_ddl(struct names *names, const struct ddl *ddl, struct f
         if (names->options.history_dir)
             remember_before(names, ddl);
     }
-    if (ddl->kind == DDL_OPAQUE || ddl->kind == DDL_DROP_DATABASE || ddl->or_replace)
+    if (ddl->kind == DDL_OPAQUE || (ddl->kind != DDL_CREATE_DATABASE && !ddl->tables[0].name[0]) ||
+        ddl->or_replace)
         map_release(&names->verdicts, free_verdict);
     for (size_t i = 0; i < ddl->table_count; i++)
         forget_verdict(names, ddl->tables[i]);

@@ -17,6 +17,7 @@ enum {
     HISTORY_VERSION = 1,
     FINGERPRINT_BYTES = 16 * 1024,
     DIGEST_SIZE = 17,
+    REST_PER_SAVE = 20, /* times as long as saving took */
     PAGE_LIMIT_BYTES = 8 * 1024 * 1024,
     FOLDER_LIMIT_BYTES = 64 * 1024 * 1024,
     FOLDER_LIMIT_FILES = 512,
@@ -42,7 +43,7 @@ struct history {
     char identity[SERVER_TEXT_SIZE];
     struct page page; /* being added to */
     bool unsaved;
-    int64_t saved_us;
+    int64_t next_save_us;
     bool loaded;
     struct anchor *anchors;
     size_t anchor_count;
@@ -181,6 +182,7 @@ static void save_page(struct history *history)
     struct page *page = &history->page;
     if (!history->unsaved)
         return;
+    int64_t began_us = clock_steady_us();
     merge_saved(history);
     json_t *saved =
         json_pack("{s:i, s:s, s:s, s:I, s:s, s:O}", "version", HISTORY_VERSION, "server",
@@ -196,7 +198,7 @@ static void save_page(struct history *history)
     free(text);
     json_decref(saved);
     history->unsaved = false;
-    history->saved_us = clock_steady_us();
+    history->next_save_us = began_us + SECOND_US + (clock_steady_us() - began_us) * REST_PER_SAVE;
 }
 
 static bool turn_page(struct history *history, const struct position *at)
@@ -255,7 +257,7 @@ void history_record(struct history *history, struct table_name table, const stru
             page->bytes += text.size + strlen(table.name);
             history->unsaved = true;
         }
-        if (clock_steady_us() - history->saved_us > SECOND_US)
+        if (clock_steady_us() >= history->next_save_us)
             save_page(history);
     }
     buffer_release(&text);

@@ -130,6 +130,8 @@ static void mark_statement(struct ledger *ledger, const struct ddl *ddl,
 
 static bool visit(void *context, const struct query *query, const struct position *at)
 {
+    if (query_is_plain_dml(query))
+        return true;
     struct ledger *ledger = context;
     bool seen = ledger->until_marked && position_compare(at, &ledger->until) == 0;
     struct arena scratch = { 0 };

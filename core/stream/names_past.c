@@ -45,6 +45,8 @@ static void take_anchors(struct past *past, const struct position *through)
 
 static bool visit(void *context, const struct query *query, const struct position *at)
 {
+    if (query_is_plain_dml(query))
+        return true;
     struct past *past = context;
     struct arena scratch = { 0 };
     struct logged_sql logged = logged_sql_read(query, past->folds_names, &scratch);

@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/schema/schema.h"
 
-enum { SCANS_BEFORE_READING_AHEAD = 8, FIRST_BATCH = 16, MOST_DOUBLINGS = 6 };
+enum { SCANS_BEFORE_READING_AHEAD = 8, BATCH_GROWTH = 8 };
 
 static void free_snapshot(void *value)
 {
@@ -96,8 +96,7 @@ static void read_ahead(struct today *today, struct server *server, const char *d
         return;
     if (!today->listed)
         list_unread(today, server, db);
-    unsigned doublings = today->scans - SCANS_BEFORE_READING_AHEAD;
-    size_t left = (size_t)FIRST_BATCH << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+    size_t left = (size_t)BATCH_GROWTH * (today->scans - SCANS_BEFORE_READING_AHEAD + 1);
     for (bool ok = true; ok && left && today->unread.count; left--) {
         char *name = today->unread.items[--today->unread.count];
         char *database = today->unread.items[--today->unread.count];

@@ -1,8 +1,12 @@
 """Column names on servers that log none: proven or positional, never guessed."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pymysql
 import pytest
 
+from support.waiting import wait_until
 from support.writer import BusyWriter
 
 both = pytest.mark.servers("mysql", "mariadb")
@@ -209,6 +213,47 @@ def test_create_if_not_exists_does_not_redefine_a_table(db, rowtap):
     unlogged(db, SALES)
     db.sql("CREATE TABLE IF NOT EXISTS t (x INT, y INT, z INT); INSERT INTO t VALUES (1, 10, 2)")
     assert replay(rowtap, db)[0] == SALES_ROWS[:1]
+
+
+@both
+def test_files_show_whether_if_not_exists_took_effect(db, rowtap):
+    db.sql("CREATE TABLE IF NOT EXISTS t (a INT); CREATE TABLE IF NOT EXISTS t (b INT);"
+           "INSERT INTO t VALUES (1)")
+    db.server.rotate()
+    db.sql("CREATE TABLE IF NOT EXISTS u (c INT); CREATE TABLE IF NOT EXISTS t (d INT);"
+           "INSERT INTO u VALUES (2); INSERT INTO t VALUES (3)")
+    assert afters(tail_files(rowtap, db).changes) == [{"a": 1}, {"c": 2}, {"a": 3}]
+    assert afters(rowtap("tail", db.server.binlog_files()[-1]).changes) == [{"c": 2}, {"@1": 3}]
+
+
+@both
+def test_a_locked_definition_is_waited_for(db, rowtap):
+    unlogged(db, "CREATE TABLE a (x INT); CREATE TABLE z (y INT)")
+    db.sql("INSERT INTO a VALUES (1)")
+    with closing(db.connect()) as reader, ThreadPoolExecutor() as pool:
+        reader.sql("BEGIN; SELECT * FROM z")
+        # It locks the tables in order of name, so it holds a while it waits for z.
+        swap = pool.submit(db.sql, "RENAME TABLE a TO spare, z TO a, spare TO z")
+        try:
+            wait_until(lambda: any("metadata lock" in str(row) for row in reader.sql("SHOW PROCESSLIST")),
+                       "the rename to wait")
+            process = rowtap.start("tail", db.url, "--from", db.start, "--include", db.name)
+            process.wait_for_err("lock")
+        finally:
+            reader.sql("COMMIT")
+        swap.result()
+    process.wait_for_changes(2)
+    assert afters(process.changes) == [{"x": 1}]
+
+
+@pytest.mark.servers("mariadb")
+def test_the_console_corrects_todays_names_once_the_scan_ends(db, rowtap):
+    unlogged(db, "CREATE TABLE t (id INT PRIMARY KEY, earlier INT)")
+    db.sql("INSERT INTO t VALUES (1, 7); ALTER TABLE t RENAME COLUMN earlier TO later;"
+           "INSERT INTO t VALUES (2, 8)")
+    terminal = rowtap.console(db.url, "--from", db.start, "--include", db.name)
+    terminal.wait_for("earlier=7", "later=8")
+    terminal.wait_gone("unconfirmed")
 
 
 @both
