@@ -18,11 +18,15 @@ static int peek(const struct cursor *in)
     return in->left > 0 ? *in->next : 0;
 }
 
-static bool take(struct cursor *in, const char *choices)
+static inline bool take(struct cursor *in, const char *choices)
 {
-    bool found = peek(in) != 0 && strchr(choices, peek(in));
-    cursor_skip(in, found);
-    return found;
+    for (; *choices; choices++) {
+        if (peek(in) == *choices) {
+            cursor_skip(in, 1);
+            return true;
+        }
+    }
+    return false;
 }
 
 static size_t skip_digits(struct cursor *in)
@@ -349,6 +353,12 @@ enum order comparand_compare(const struct comparand *left, const struct comparan
     if (is_number(&first) && is_number(&second))
         return compare_numbers(&first, &second);
     return first.kind == second.kind ? ORDER_OF(first.whole, second.whole) : ORDER_MISMATCH;
+}
+
+int comparand_order_integers(const void *left, const void *right)
+{
+    wide_integer difference = *(const wide_integer *)left - *(const wide_integer *)right;
+    return (difference > 0) - (difference < 0);
 }
 
 static bool like_one(struct cursor *text, struct cursor *pattern, locale_t letters)

@@ -46,5 +46,7 @@ struct comparand comparand_of_number(struct bytes text);
 /* Text compares without case, by `letters`, unless one side is bytes. */
 enum order comparand_compare(const struct comparand *left, const struct comparand *right,
                              locale_t letters);
+/* Of two wide_integers, for qsort and bsearch. */
+int comparand_order_integers(const void *left, const void *right);
 /* SQL's LIKE. With no `letters`, byte by byte. */
 bool comparand_like(struct bytes text, struct bytes pattern, locale_t letters);

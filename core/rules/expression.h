@@ -17,6 +17,7 @@ struct operand {
 enum node_kind {
     NODE_AND,
     NODE_OR,
+    NODE_IN_INTEGERS, /* an OR of equalities, with a quicker way for an integer on the left */
     NODE_NOT,
     NODE_COMPARE,
     NODE_SAME, /* <=>, and so IS NULL */
@@ -29,6 +30,8 @@ struct node {
     unsigned accepted; /* NODE_COMPARE: the orders that make it true */
     struct operand left;
     struct operand right;
+    wide_integer *integers; /* NODE_IN_INTEGERS: sorted */
+    size_t integer_count;
     struct node *first_child;
     struct node *next_sibling;
 };

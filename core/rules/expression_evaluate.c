@@ -1,5 +1,6 @@
 #include "core/rules/expression.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "core/binlog/value_text.h"
@@ -156,27 +157,59 @@ static struct answer test_changed(struct evaluation *evaluation, const struct op
 }
 
 static struct answer evaluate(struct expression *expression, struct evaluation *evaluation,
+                              const struct node *node);
+
+static struct answer test_all(struct expression *expression, struct evaluation *evaluation,
+                              const struct node *first)
+{
+    struct answer answer = surely(TRUTH_TRUE);
+    for (const struct node *node = first; node && answer.most > TRUTH_FALSE;
+         node = node->next_sibling) {
+        struct answer part = evaluate(expression, evaluation, node);
+        answer = (struct answer){ MIN(answer.least, part.least), MIN(answer.most, part.most) };
+    }
+    return answer;
+}
+
+static struct answer test_any(struct expression *expression, struct evaluation *evaluation,
+                              const struct node *first)
+{
+    struct answer answer = surely(TRUTH_FALSE);
+    for (const struct node *node = first; node && answer.least < TRUTH_TRUE;
+         node = node->next_sibling) {
+        struct answer part = evaluate(expression, evaluation, node);
+        answer = (struct answer){ MAX(answer.least, part.least), MAX(answer.most, part.most) };
+    }
+    return answer;
+}
+
+static struct answer test_in_integers(struct expression *expression, struct evaluation *evaluation,
+                                      const struct node *node)
+{
+    struct side side = find_side(evaluation, &node->left);
+    if (!side.value || (side.value->kind != VALUE_INT && side.value->kind != VALUE_UINT))
+        return test_any(expression, evaluation, node->first_child);
+    return whether(bsearch(&side.comparand.whole, node->integers, node->integer_count,
+                           sizeof *node->integers, comparand_order_integers));
+}
+
+static struct answer negate(struct answer answer)
+{
+    return (struct answer){ TRUTH_TRUE - answer.most, TRUTH_TRUE - answer.least };
+}
+
+static struct answer evaluate(struct expression *expression, struct evaluation *evaluation,
                               const struct node *node)
 {
-    struct answer answer = whether(node->kind == NODE_AND);
     switch (node->kind) {
     case NODE_AND:
-        for (node = node->first_child; node && answer.most > TRUTH_FALSE;
-             node = node->next_sibling) {
-            struct answer part = evaluate(expression, evaluation, node);
-            answer = (struct answer){ MIN(answer.least, part.least), MIN(answer.most, part.most) };
-        }
-        return answer;
+        return test_all(expression, evaluation, node->first_child);
     case NODE_OR:
-        for (node = node->first_child; node && answer.least < TRUTH_TRUE;
-             node = node->next_sibling) {
-            struct answer part = evaluate(expression, evaluation, node);
-            answer = (struct answer){ MAX(answer.least, part.least), MAX(answer.most, part.most) };
-        }
-        return answer;
+        return test_any(expression, evaluation, node->first_child);
+    case NODE_IN_INTEGERS:
+        return test_in_integers(expression, evaluation, node);
     case NODE_NOT:
-        answer = evaluate(expression, evaluation, node->first_child);
-        return (struct answer){ TRUTH_TRUE - answer.most, TRUTH_TRUE - answer.least };
+        return negate(evaluate(expression, evaluation, node->first_child));
     case NODE_CHANGED:
         return test_changed(evaluation, &node->left);
     default:

@@ -174,9 +174,23 @@ static struct node *parse_compared(struct parser *parser, struct operand left, u
     return node;
 }
 
+/* People paste thousands of keys into a list. */
+static void index_integers(struct parser *parser, struct node *any)
+{
+    size_t count = 0;
+    for (const struct node *item = any->first_child; item; item = item->next_sibling, count++)
+        if (item->right.literal.kind != COMPARAND_INTEGER)
+            return;
+    any->kind = NODE_IN_INTEGERS;
+    any->integers = arena_new(&parser->expression->arena, count, sizeof *any->integers);
+    for (const struct node *item = any->first_child; item; item = item->next_sibling)
+        any->integers[any->integer_count++] = item->right.literal.whole;
+    qsort(any->integers, count, sizeof *any->integers, comparand_order_integers);
+}
+
 static struct node *parse_in(struct parser *parser, struct operand left)
 {
-    struct node *any = new_node(parser, NODE_OR, NULL);
+    struct node *any = new_test(parser, NODE_OR, left);
     struct node **link = &any->first_child;
     expect(parser, "(");
     do {
@@ -185,6 +199,7 @@ static struct node *parse_in(struct parser *parser, struct operand left)
     } while (take(parser, ","));
     if (!take(parser, ")"))
         fail_expecting(parser, "a comma or )");
+    index_integers(parser, any);
     return any;
 }
 

@@ -39,7 +39,7 @@ static char *with_suggestions(char *complaint, struct suggestions *best)
 {
     struct buffer text = { 0 };
     buffer_add_text(&text, complaint);
-    for (size_t i = 0; i < best->count; i++)
+    for (size_t i = 0; i < best->count && best->distances[i] <= best->distances[0] + 1; i++)
         buffer_format(&text, "%s%s", i == 0 ? "; nearest: " : ", ", best->names[i]);
     free(complaint);
     free(best->wanted);

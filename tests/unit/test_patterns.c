@@ -174,8 +174,8 @@ static void the_survey_suggests_near_names(void **state)
         enum rule_kind kind;
         const char *text, *problem;
     } cases[] = {
-        { RULE_INCLUDE, "shop.ordres", "matches no table; nearest: shop.orders, " },
-        { RULE_INCLUDE, "orders", "matches no table; nearest: shop.orders, " },
+        { RULE_INCLUDE, "shop.ordres", "matches no table; nearest: shop.orders" },
+        { RULE_INCLUDE, "orders", "matches no table; nearest: shop.orders" },
         { RULE_EXCLUDE, "shpo\\..*", "matches no table; nearest: shop" },
         { RULE_MASK, "shop.users.emial", "matches no column; nearest: email" },
         { RULE_DROP, "crm.users.email", "matches no selected table" },
