@@ -101,8 +101,10 @@ static bool mirror_change(struct delivery *delivery, const struct change *change
 {
     struct mirror *mirror = (struct mirror *)delivery;
     confirm_links(mirror);
-    return change->statement ? mirror_take_statement(mirror, change, fault)
-                             : mirror_take_row(mirror, change, fault);
+    return change->statement
+               ? rules_check_renames(delivery->session->rules, change->statement, fault) &&
+                     mirror_take_statement(mirror, change, fault)
+               : mirror_take_row(mirror, change, fault);
 }
 
 static bool mirror_send_held(struct delivery *delivery, bool idle, struct fault *fault)

@@ -127,7 +127,7 @@ static struct verdict judge_statement(struct rules *rules, const struct change *
 /* DML logged as text counts as each kind of change that it can make. */
 static unsigned ops_of(const struct change *change)
 {
-    if (change->op != OP_STATEMENT)
+    if (change->op != OP_STATEMENT || !change->statement)
         return 1U << change->op;
     unsigned ops = 1U << OP_STATEMENT;
     const char *verb = change->statement->verb;
@@ -250,6 +250,8 @@ struct verdict rules_judge_row_before(struct rules *rules, const struct row *row
 enum rules_outcome rules_apply(struct rules *rules, const struct change *change, struct row *row,
                                struct fault *fault)
 {
+    if (change->statement && !rules_check_renames(rules, change->statement, fault))
+        return RULES_FAILED;
     if (!rules_judge_change(rules, change).passes)
         return RULES_HIDDEN;
     if (!row_decode(&rules->decoder, change, row, fault))

@@ -73,6 +73,10 @@ struct verdict rules_judge_row_before(struct rules *rules, const struct row *row
  * rather than let a value through when a drop or mask cannot be applied, as with positional names.
  */
 bool rules_shape(struct rules *rules, struct row *row, struct fault *fault);
+/* Fails if the statement renames a selected column or table out of the reach of its drop or mask
+ * rule. It needs a stream with `full_definitions`. rules_apply calls it. */
+bool rules_check_renames(struct rules *rules, const struct statement *statement,
+                         struct fault *fault);
 /* The table that rules_shape gives this table's rows; borrowed as a table_cache entry is. */
 struct table *rules_shape_table(struct rules *rules, struct table *table, struct fault *fault);
 /* Where the routes send a table; borrowed until the next call. Sets `*merges` when other tables

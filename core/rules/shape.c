@@ -29,13 +29,19 @@ static bool another_route_reaches(struct rules *rules, const struct compiled_rul
     return false;
 }
 
+static const struct compiled_rule *find_route(struct rules *rules, const char *db, const char *name)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        struct compiled_rule *item = &rules->items[i];
+        if (rule_is_active(item, RULE_ROUTE) && rule_matches(rules, item, db, name, NULL))
+            return item;
+    }
+    return NULL;
+}
+
 void rules_route(struct rules *rules, const char **db, const char **name, bool *merges)
 {
-    struct compiled_rule *taken = NULL;
-    for (size_t i = 0; !taken && i < rules->count; i++)
-        if (rule_is_active(&rules->items[i], RULE_ROUTE) &&
-            rule_matches(rules, &rules->items[i], *db, *name, NULL))
-            taken = &rules->items[i];
+    const struct compiled_rule *taken = find_route(rules, *db, *name);
     if (taken) {
         *db = route_expand(taken->target.db, *db, &rules->routed_db);
         if (**name)
@@ -69,6 +75,51 @@ static bool mark_fates(struct rules *rules, struct compiled_rule *item, const st
                      "give --schema, name the Nth column as db.table.@N, or exclude the table",
                      "--%s '%s' cannot be applied to %s.%s, whose column names are not certain",
                      rule_kind_name(item->rule.kind), item->rule.text, table->db, table->name);
+}
+
+static const struct rule *find_guard(struct rules *rules, const char *db, const char *name,
+                                     const char *column)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        struct compiled_rule *item = &rules->items[i];
+        if ((rule_is_active(item, RULE_DROP) || rule_is_active(item, RULE_MASK)) &&
+            rule_matches(rules, item, db, name, column))
+            return &item->rule;
+    }
+    return NULL;
+}
+
+static bool check_rename(struct rules *rules, const struct effect *effect, struct fault *fault)
+{
+    bool moves = effect->kind == EFFECT_RENAME;
+    const char *db = moves ? effect->new_db : effect->db;
+    const char *name = moves ? effect->new_name : effect->name;
+    if (!effect->after || !(moves || effect->origins) || !rules_judge_table(rules, db, name).passes)
+        return true;
+    for (size_t i = 0; i < effect->after->column_count; i++) {
+        if (!moves && effect->origins[i] < 0)
+            continue;
+        const char *column = effect->after->columns[i].name;
+        const char *old = moves ? column : effect->before->columns[effect->origins[i]].name;
+        const struct rule *guard = find_guard(rules, effect->db, effect->name, old);
+        if (!guard || find_guard(rules, db, name, column))
+            continue;
+        fault_set(fault, FAULT_CONFIG, NULL,
+                  "%s.%s.%s was renamed to %s.%s.%s, which --%s '%s' does not match", effect->db,
+                  effect->name, old, db, name, column, rule_kind_name(guard->kind), guard->text);
+        return fault_hint(fault, "add --%s '%s.%s.%s', or exclude that table, and run again",
+                          rule_kind_name(guard->kind), db, name, column);
+    }
+    return true;
+}
+
+bool rules_check_renames(struct rules *rules, const struct statement *statement,
+                         struct fault *fault)
+{
+    for (size_t i = 0; (rules->enabled_kinds & GUARDING_KINDS) && i < statement->effect_count; i++)
+        if (!check_rename(rules, &statement->effects[i], fault))
+            return false;
+    return true;
 }
 
 static void describe_as_hash(struct column *column)
@@ -221,19 +272,18 @@ static bool mask_value(struct rules *rules, struct value *value, struct fault *f
     return true;
 }
 
-static bool shape_image(struct rules *rules, const struct table_plan *plan,
+static bool shape_image(struct rules *rules, const uint8_t *fates, size_t count,
                         const struct value **image, struct fault *fault)
 {
     if (!*image)
         return true;
-    size_t count = plan->shaped->column_count;
     struct value *values = arena_take(&rules->shaped_values, count * sizeof *values);
     memcpy(values, *image, count * sizeof *values);
     *image = values;
     for (size_t i = 0; i < count; i++) {
-        if (plan->fates[i] == COLUMN_DROPPED)
+        if (fates[i] == COLUMN_DROPPED)
             values[i] = (struct value){ .kind = VALUE_ABSENT };
-        else if (plan->fates[i] == COLUMN_MASKED && !mask_value(rules, &values[i], fault))
+        else if (fates[i] == COLUMN_MASKED && !mask_value(rules, &values[i], fault))
             return false;
     }
     return true;
@@ -279,6 +329,6 @@ bool rules_shape(struct rules *rules, struct row *row, struct fault *fault)
     if (!plan->fates)
         return true;
     arena_reset(&rules->shaped_values);
-    return shape_image(rules, plan, &row->before, fault) &&
-           shape_image(rules, plan, &row->after, fault);
+    return shape_image(rules, plan->fates, row->table->column_count, &row->before, fault) &&
+           shape_image(rules, plan->fates, row->table->column_count, &row->after, fault);
 }

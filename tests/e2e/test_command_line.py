@@ -60,8 +60,9 @@ def test_reference_matches_the_tables(rowtap, name, path):
 
 
 def test_manual_page_is_valid():
-    result = subprocess.run(["groff", "-k", "-man", "-ww", "-Tutf8", "-P-cbou", "rowtap.1"], check=True,
-                            cwd=ROOT / "docs/packaging", capture_output=True, encoding="utf-8")
+    result = subprocess.run(["groff", "-k", "-man", "-ww", "-Tutf8", "-P-cbou", "rowtap.1"],
+                            cwd=ROOT / "docs/packaging", check=True, capture_output=True,
+                            encoding="utf-8")
     assert result.stderr == "" and "(shop\\..*)" in result.stdout
 
 
@@ -146,7 +147,8 @@ def test_option_files(mysql, account, rowtap, start, newline):
 def test_secrets_leave_the_process_list(mysql, rowtap):
     nowhere = f"u:hunter2@127.0.0.1:{free_port()}"
     process = rowtap.start(
-        "forward", mysql.url, "-phunter2", "--mask-key", "hunter2", "--standby", f"mysql://{nowhere}",
+        "forward", mysql.url, "-phunter2", "--mask-key", "hunter2",
+        "--standby", f"mysql://{nowhere}",
         f"--to=mongodb://{nowhere}/?tlsCertificateKeyFilePassword=hunter2",
         "--state", f"mongodb://{nowhere}", "-X", "sasl.password=hunter2", "-Xkept=1")
     words = Path(f"/proc/{process.pid}/cmdline")
@@ -208,7 +210,8 @@ def test_tail_fails_on_a_full_disk(db, rowtap):
 
 def test_tail_writes_all_that_came_before_damage(db, rowtap):
     db.server.rotate()
-    db.sql("CREATE TABLE t (s TEXT); INSERT INTO t VALUES ('first'); INSERT INTO t VALUES ('later')")
+    db.sql("CREATE TABLE t (s TEXT); INSERT INTO t VALUES ('first')")
+    db.sql("INSERT INTO t VALUES ('later')")
     damaged = rowtap.folder / "binlog.000001"
     damaged.write_bytes(db.server.binlog_files()[-1].read_bytes().replace(b"later", b"lator"))
     assert rowtap("tail", damaged, status=1).changes[-1]["after"] == {"s": "first"}

@@ -3,13 +3,15 @@
 import hashlib
 import hmac
 import random
+import re
 import stat
 
 import pytest
 
 ROWS = """
     CREATE TABLE t (id INT PRIMARY KEY, n BIGINT, u BIGINT UNSIGNED, d DECIMAL(40,10), f DOUBLE,
-        s VARCHAR(20), e ENUM('new','paid'), at DATETIME(6), day DATE, span TIME(3), b VARBINARY(4));
+        s VARCHAR(20), e ENUM('new','paid'), at DATETIME(6), day DATE, span TIME(3),
+        b VARBINARY(4));
     INSERT INTO t VALUES
         (1, -9223372036854775808, 18446744073709551615, 123456789012345678901234567890.0000000001,
             0.1, 'Paid', 'paid', '2027-01-02 10:00:00.000001', '2027-01-02', '-838:00:00', x'00ff'),
@@ -156,6 +158,21 @@ def test_a_mask_refuses_columns_without_names(db, rowtap):
     result = rowtap("tail", file, "--mask", "*.t.email", status=1)
     assert "names are not certain" in result.err and result.out == ""
     assert list(rowtap("tail", file, "--drop", "*.t.@2").changes[0]["after"]) == ["@1"]
+
+
+@pytest.mark.parametrize("rename", ["ALTER TABLE t RENAME COLUMN email TO mail",
+                                    "RENAME TABLE t TO u"])
+def test_a_rename_does_not_lift_a_mask(db, mongodb, rowtap, rename):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, email TEXT)")
+    db.sql(rename)
+    db.sql(f"INSERT INTO {db.tables()[0]} VALUES (1, 'secret')")
+    rules = ["--mask", f"{db.name}.t.email"]
+    result = rowtap.over("tail", db, *rules, "--op", "insert", status=1)
+    assert result.out == ""
+    assert "renamed" in rowtap.over("forward", db, *rules, "--to", mongodb.url, status=1).err
+    advised = re.search("add --mask '(.*)'", result.err)[1]
+    changes = rowtap.tail(db, *rules, "--mask", advised)
+    assert changes[-1]["op"] == "insert" and "secret" not in str(changes)
 
 
 def test_route_renames_rows_and_statements(db, rowtap):

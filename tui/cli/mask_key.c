@@ -96,8 +96,9 @@ static bool find_key(struct job *job, struct fault *fault)
 
 bool job_load_mask_key(struct job *job, struct rules *rules, struct fault *fault)
 {
-    if (!job->mask_key && !find_key(job, fault))
-        return false;
-    rules_set_mask_key(rules, bytes_of_text(job->mask_key));
-    return true;
+    if (!job->mask_key)
+        find_key(job, fault);
+    if (job->mask_key)
+        rules_set_mask_key(rules, bytes_of_text(job->mask_key));
+    return job->mask_key != NULL;
 }

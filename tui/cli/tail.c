@@ -113,7 +113,9 @@ enum exit_status tail_main(struct job *job)
     struct signals *signals = signals_start(NULL, NULL);
     tail.cancel = signals_cancel(signals);
     struct stream_options options = job_stream_options(job, tail.cancel, report_listener());
-    options.full_definitions = tail.formatter->format->needs_definitions;
+    options.full_definitions = tail.formatter->format->needs_definitions ||
+                               rules_have(job->rules, RULE_DROP) ||
+                               rules_have(job->rules, RULE_MASK);
     tail.stream = stream_open(&options, &fault);
     bool done = false;
     if (tail.stream) {
