@@ -31,6 +31,13 @@ static void add_fields(struct buffer *sql, const struct column *column)
         /* The column itself prints with six digits, or at its declared scale. */
         add_expression(sql, "", column, " * 1e0");
         break;
+    case COLUMN_YEAR:
+        /* MariaDB's YEAR(2) prints without its century. */
+        if (column->declared && strstr(column->declared, "(2)"))
+            add_expression(sql, "YEAR(", column, ")");
+        else
+            sql_add_name(sql, column->name);
+        break;
     case COLUMN_BIT:
         add_expression(sql, "", column, " | 0");
         break;

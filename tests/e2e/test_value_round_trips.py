@@ -1,6 +1,7 @@
 """A copy by SELECT gives the log's very values, and their SQL literals store the same bytes."""
 
 import os
+import re
 from collections import Counter
 
 import pytest
@@ -58,9 +59,23 @@ def test_copied_rows_are_printed_as_logged_ones(db, rowtap, tmp_path):
     fill_random_tables(db, SEED, 12)
     start = db.position()
     reinsert(db)
-    logged = after_texts(rowtap.over("tail", db, start=start).lines, "insert")
-    assert logged.total() > 100
-    assert after_texts(copied_lines(rowtap, db, tmp_path / "out"), "snapshot") == logged
+    logged = rowtap.over("tail", db, start=start).lines
+    copied = copied_lines(rowtap, db, tmp_path / "out")
+    if db.server.version < (5, 7, 22):
+        # Its SELECT prints a document's 1.0 as 1.
+        logged, copied = ([re.sub(r"\.0(?=[],}])", "", line) for line in lines]
+                          for lines in (logged, copied))
+    assert len(logged) > 100
+    assert after_texts(copied, "snapshot") == after_texts(logged, "insert")
+
+
+@pytest.mark.servers("mariadb")
+def test_a_two_digit_year_keeps_its_century(db, rowtap, tmp_path):
+    db.sql("CREATE TABLE t (y YEAR(2)); INSERT INTO t VALUES (1), (69), (70), (2000), (1950)")
+    logged = rowtap.over("tail", db)
+    assert [change["after"]["y"] for change in logged.changes[1:4]] == [2001, 2069, 1970]
+    assert after_texts(copied_lines(rowtap, db, tmp_path / "out"), "snapshot") == \
+        after_texts(logged.lines, "insert")
 
 
 @pytest.mark.servers("mysql", "mariadb")
@@ -83,6 +98,12 @@ def test_literals_of_random_tables_store_the_same_values(db, rowtap):
     assert_undo_restores(rowtap, db, *(
         f"UPDATE {table} SET n = -n WHERE n % 2; DELETE FROM {table} WHERE n >= 0"
         for table in db.tables()))
+
+
+def test_a_float_key_past_its_declared_range_is_found(db, rowtap):
+    db.sql("CREATE TABLE t (k FLOAT(12,4) PRIMARY KEY, n INT);"
+           "INSERT IGNORE INTO t VALUES (1e20, 1), (-1e20, 1), (0.7, 1)")
+    assert_undo_restores(rowtap, db, "UPDATE t SET n = 2")
 
 
 @pytest.mark.servers("mysql", "mariadb")

@@ -80,6 +80,30 @@ def test_random_tables_replay(db, rowtap):
     db.assert_replays(rowtap.tail(db))
 
 
+@pytest.mark.servers("mysql", "mariadb", "mariadb-full", "mysql-5.7")
+def test_a_table_from_before_the_start_is_known_from_the_catalog(db, rowtap):
+    generator = Generator(db.server, SEED)
+    generator.fill(db, "origin", [family() for family in generator.families * 2], key_size=2)
+    db.sql("SET sql_log_bin=0; CREATE TABLE t LIKE origin; SET sql_log_bin=1")
+    start = db.position()
+    db.sql("INSERT INTO t SELECT * FROM origin")
+    db.assert_replays(rowtap.tail(db, start=start), "t")
+
+
+@pytest.mark.servers("mysql", "mariadb")
+def test_labels_that_the_catalog_cannot_spell_are_never_wrong(db, rowtap):
+    db.sql("SET sql_log_bin=0; CREATE TABLE t (e ENUM('🦊', 'x')); SET sql_log_bin=1;"
+           "INSERT INTO t VALUES ('🦊')")
+    assert list(rowtap.tail(db)[-1]["after"].values()) in (["🦊"], [1])
+
+
+@pytest.mark.servers("mysql", "mariadb")
+def test_a_row_with_no_logged_column_is_still_a_change(db, rowtap):
+    db.sql("CREATE TABLE t (a INT DEFAULT 5); SET binlog_row_image='MINIMAL';"
+           "INSERT INTO t VALUES ()")
+    assert [change["op"] for change in rowtap.tail(db)] == ["ddl", "insert"]
+
+
 @pytest.mark.servers("mysql-8.0", "mysql-9")
 def test_random_tables_replay_from_full_metadata_alone(db, rowtap):
     """A file that starts after the CREATE gives nothing but its table maps."""

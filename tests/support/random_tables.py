@@ -199,7 +199,8 @@ class Generator:
                     else column.literal() for index, column in enumerate(columns)]
 
         db.sql("SET sql_mode='ALLOW_INVALID_DATES', explicit_defaults_for_timestamp=ON")
-        db.sql(f"CREATE TABLE {name} ({', '.join(parts)})")
+        engine = "InnoDB" if key else self.random.choice(("InnoDB", "MyISAM"))
+        db.sql(f"CREATE TABLE {name} ({', '.join(parts)}) ENGINE={engine}")
         db.sql(f"INSERT IGNORE INTO {name} VALUES " + ", ".join(
             f"({', '.join(row(0.3 * (number % 2)))}, {number})" for number in range(rows)))
         for number in range(3):
