@@ -69,10 +69,7 @@ bool charset_is_utf8(const struct charset *charset)
 
 bool charset_extends_ascii(const struct charset *charset)
 {
-    if (charset->encoding < ENCODING_SINGLE)
-        return charset->encoding <= ENCODING_UTF8;
-    /* A 7-bit set: it has letters in place of brackets. */
-    return strcmp(charset->name, "swe7") != 0;
+    return charset->encoding <= ENCODING_UTF8 || charset->encoding >= ENCODING_SINGLE;
 }
 
 unsigned charset_max_bytes(const struct charset *charset)
@@ -82,7 +79,7 @@ unsigned charset_max_bytes(const struct charset *charset)
 
 bool charset_check(const struct charset *charset, struct fault *fault)
 {
-    if (charset->encoding < ENCODING_SINGLE || charset_map(charset))
+    if (charset->encoding < ENCODING_SEVEN_BITS || charset_map(charset))
         return true;
     return fault_set(fault, FAULT_CONFIG, "install the C library's iconv modules",
                      "this system cannot convert the character set %s (%s)", charset->name,
@@ -122,7 +119,7 @@ static uint32_t gb18030_code(const uint32_t *map, const uint8_t *bytes)
 
 static size_t character_size(enum encoding encoding, const uint8_t *at, size_t left)
 {
-    if (encoding == ENCODING_SINGLE || at[0] <= 0x80 || left == 1)
+    if (encoding <= ENCODING_SINGLE || at[0] <= 0x80 || left == 1)
         return 1;
     if (encoding == ENCODING_SJIS && at[0] >= 0xA0 && at[0] < 0xE0)
         return 1;
@@ -149,13 +146,23 @@ static uint32_t take_mapped(enum encoding encoding, const uint32_t *map, struct 
     }
 }
 
+/* Reads and writes a whole block, but moves only over the ASCII that it starts with. */
+static uint8_t *put_ascii_run(uint8_t *to, struct cursor *in)
+{
+    lanes block = lanes_load(in->next);
+    size_t size = lanes_any(block) ? lanes_first(block) : LANE_COUNT;
+    memcpy(to, &block, LANE_COUNT);
+    cursor_skip(in, size);
+    return to + size;
+}
+
 /* Sets `*ambiguous` when other bytes give the same text. */
 static struct bytes convert(const struct charset *charset, struct bytes text, struct arena *arena,
                             bool *ambiguous)
 {
     enum encoding encoding = charset->encoding;
-    const uint32_t *map = encoding >= ENCODING_SINGLE ? charset_map(charset) : NULL;
-    if (encoding <= ENCODING_UTF8 || (encoding >= ENCODING_SINGLE && !map)) {
+    const uint32_t *map = encoding >= ENCODING_SEVEN_BITS ? charset_map(charset) : NULL;
+    if (encoding <= ENCODING_UTF8 || (encoding >= ENCODING_SEVEN_BITS && !map)) {
         struct bytes repaired = utf8_repair(text, arena);
         *ambiguous = repaired.data != text.data;
         return repaired;
@@ -163,7 +170,12 @@ static struct bytes convert(const struct charset *charset, struct bytes text, st
     uint8_t *start = arena_take(arena, text.size * 3);
     uint8_t *to = start;
     uint32_t seen = 0;
+    bool skips_ascii = charset_extends_ascii(charset);
     for (struct cursor in = cursor_over(text); in.left > 0;) {
+        if (skips_ascii && *in.next < 0x80 && in.left >= LANE_COUNT) {
+            to = put_ascii_run(to, &in);
+            continue;
+        }
         uint32_t code = map ? take_mapped(encoding, map, &in) : take_wide(encoding, &in);
         seen |= code;
         to = utf8_put(to, code & (CODE_AMBIGUOUS - 1));
@@ -181,14 +193,20 @@ struct bytes charset_to_utf8(const struct charset *charset, struct bytes text, s
 }
 
 /* Control characters would be a sign of binary data, or of UTF-16. */
+static inline lanes mark_unprintable(lanes block)
+{
+    return (lanes)(((block < ' ') | (block > '~')) & (block != '\t') & (block != '\n') &
+                   (block != '\r'));
+}
+
 static bool is_plain_ascii(struct bytes text)
 {
-    unsigned odd = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = text.data[i];
-        odd |= (byte < ' ' || byte > '~') && byte != '\t' && byte != '\n' && byte != '\r';
-    }
-    return !odd;
+    if (text.size <= LANE_COUNT)
+        return text.size == 0 || !lanes_any(mark_unprintable(lanes_gather(text.data, text.size)));
+    for (size_t at = 0; at + LANE_COUNT < text.size; at += LANE_COUNT)
+        if (lanes_any(mark_unprintable(lanes_load(text.data + at))))
+            return false;
+    return !lanes_any(mark_unprintable(lanes_load(text.data + text.size - LANE_COUNT)));
 }
 
 void charset_read(const struct charset *charset, struct bytes stored, struct value *value,

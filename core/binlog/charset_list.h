@@ -12,6 +12,7 @@ enum encoding {
     ENCODING_UTF16LE,
     ENCODING_UTF32,
     /* The rest are converted through a map. */
+    ENCODING_SEVEN_BITS, /* with letters in place of some of ASCII */
     ENCODING_SINGLE,
     ENCODING_DOUBLE, /* any byte over 0x80 starts a pair */
     ENCODING_SJIS,   /* but for the half-width katakana */

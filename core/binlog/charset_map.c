@@ -8,7 +8,7 @@
 
 static size_t slot_count(enum encoding encoding)
 {
-    if (encoding == ENCODING_SINGLE)
+    if (encoding <= ENCODING_SINGLE)
         return 256;
     return encoding == ENCODING_GB18030 ? SLOT_COUNT : SLOT_FOUR_BYTES;
 }

@@ -74,3 +74,7 @@ def test_stored_surrogates_do_not_spoil_the_output(db, rowtap):
     db.sql("CREATE TABLE t (a VARCHAR(9) CHARSET ucs2, b VARCHAR(9) CHARSET utf8mb4);"
            "INSERT INTO t VALUES (_ucs2 x'0061D8000062', x'61EDA08062')")
     assert rowtap.tail(db)[-1]["after"] == {"a": "a\ufffdb", "b": "a\ufffd\ufffd\ufffdb"}
+    start = db.position()
+    db.sql("DELETE FROM t")
+    db.script(rowtap("undo", db.url, "--include", db.name, "--from", start).raw)
+    assert db.sql("SELECT HEX(a), HEX(b) FROM t") == [("0061D8000062", "61EDA08062")]

@@ -91,10 +91,10 @@ def test_a_table_from_before_the_start_is_known_from_the_catalog(db, rowtap):
 
 
 @pytest.mark.servers("mysql", "mariadb")
-def test_labels_that_the_catalog_cannot_spell_are_never_wrong(db, rowtap):
-    db.sql("SET sql_log_bin=0; CREATE TABLE t (e ENUM('🦊', 'x')); SET sql_log_bin=1;"
-           "INSERT INTO t VALUES ('🦊')")
-    assert list(rowtap.tail(db)[-1]["after"].values()) in (["🦊"], [1])
+def test_labels_that_the_catalog_cannot_spell(db, rowtap):
+    db.sql("SET sql_log_bin=0; CREATE TABLE t (e ENUM('🦊', 'x')) CHARSET utf8mb4;"
+           "SET sql_log_bin=1; INSERT INTO t VALUES ('🦊')")
+    assert rowtap.tail(db)[-1]["after"] == {"e": "🦊"}
 
 
 @pytest.mark.servers("mysql", "mariadb")
