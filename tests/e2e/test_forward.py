@@ -100,7 +100,7 @@ def test_nothing_is_delivered_until_a_checkpoint_can_be_saved(forward, db):
     unlimited = (resource.RLIM_INFINITY, resource.RLIM_INFINITY)
     # Room for a message on standard error, which is a file too, but not for a checkpoint.
     room = forward.checkpoint_files()[0].stat().st_size - 50
-    process = forward.start(preexec_fn=lambda: resource.setrlimit(
+    process = forward.start(env={"MONGOC_DISABLE_SHM": 1}, preexec_fn=lambda: resource.setrlimit(
         resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY)))
     process.wait_for_err("free some space")
     assert forward.ids("t") == [1]
