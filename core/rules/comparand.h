@@ -6,8 +6,8 @@
 #include "core/base/buffer.h"
 #include "core/binlog/value.h"
 
-/* Holds any signed or unsigned 64-bit value, and is content with the alignment of an arena. */
-typedef __int128 wide_integer __attribute__((aligned(8)));
+/* Holds any signed or unsigned 64-bit value. */
+typedef __int128 wide_integer;
 
 enum comparand_kind {
     COMPARAND_NULL,
