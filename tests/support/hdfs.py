@@ -204,7 +204,7 @@ class Hdfs(ExitStack):
         keytab = self.kerberos.server_keytab
         settings.update({
             "hadoop.security.authentication": "kerberos", "dfs.http.policy": "HTTP_AND_HTTPS",
-            "ignore.secure.ports.for.testing": "true",
+            "hadoop.ssl.enabled.protocols": "TLSv1.2", "ignore.secure.ports.for.testing": "true",
             "dfs.block.access.token.enable": "true", "dfs.permissions.enabled": "false",
             "dfs.web.authentication.kerberos.principal": f"HTTP/localhost@{REALM}",
             "dfs.web.authentication.kerberos.keytab": keytab})
