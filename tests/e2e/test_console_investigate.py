@@ -167,7 +167,7 @@ def test_hex_view_and_the_changed_part(db, rowtap):
            "code = REPLACE(code, '=A', '=B')")
     console.wait_for("id=1")
     console.keys("Enter")
-    console.wait_for("quick fox", "lazy fox")
+    console.wait_for("a quick fox", "a lazy")
     console.keys("j", "j", "j", "x")
     console.wait_for(re.compile(r"001000  6b 65 79 3d 41 +key=A +6b 65 79 3d 42 +key=B"),
                      "4,101 bytes")
