@@ -39,8 +39,14 @@ struct server *copier_server(struct copier *copier, struct fault *fault)
     copier->used_us = clock_steady_us();
     if (!copier->cancel)
         copier->cancel = cancel_new_child(session->monitor->sink_cancel);
-    if (!copier->server)
-        copier->server = server_connect(session->status->source, copier->cancel, fault);
+    if (copier->server)
+        return copier->server;
+    copier->server = server_connect(session->status->source, copier->cancel, fault);
+    /* A SELECT that waits for a stalled destination would hold up DDL, and all queries behind it.
+     */
+    if (copier->server && !session->options->copy_rows_per_second &&
+        !server_query(copier->server, "SET SESSION net_write_timeout = 60", fault))
+        copier_disconnect(copier);
     return copier->server;
 }
 

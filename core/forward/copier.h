@@ -72,7 +72,9 @@ enum sweep_result copier_fetch(struct copier *copier, struct table *table, const
                                size_t key_count, const struct row_taker *taker,
                                struct fault *fault);
 
-/* The last key as a new reference, or NULL if there is none or the rules hide it. */
+/* Whether it has a key that a checkpoint may hold, which a masked or dropped one is not. */
+bool sweep_can_resume(const struct sweep *sweep, struct rules *rules);
+/* The last key as a new reference; NULL if there is none to resume from. */
 json_t *sweep_save(const struct sweep *sweep, struct rules *rules);
 /* Goes on after that key. False, with nothing changed, if the table is no longer as it was. */
 bool sweep_resume(struct sweep *sweep, const json_t *saved);

@@ -105,12 +105,23 @@ static void announce_resuming(struct course *course)
                                                       : "; --from is obeyed only with --restart");
 }
 
+static void recall_former(struct course *course)
+{
+    struct checkpoint former = { 0 };
+    struct fault ignored;
+    if (checkpoint_load(&former, course->state, &ignored))
+        course->former = json_incref(former.point.delivery);
+    checkpoint_release(&former);
+}
+
 static bool load_checkpoint(struct course *course, struct fault *fault)
 {
     struct forward_status *status = &course->monitor->status;
     struct checkpoint *checkpoint = &course->checkpoint;
     bool first = !course->announced;
     course->announced = true;
+    if (first && course->restart)
+        recall_former(course);
     if (course->unsaved || course->restart)
         return true;
     if (!checkpoint_load(checkpoint, course->state, fault)) {
@@ -188,6 +199,7 @@ static void *run_thread(void *context)
     bool ok = run_attempts(forward, &fault);
     close_state(&forward->course);
     checkpoint_release(&forward->course.checkpoint);
+    json_decref(forward->course.former);
     show_end(&forward->monitor, ok, &fault);
     return NULL;
 }

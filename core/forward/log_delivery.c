@@ -151,7 +151,9 @@ static void add_uncopied(void *context, const char *db, const char *name, uint64
     struct log_delivery *log = context;
     if (json_object_get(json_object_get(log->copied, db), name))
         return;
-    json_array_append_new(log->to_copy, json_pack("[ss]", db, name));
+    json_t *names = json_pack("[ss]", db, name);
+    bool resumes = json_equal(names, json_object_get(log->resume, "table"));
+    json_array_insert_new(log->to_copy, resumes ? 0 : json_array_size(log->to_copy), names);
     log->rows_expected += rows;
 }
 
@@ -161,6 +163,7 @@ static void finish_table(struct log_delivery *log, const char *db, const char *n
         json_object_set_new(log->copied, db, json_object());
     json_object_set_new(json_object_get(log->copied, db), name, json_true());
     json_array_remove(log->to_copy, 0);
+    log->base.session->cannot_save = false;
     sweep_release(&log->sweep);
 }
 
@@ -191,6 +194,10 @@ static bool start_table(struct log_delivery *log, struct fault *fault)
     struct monitor *monitor = log->base.session->monitor;
     if (json_equal(json_object_get(log->resume, "table"), json_array_get(log->to_copy, 0)))
         sweep_resume(sweep, log->resume);
+    json_decref(log->resume);
+    log->resume = NULL;
+    log->base.session->cannot_save =
+        !log->log->acknowledged && !sweep_can_resume(sweep, log->base.session->rules);
     monitor_show_copy(monitor, db, name, monitor->status.done + sweep->rows, log->rows_expected);
     return true;
 }
@@ -244,6 +251,8 @@ static json_t *save_copy(const struct log_delivery *log)
     json_t *sweep = sweep_save(&log->sweep, log->base.session->rules);
     if (sweep)
         json_object_set(sweep, "table", json_array_get(log->to_copy, 0));
+    else if (log->copied)
+        sweep = json_incref(log->resume);
     return json_pack("{so* so*}", "copied", json_deep_copy(log->copied), "sweep", sweep);
 }
 

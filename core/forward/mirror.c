@@ -121,20 +121,22 @@ static bool mirror_work(struct delivery *delivery, bool ending, bool *worked, st
     return !mirror->copy_wanted || mirror_copy_step(mirror, ending, worked, fault);
 }
 
-/* Rows that were read ahead of the stream may be of transactions that the new server never got. */
+/* The new server may never have got some of what the mirror has. GTIDs rule that out for what came
+ * through the stream, but not for rows that were read ahead of it. */
 static bool mirror_fail_over(struct delivery *delivery, struct fault *fault)
 {
     struct mirror *mirror = (struct mirror *)delivery;
     copier_disconnect(&mirror->copier);
     if (!meet_source(mirror, fault))
         return false;
+    bool has_gtids = server_facts(mirror->copier.server)->gtids;
     mirror->has_goal = false;
     mirror->newest = (struct position){ 0 };
     mirror->links.today = mirror->opened_end;
     for (size_t i = 0; i < mirror->table_count; i++) {
         struct mirrored *table = mirror->tables[i];
-        if (table->unsettled && !table->gone)
-            mirror_mark_stale(mirror, table, "it was being read when the server changed");
+        if (table->unsettled || !has_gtids)
+            mirror_mark_stale(mirror, table, "the new server may lack some of its changes");
         table->skipping = false;
         table->unsettled = true;
         table->horizon = mirror->opened_end;

@@ -225,8 +225,23 @@ static void add_newly_listed(void *context, const char *db, const char *name, ui
         mirror_mark_waiting(mirror, add_table(mirror, db, name), NULL);
 }
 
+/* Their copies will find out which of them have been dropped since. */
+static void add_former_tables(struct mirror *mirror)
+{
+    struct session *session = mirror->base.session;
+    const json_t *former = json_object_get(session->course->former, "tables");
+    for (size_t i = 0; i < json_array_size(former); i++) {
+        const char *db = text_of(json_array_get(former, i), "db");
+        const char *name = text_of(json_array_get(former, i), "table");
+        if (rules_judge_table(session->rules, db, name).passes)
+            mirror_get(mirror, db, name);
+    }
+}
+
 bool mirror_load_tables(struct mirror *mirror, json_t *saved, struct fault *fault)
 {
+    if (!saved && mirror->copies)
+        add_former_tables(mirror);
     for (size_t i = 0; i < json_array_size(saved); i++)
         load_table(mirror, json_array_get(saved, i));
     if (!mirror->copying) {

@@ -71,6 +71,8 @@ static bool store_checkpoint(struct course *course, struct fault *fault)
 
 static bool save(struct session *session, bool last, struct fault *fault)
 {
+    if (session->cannot_save)
+        return true;
     take_bookmark(session);
     struct point point = point_copy(&session->point);
     point.skip = session->crossed_servers ? 0 : session->delivered - point.serial;

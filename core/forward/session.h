@@ -14,9 +14,10 @@ struct course {
     struct monitor *monitor;
     struct state *state;
     struct checkpoint checkpoint;
-    bool unsaved;       /* the checkpoint starts a series, and the store does not have it yet */
-    bool restart;       /* --restart is yet to be obeyed */
-    bool announced;     /* has said that it resumes */
+    bool unsaved;   /* the checkpoint starts a series, and the store does not have it yet */
+    bool restart;   /* --restart is yet to be obeyed */
+    json_t *former; /* the delivery's state in the checkpoint that --restart replaces, or NULL */
+    bool announced; /* has said that it resumes */
     struct place until; /* `now` is pinned by the first attempt */
     unsigned failures;  /* in a row */
 };
@@ -73,6 +74,7 @@ struct session {
     /* A delivery sets these. */
     bool changed;      /* there is something new to save */
     bool sink_decides; /* so do not save by the clock */
+    bool cannot_save;  /* what is half done could not be resumed: a crash must undo it instead */
     bool reopen;       /* start again from a checkpoint, at the next transaction */
 
     struct table_cache counts;

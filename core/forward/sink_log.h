@@ -3,8 +3,8 @@
  * have the position of the first real transaction, so position and row alone do not identify them.
  *
  * After a crash it is given exactly the changes that followed the last flush that was saved, even
- * if that was in the middle of a transaction. Only a failover, or a crash while a table with no
- * key is copied, can repeat older ones. */
+ * if that was in the middle of a transaction. Only a failover can repeat older ones. No flush comes
+ * during the copy of a table that has no key, or a masked one, since that cannot be resumed. */
 #pragma once
 
 #include "core/forward/sink.h"

@@ -35,21 +35,21 @@ static json_t *save_value(const struct value *value)
                      save_bytes(has_bytes ? value->bytes : bytes_of("", 0)));
 }
 
-static bool key_is_hidden(struct table *table, struct rules *rules)
+bool sweep_can_resume(const struct sweep *sweep, struct rules *rules)
 {
     struct fault ignored;
-    const struct table *shaped = rules_shape_table(rules, table, &ignored);
+    const struct table *shaped = rules_shape_table(rules, sweep->table, &ignored);
     if (!shaped || !mirror_has_key(shaped))
-        return true;
-    for (size_t i = 0; i < table->key_count; i++)
-        if (shaped->columns[table->key[i]].masked)
-            return true;
-    return false;
+        return false;
+    for (size_t i = 0; i < shaped->key_count; i++)
+        if (shaped->columns[shaped->key[i]].masked)
+            return false;
+    return true;
 }
 
 json_t *sweep_save(const struct sweep *sweep, struct rules *rules)
 {
-    if (!sweep->after || key_is_hidden(sweep->table, rules))
+    if (!sweep->after || !sweep_can_resume(sweep, rules))
         return NULL;
     json_t *values = json_array();
     for (size_t i = 0; i < sweep->table->key_count; i++)

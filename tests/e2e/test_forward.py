@@ -100,8 +100,9 @@ def test_nothing_is_delivered_until_a_checkpoint_can_be_saved(forward, db):
     unlimited = (resource.RLIM_INFINITY, resource.RLIM_INFINITY)
     # Room for a message on standard error, which is a file too, but not for a checkpoint.
     room = forward.checkpoint_files()[0].stat().st_size - 50
-    process = forward.start(env={"MONGOC_DISABLE_SHM": 1}, preexec_fn=lambda: resource.setrlimit(
-        resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY)))
+    process = forward.start(
+        env={"MONGOC_DISABLE_SHM": 1},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, unlimited[1])))
     process.wait_for_err("free some space")
     assert forward.ids("t") == [1]
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, unlimited)
@@ -201,7 +202,7 @@ def test_stays_up_through_a_restart_and_never_jumps_a_purge(rowtap, private_serv
     server = private_server("mariadb")
     db = new_db(server)
     forward = Forward(rowtap, db, mongodb)
-    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT); CREATE TABLE brief LIKE t")
     fill(db, "t", 1000)
     process = forward.start("--copy-rate", 500)
     process.wait_until(lambda: forward.ids("t"))
@@ -212,7 +213,7 @@ def test_stays_up_through_a_restart_and_never_jumps_a_purge(rowtap, private_serv
     process.stop()
 
     wanted = db.position()
-    db.sql("DELETE FROM t WHERE id = 1")
+    db.sql("DELETE FROM t WHERE id = 1; DROP TABLE brief")
     server.restart()
     db.reconnect()
     oldest = db.position().split(":")[0]

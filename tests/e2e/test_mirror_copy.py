@@ -1,5 +1,6 @@
 """A mirror's copies: they join the stream with no gap, resume, and cope with DDL."""
 
+import json
 import random
 import re
 from contextlib import ExitStack
@@ -221,3 +222,16 @@ def test_log_starts_with_a_copy_that_resumes(forward, db):
                   if change["op"] == "snapshot") == list(range(1, 1001))
     assert [change["after"] for change in changes if change["op"] == "update"] == [
         {"id": 1, "n": 0}]
+
+
+def test_log_copy_of_a_table_with_no_key_is_not_doubled(forward, db, tmp_path):
+    db.sql("CREATE TABLE heap (n INT)")
+    fill(db, "heap", 1000, "n")
+    forward.to = f"file://{tmp_path}/out"
+    options = ["--snapshot", "--roll-rows", 10]
+    process = forward.start(*options, "--copy-rate", 100)
+    process.wait_for_err(f"copying {db.name}.heap")
+    process.stop()
+    forward.run(*options)
+    lines = [line for path in tmp_path.glob("out/**/*.json*") for line in path.open()]
+    assert sorted(json.loads(line)["after"]["n"] for line in lines) == list(range(1, 1001))
