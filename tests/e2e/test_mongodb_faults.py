@@ -5,6 +5,7 @@ ROWTAP_FAULTS is the number of faults, and ROWTAP_FAULT_SEED chooses them.
 
 import os
 import random
+import signal
 import threading
 
 import pytest
@@ -126,9 +127,15 @@ class Rig:
                                   **failure):
             self.writer.wait_for_steps(60)
 
+    def end_primary(self):
+        """A clean stop takes 10 s with replicas attached, so only long runs have them."""
+        is_clean = COUNT > len(FAULTS) and self.chance.random() < 0.5
+        self.primary.stop(signal.SIGTERM if is_clean else signal.SIGKILL)
+
     def restart_mysql(self):
         with self.writer.turn:
-            self.primary.restart()
+            self.end_primary()
+            self.primary.start()
             self.db.reconnect()
 
     def fail_over(self):
@@ -136,7 +143,7 @@ class Rig:
         with self.writer.turn:
             assert self.standby.value("SELECT WAIT_FOR_EXECUTED_GTID_SET(%s, 120)",
                                       self.primary.gtids()) == 0
-            self.primary.stop()
+            self.end_primary()
             self.primary, self.standby = self.standby, self.primary
             self.db.server = self.primary
             self.db.reconnect()
