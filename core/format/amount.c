@@ -85,5 +85,7 @@ void amount_add_counted(struct buffer *out, uint64_t count, const char *noun)
 
 const char *amount_seconds(int64_t seconds, char text[AMOUNT_TEXT_SIZE])
 {
-    return seconds > 0 ? amount_duration(seconds * SECOND_US, text) : "< 1 s";
+    if (seconds < 2)
+        return seconds == 1 ? "< 2 s" : "< 1 s";
+    return amount_duration(seconds * SECOND_US, text);
 }

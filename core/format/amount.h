@@ -15,5 +15,5 @@ const char *amount_bytes(uint64_t bytes, char text[AMOUNT_TEXT_SIZE]);
 const char *amount_duration(int64_t duration_us, char text[AMOUNT_TEXT_SIZE]);
 /* "1 change", "1,204 changes" */
 void amount_add_counted(struct buffer *out, uint64_t count, const char *noun);
-/* For a duration that is known in whole seconds only: "< 1 s", "3 s". */
+/* For a count of the second boundaries that were crossed: "< 1 s", "< 2 s", "3 s". */
 const char *amount_seconds(int64_t seconds, char text[AMOUNT_TEXT_SIZE]);

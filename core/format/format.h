@@ -7,6 +7,7 @@
 
 struct format_options {
     bool colour;    /* text: use the terminal's escape sequences */
+    bool terminal;  /* sql: it is read rather than run, so escape what SQL cannot */
     bool ascii;     /* text: the locale is not UTF-8 */
     bool wants_ddl; /* the user asked for DDL by name, so send it though some readers fail on it */
     const struct listener *listener;

@@ -104,6 +104,19 @@ void printable_add(struct buffer *out, struct bytes text, bool ascii)
     }
 }
 
+void printable_add_lines(struct buffer *out, struct bytes text)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] != '\n' && text.data[i] != '\t')
+            continue;
+        printable_add(out, bytes_of(text.data + start, i - start), false);
+        buffer_add_char(out, (char)text.data[i]);
+        start = i + 1;
+    }
+    printable_add(out, bytes_after(text, start), false);
+}
+
 struct bytes printable_head(struct bytes text, size_t count)
 {
     if (text.size <= count)

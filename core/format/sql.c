@@ -1,11 +1,13 @@
 /* Changes as SQL that makes them again. */
 #include "core/base/memory.h"
 #include "core/format/format.h"
+#include "core/format/printable.h"
 #include "core/format/sql_change.h"
 #include "core/schema/literal.h"
 
 struct sql_formatter {
     struct formatter formatter;
+    bool terminal;
     bool has_session;
     bool in_transaction;
     bool foreign_key_checks_off;
@@ -13,9 +15,9 @@ struct sql_formatter {
 
 static struct formatter *sql_open(const struct format_options *options)
 {
-    (void)options;
     struct sql_formatter *sql = memory_new(1, sizeof *sql);
     sql->formatter.format = &sql_format;
+    sql->terminal = options->terminal;
     return &sql->formatter;
 }
 
@@ -74,12 +76,22 @@ static void add_statement(const struct row *row, struct buffer *out)
     add_terminated(out, row->sql);
 }
 
+static void make_printable(struct buffer *out, size_t start)
+{
+    struct buffer safe = { 0 };
+    printable_add_lines(&safe, bytes_after(buffer_bytes(out), start));
+    out->size = start;
+    buffer_add_bytes(out, buffer_bytes(&safe));
+    buffer_release(&safe);
+}
+
 static bool sql_write(struct formatter *formatter, const struct row *row, struct buffer *out,
                       struct fault *fault)
 {
     struct sql_formatter *sql = (struct sql_formatter *)formatter;
     if (row->table && !sql_check_row(row, false, fault))
         return false;
+    size_t start = out->size;
     if (!sql->has_session)
         sql_add_session(out);
     sql->has_session = true;
@@ -97,6 +109,8 @@ static bool sql_write(struct formatter *formatter, const struct row *row, struct
                                                   .to = row->after });
     else
         add_statement(row, out);
+    if (sql->terminal)
+        make_printable(out, start);
     return true;
 }
 

@@ -112,6 +112,24 @@ static bool is_compared(const struct sql_change *change, size_t column)
     return change->guarded && (!change->to || sql_assigns(change, column));
 }
 
+/* Where the key finds the row, no index is needed, and UTF-8 can be compared in a plainer way. */
+static void add_exact_match(struct buffer *out, const struct table *table, size_t index,
+                            const struct value *value)
+{
+    const struct column *column = &table->columns[index];
+    bool is_utf8 = value->kind == VALUE_TEXT && !value->stored && column->charset &&
+                   column->type <= COLUMN_TEXT &&
+                   strncmp(charset_name(column->charset), "utf8", strlen("utf8")) == 0;
+    if (!is_utf8 || table->key_count == 0 || table_is_key(table, index)) {
+        sql_add_match(out, column, value, true);
+        return;
+    }
+    sql_add_name(out, column->name);
+    buffer_add_text(out, " = CAST(");
+    sql_add_literal(out, column, value);
+    buffer_add_text(out, " AS BINARY)");
+}
+
 static void add_where(struct buffer *out, const struct sql_change *change)
 {
     const struct table *table = change->table;
@@ -121,7 +139,7 @@ static void add_where(struct buffer *out, const struct sql_change *change)
         if (!is_compared(change, i))
             continue;
         buffer_add_text(out, out->size > start ? " AND " : " WHERE ");
-        sql_add_match(out, &table->columns[i], &change->from[i], true);
+        add_exact_match(out, table, i, &change->from[i]);
     }
     buffer_add_bytes(out, change->condition);
     if (table->key_count == 0)

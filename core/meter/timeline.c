@@ -164,9 +164,16 @@ static struct timeline_cell cell_of(const struct timeline *timeline, int64_t fro
     struct bucket sum = { 0 };
     for (int64_t number = from; number < until; number++)
         merge(&sum, bucket_at(timeline->buckets, number));
+    bool has_large = stands_out(timeline, sum.largest_bytes);
+    int64_t busy = from;
+    for (; busy + 1 < until; busy++) {
+        const struct bucket *bucket = bucket_at(timeline->buckets, busy);
+        if (has_large ? bucket->largest_bytes == sum.largest_bytes
+                      : (sum.ddl.file ? bucket->ddl : bucket->first).file != NULL)
+            break;
+    }
     int64_t width = INT64_C(1) << timeline->shift;
     double seconds = (double)((until - from) * width);
-    bool has_large = stands_out(timeline, sum.largest_bytes);
     return (struct timeline_cell){
         .start_us = from * width * SECOND_US,
         .end_us = until * width * SECOND_US,
@@ -175,6 +182,7 @@ static struct timeline_cell cell_of(const struct timeline *timeline, int64_t fro
         .has_ddl = sum.ddl.file != NULL,
         .has_large = has_large,
         .first = position_of(sum.first),
+        .busy_us = busy * width * SECOND_US,
         .marked = position_of(has_large ? sum.largest : sum.ddl),
     };
 }

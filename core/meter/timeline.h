@@ -10,8 +10,9 @@ struct timeline_cell {
     double bytes_a_second;
     double rows_a_second;
     bool has_ddl;
-    bool has_large;         /* a transaction that stands out by its size */
-    struct position first;  /* of its first transaction; the file is "" when it has none */
+    bool has_large;        /* a transaction that stands out by its size */
+    struct position first; /* of its first transaction; the file is "" when it has none */
+    int64_t busy_us;       /* a time in it that stays with its mark as the cells are divided anew */
     struct position marked; /* of that large one, or else its first DDL; likewise */
 };
 

@@ -96,7 +96,7 @@ static bool is_in_image(struct needle *needle, const struct table *table,
     for (size_t i = 0; values && i < table->column_count; i++) {
         if (is_in_value(needle, &values[i]) ||
             (may_be_pair && is_pair(needle, table->columns[i].name, &values[i]))) {
-            needle->column = table->columns[i].name;
+            needle->found_in = table->columns[i].name;
             return true;
         }
     }
@@ -105,14 +105,17 @@ static bool is_in_image(struct needle *needle, const struct table *table,
 
 bool needle_is_in(struct needle *needle, const struct row *row)
 {
+    if (row->table && (is_in_image(needle, row->table, row->after) ||
+                       is_in_image(needle, row->table, row->before)))
+        return true;
+    needle->found_in = "the statement";
+    if (is_found(row->sql, needle->text))
+        return true;
+    needle->found_in = "the table's name";
     struct buffer *name = &needle->scratch;
-    needle->column = NULL;
     name->size = 0;
     buffer_add_text(name, row->db);
     buffer_add_char(name, '.');
     buffer_add_text(name, row->name);
-    if (is_found(buffer_bytes(name), needle->text) || is_found(row->sql, needle->text))
-        return true;
-    return row->table && (is_in_image(needle, row->table, row->after) ||
-                          is_in_image(needle, row->table, row->before));
+    return is_found(buffer_bytes(name), needle->text);
 }

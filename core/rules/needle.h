@@ -6,8 +6,8 @@
 
 struct needle {
     char *text;
-    bool fits_numbers;  /* it could be part of a number or a time */
-    const char *column; /* where it was last found, borrowed from the row; or NULL */
+    bool fits_numbers;    /* it could be part of a number or a time */
+    const char *found_in; /* the last hit's column, borrowed from its row, or words to that end */
     struct buffer scratch;
 };
 

@@ -134,8 +134,8 @@ static void add_cautions(const struct undo *undo, struct buffer *out)
     size_t place = 0;
     for (struct map_entry *entry; (entry = map_next(&undo->subjects, &place));)
         add_relatives(entry->value, out);
-    buffer_add_text(out, "-- Run it as `mysql --binary-mode < FILE`, which stops at an error and "
-                         "commits nothing.\n\n");
+    buffer_add_text(
+        out, "-- Run it with `mysql --binary-mode < FILE`, which stops at the first error.\n\n");
 }
 
 struct output {

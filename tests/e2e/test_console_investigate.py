@@ -142,7 +142,7 @@ def test_history_follows_the_key(db, rowtap):
                 "id=4711  id: 4711 → 9", "id=9  status: paid → x"]
 
     def rows():
-        screen = console.wait_for("History of", "8 changes since")
+        screen = console.wait_for("History of", "7 changes since")
         return re.findall(r"^ \d\d:\S+ [-+~] \S+  (.*?) *$", screen, re.MULTILINE)
 
     console = watch(rowtap, db, "--from", db.start, size=(100, 30))

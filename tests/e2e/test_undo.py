@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support.mysql import quote_name
+from support.random_tables import fill_random_tables
 from support.values import assert_same_rows
 
 both = pytest.mark.servers("mysql", "mariadb")
@@ -72,6 +73,21 @@ def test_guards_of_every_type_match_so_a_whole_history_unwinds(case, db, rowtap)
     tamed(case).run(db)
     assert not set_apart(undo(rowtap, db, db.start))
     assert_contents(db, {table: [] for table in db.tables()})
+
+
+@both
+def test_random_tables_unwind_and_are_made_again(db, rowtap):
+    fill_random_tables(db, seed=11, count=8)
+    before, until = contents(db), db.position()
+    script = rowtap.over("tail", db, "--format", "sql", "--op", "insert,update,delete").raw
+    assert not set_apart(undo(rowtap, db, db.start))
+    assert_contents(db, {table: [] for table in before})
+    undo(rowtap, db, until)
+    assert_contents(db, before)
+    for table in before:
+        db.sql(f"DELETE FROM {table}")
+    db.server.script(script)
+    assert_contents(db, before)
 
 
 @pytest.mark.cases(*EVERY_TYPE, "mysql-hidden-columns")
@@ -248,6 +264,25 @@ def test_nothing_breaks_out_of_a_comment(db, rowtap):
     assert len(set_apart(undo(rowtap, db, start, "--until", until))) == 1
     assert "canary" in db.tables()
     assert db.value(f"SELECT {column} FROM {table} WHERE id = 2").endswith("-- \\")
+
+
+def test_names_stay_text_on_a_terminal(db, rowtap):
+    db.sql("CREATE TABLE `t\x1b[2J` (id INT PRIMARY KEY); INSERT INTO `t\x1b[2J` VALUES (1)")
+    for command in [("undo",), ("tail", "--format", "sql")]:
+        terminal = rowtap.terminal("sh", "-c", '"$@"; cat', "sh", rowtap.program, *command, db.url,
+                                   "--include", db.name, "--from", db.start, "--until", "now")
+        terminal.wait_for("COMMIT;", f"`{db.name}`.`t\\x1b[2J`")
+
+
+@pytest.mark.servers("mysql-gtid")
+def test_a_range_by_time_or_gtids(db, rowtap):
+    start = make_orders(db, 2)
+    db.sql("UPDATE orders SET status = 'oops'")
+    ends = ["gtid:" + db.server.gtids(), f"{db.value('SELECT NOW(6)').isoformat()}Z"]
+    db.sql("UPDATE orders SET status = 'later' WHERE id = 1")
+    for until in ends:
+        assert "1 change to undo; 1 set apart" in rowtap(
+            "undo", db.url, "--include", db.name, "--from", start, "--until", until).err
 
 
 @both

@@ -94,6 +94,7 @@ static struct formatter *open_formatter(const struct job *job, struct fault *fau
     struct format_options options = {
         .colour =
             on_terminal && !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0,
+        .terminal = on_terminal,
         .ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0,
         .wants_ddl = rules_name_statements(job->rules),
         .listener = report_listener(),

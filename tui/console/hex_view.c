@@ -16,7 +16,8 @@ struct side {
 
 struct hex_view {
     struct view view;
-    const char *column;
+    const struct row *row;
+    size_t column;
     struct side sides[2];
     size_t side_count;
     size_t size;   /* of the longer */
@@ -64,7 +65,10 @@ static void draw_line(const struct hex_view *hex, struct pen pen, size_t offset)
 static void draw(struct console *console UNUSED, struct view *view, struct area area)
 {
     struct hex_view *hex = (struct hex_view *)view;
-    struct pen title = pen_title(area_take_top(&area, 1), hex->column, true);
+    const struct row *row = hex->row;
+    struct pen title =
+        pen_title(area_take_top(&area, 1), row->table->columns[hex->column].name, true);
+    pen_note(&title, STYLE_FAINT, "%s %s.%s", change_op_name(row->op), row->db, row->name);
     struct pen headings = pen_at(area_take_top(&area, 1), 0);
     lay_out(hex, area);
     for (size_t i = 0; i < hex->side_count; i++) {
@@ -126,7 +130,8 @@ void hex_view_open(struct console *console)
         console_warn(console, "Open a change, and select a column that holds bytes or text.");
         return;
     }
-    hex.column = row->table->columns[column].name;
+    hex.row = row;
+    hex.column = column;
     size_t same =
         hex.side_count == 2 ? diff_common_start(hex.sides[0].bytes, hex.sides[1].bytes) : 0;
     hex.offset = same > 2 * MOST_BYTES ? same - MOST_BYTES : 0;

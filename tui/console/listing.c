@@ -17,8 +17,14 @@ struct listing {
     struct filter filter;
     struct change_list *list;
     struct trail *trail; /* a history's; the feed owns it, and uses it until it has ended */
+    uint64_t rows;
     bool end_told;
 };
+
+static void count_row(void *listing, const struct change *change)
+{
+    ((struct listing *)listing)->rows += change->table != NULL;
+}
 
 static void start_list(struct console *console, struct listing *listing,
                        struct feed_options options)
@@ -27,6 +33,9 @@ static void start_list(struct console *console, struct listing *listing,
     options.quiet = true;
     change_list_free(listing->list);
     listing->list = change_list_new(console->crew, &listing->filter, &options);
+    listing->list->observe = count_row;
+    listing->list->observer = listing;
+    listing->rows = 0;
     listing->list->following = listing->trail != NULL;
 }
 
@@ -105,7 +114,7 @@ static void tell_of_history(struct console *console, struct listing *listing)
     const struct change_list *list = listing->list;
     char position[POSITION_TEXT_SIZE];
     struct buffer count = { 0 };
-    amount_add_counted(&count, list->taken, "change");
+    amount_add_counted(&count, listing->rows, "change");
     position_text(&list->status.stream.start, position);
     if (*trail_doubt(listing->trail))
         console_warn(console, "%s since %s, but %s.", buffer_text(&count), position,
@@ -153,7 +162,7 @@ static void close_view(struct view *view)
 }
 
 const struct view_type transaction_view = {
-    .bar = "open undo-transaction undo history context search copy",
+    .bar = "open undo history context search copy",
     .is_page = true,
     .draw = draw,
     .tend = tend,

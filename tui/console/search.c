@@ -50,14 +50,14 @@ static void run(struct search *search, struct change_id from, int direction)
     search->reached = from;
 }
 
-static void tell_of_hit(struct console *console, const char *column)
+static void tell_of_hit(struct console *console, const char *found_in)
 {
     bool upwards = console->search->next_direction < 0;
-    console_say(console, "Found%s%s. n looks %s, and N %s.", column ? " in " : "",
-                column ? column : "", upwards ? "earlier" : "later", upwards ? "later" : "earlier");
+    console_say(console, "Found in %s. n looks %s, and N %s.", found_in,
+                upwards ? "earlier" : "later", upwards ? "later" : "earlier");
 }
 
-void search_conclude(struct console *console, const struct change_id *hit, const char *column)
+void search_conclude(struct console *console, const struct change_id *hit, const char *found_in)
 {
     struct search *search = console->search;
     bool was_new = search->start.start.file[0];
@@ -74,7 +74,7 @@ void search_conclude(struct console *console, const struct change_id *hit, const
     if (hit && console_list(console) == console->watch.list)
         inquiry_show_beneath(console, hit);
     if (hit)
-        tell_of_hit(console, column);
+        tell_of_hit(console, found_in);
     else if (was_new)
         console_warn(console, "Not found: %s", search->text);
     else
@@ -96,7 +96,7 @@ static void select_hit(struct console *console, struct change_list *list, spot a
     search->start = (struct change_id){ 0 };
     change_list_select(list, at);
     list->scrollback.top = SPOT_NONE;
-    tell_of_hit(console, search->needle.column);
+    tell_of_hit(console, search->needle.found_in);
     detail_follow_cursor(console);
 }
 

@@ -16,5 +16,5 @@ void search_forget(struct console *console);
  * search_conclude. */
 void search_log_start(struct console *console, const char *text, const struct change_id *from,
                       int direction);
-/* `hit` is NULL when that way has no more. `column` may be NULL. */
-void search_conclude(struct console *console, const struct change_id *hit, const char *column);
+/* `hit` is NULL when that way has no more. */
+void search_conclude(struct console *console, const struct change_id *hit, const char *found_in);

@@ -21,7 +21,7 @@ struct log_search {
     int direction;
 
     struct change_id hit;
-    char *column;
+    char *found_in;
     bool is_over; /* this stretch needs no more reading */
     const struct listener *listener;
     uint64_t bytes_done; /* in earlier stretches */
@@ -49,8 +49,8 @@ static bool look_at(void *context, const struct change *change, struct fault *fa
         !needle_is_in(&search->needle, &row))
         return cancel_check(search->stream.cancel, fault);
     search->hit = change_id_of(change);
-    free(search->column);
-    search->column = memory_text(search->needle.column);
+    free(search->found_in);
+    search->found_in = memory_text(search->needle.found_in);
     search->is_over = search->direction > 0;
     return !search->is_over;
 }
@@ -145,7 +145,7 @@ static bool work(void *context, struct cancel *cancel, const struct listener *li
 static void conclude(struct console *console, void *context)
 {
     struct log_search *search = context;
-    search_conclude(console, search->hit.start.file[0] ? &search->hit : NULL, search->column);
+    search_conclude(console, search->hit.start.file[0] ? &search->hit : NULL, search->found_in);
 }
 
 static void release(void *context)
@@ -155,7 +155,7 @@ static void release(void *context)
     needle_release(&search->needle);
     free(search->db);
     free(search->name);
-    free(search->column);
+    free(search->found_in);
     free(search);
 }
 

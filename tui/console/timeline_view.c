@@ -1,4 +1,6 @@
 /* Activity over all that has been read: one line in the header, and a panel to move on. */
+#include <math.h>
+
 #include "core/base/memory.h"
 #include "core/format/amount.h"
 #include "tui/console/commands.h"
@@ -15,6 +17,7 @@ enum {
 
 /* The view follows once the cursor has rested for this long. */
 #define SEEK_DELAY_US (120 * MILLISECOND_US)
+#define HEADROOM 1.5
 #define DAY_US (86400 * SECOND_US)
 
 struct chart {
@@ -36,9 +39,14 @@ static struct chart chart_read(const struct console *console, int room)
     size_t limit = room > 0 ? (size_t)room : 1;
     struct chart chart = { .cells = memory_resize(NULL, limit, sizeof *chart.cells) };
     chart.count = timeline_read(meter_timeline(console->watch.meter), chart.cells, limit);
-    for (size_t i = 0; i < chart.count; i++)
-        if (chart.cells[i].bytes_a_second > chart.highest)
-            chart.highest = chart.cells[i].bytes_a_second;
+    double everyday = 0;
+    for (size_t i = 0; i < chart.count; i++) {
+        chart.highest = fmax(chart.highest, chart.cells[i].bytes_a_second);
+        everyday = fmax(everyday, chart.cells[i].has_large ? 0 : chart.cells[i].bytes_a_second);
+    }
+    /* A large transaction has its mark, and goes off the scale rather than flatten the rest. */
+    if (everyday > 0)
+        chart.highest = fmin(chart.highest, HEADROOM * everyday);
     return chart;
 }
 
@@ -83,10 +91,13 @@ void timeline_draw_strip(const struct console *console, struct pen pen)
         int64_t here_us = selected_us(console);
         size_t here = here_us ? cell_at(&chart, here_us) : chart.count;
         pen_format(&pen, STYLE_FAINT, " %s ", label_of(&chart, chart.cells[0].start_us, text));
-        for (size_t i = 0; i < chart.count; i++) {
-            const struct timeline_cell *cell = &chart.cells[i];
-            pen.selected = i == here;
-            if (cell->has_ddl && !cell->has_large)
+        for (size_t column = 0, last = SIZE_MAX; column < (size_t)room; column++) {
+            size_t index = column * chart.count / (size_t)room;
+            const struct timeline_cell *cell = &chart.cells[index];
+            bool is_first = index != last;
+            last = index;
+            pen.selected = is_first && index == here;
+            if (is_first && cell->has_ddl && !cell->has_large)
                 pen_text(&pen, STYLE_STATEMENT, "!");
             else if (cell->bytes_a_second > 0)
                 pen_spark(&pen, style_of_cell(cell), cell->bytes_a_second, chart.highest);
@@ -232,7 +243,7 @@ static size_t cell_after(const struct chart *chart, size_t from, enum motion mot
 
 static void point_at(struct timeline_panel *panel, const struct timeline_cell *cell)
 {
-    panel->at_us = cell->start_us;
+    panel->at_us = cell->busy_us;
     panel->seek_due_us = clock_steady_us() + SEEK_DELAY_US;
 }
 

@@ -9,7 +9,7 @@ enum {
     FIGURE_WIDTH = 10,
     POSITION_WIDTH = 28,
     WIDE_SCREEN = 130,
-    BAR_FROM_WIDTH = 76,
+    BAR_FROM_WIDTH = 100,
 };
 
 struct transactions {
@@ -112,7 +112,7 @@ static void draw_line(const struct transactions *transactions, size_t index, str
     pen_left(&pen, STYLE_FAINT, inquiry_time(large->transaction.commit_us, true, text), TIME_WIDTH);
     pen_right(&pen, STYLE_PLAIN, amount_bytes(large->tally.bytes, text), FIGURE_WIDTH);
     pen_right(&pen, STYLE_PLAIN, amount_count(tally_rows(&large->tally), text), FIGURE_WIDTH);
-    pen_right(&pen, seconds > 0 ? STYLE_WARNING : STYLE_FAINT, amount_seconds(seconds, text),
+    pen_right(&pen, seconds > 1 ? STYLE_WARNING : STYLE_FAINT, amount_seconds(seconds, text),
               FIGURE_WIDTH);
     struct pen bar = pen_part(&pen, bar_width(pen.end));
     double highest = measure(transactions, 0);

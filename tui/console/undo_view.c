@@ -8,7 +8,7 @@
 #include "tui/console/inquiry.h"
 #include "tui/console/task.h"
 
-enum { SHOWN_BYTES = 128 * 1024, CONTINUATION_INDENT = 4 };
+enum { SHOWN_BYTES = 128 * 1024, CONTINUATION_INDENT = 5 };
 
 /* What is to be undone. */
 struct scope {
@@ -85,52 +85,59 @@ static bool write_script(void *context, struct cancel *cancel, const struct list
     return done;
 }
 
-static enum span_style style_of_word(struct bytes word)
+static enum style style_of_word(struct bytes word)
 {
     static const struct {
-        const char *word;
-        enum span_style style;
-    } words[] = { { "INSERT", SPAN_INSERT }, { "UPDATE", SPAN_UPDATE }, { "DELETE", SPAN_DELETE } };
+        const char *start;
+        enum style style;
+    } words[] = { { "INSERT", STYLE_INSERT },
+                  { "UPDATE", STYLE_UPDATE },
+                  { "DELETE", STYLE_DELETE },
+                  { "`", STYLE_TABLE } };
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (bytes_equal(word, bytes_of_text(words[i].word)))
+        if (bytes_start_with(word, words[i].start))
             return words[i].style;
-    return word.data[0] == '`' ? SPAN_TABLE : SPAN_PLAIN;
+    return STYLE_PLAIN;
 }
 
-static void add_coloured(struct styled *line, struct bytes sql)
+static enum style style_of_comment(struct bytes comment)
 {
-    if (bytes_start_with(sql, "--")) {
-        bool warns = bytes_start_with(sql, "-- Cannot") || bytes_start_with(sql, "-- Set apart") ||
-                     bytes_start_with(sql, "-- Statements") || bytes_start_with(sql, "-- Later st");
-        styled_add_untrusted(line, warns ? SPAN_UPDATE : SPAN_FAINT, sql);
-        return;
-    }
-    while (sql.size > 0) {
-        uint8_t first = sql.data[0];
-        bool quoted = first == '\'' || first == '`';
-        size_t size = 1;
-        while (size < sql.size && (quoted ? sql.data[size - 1] != first || size == 1
-                                          : first != ' ' && !strchr(" '`", sql.data[size])))
-            size++;
-        struct bytes word = bytes_of(sql.data, size);
-        styled_add_untrusted(line, style_of_word(word), word);
-        sql = bytes_after(sql, size);
-    }
+    static const char *const warnings[] = { "-- Cannot", "-- Set apart", "-- Statements",
+                                            "-- Later statements" };
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        if (bytes_start_with(comment, warnings[i]))
+            return STYLE_WARNING;
+    return STYLE_FAINT;
 }
 
-/* Returns the screen line after it. */
+/* Breaks it between words. Returns the screen line after it. */
 static int draw_sql_line(struct area area, int row, struct bytes sql)
 {
-    struct styled line = { .ascii = paint_is_ascii() };
-    add_coloured(&line, sql);
-    size_t offset = 0;
-    for (bool more = true; more && row < area.height; row++) {
-        struct pen pen = pen_at(area, row);
-        pen_pad(&pen, offset ? 1 + CONTINUATION_INDENT : 1);
-        more = pen_wrap(&pen, &line, &offset, row == area.height - 1);
+    bool is_comment = bytes_start_with(sql, "--");
+    enum style comment_style = style_of_comment(sql);
+    bool quoted = false;
+    struct pen pen = pen_at(area, row);
+    pen_pad(&pen, 1);
+    while (sql.size > 0 && row < area.height) {
+        const uint8_t *space = memchr(sql.data, ' ', sql.size);
+        struct bytes word = bytes_of(sql.data, space ? (size_t)(space - sql.data) : sql.size);
+        struct pen ruler = { .row = -1, .end = INT32_MAX };
+        pen_bytes(&ruler, STYLE_PLAIN, word);
+        if (ruler.column > pen_room(&pen) && pen.column > CONTINUATION_INDENT) {
+            pen = pen_at(area, ++row);
+            pen_pad(&pen, CONTINUATION_INDENT);
+        }
+        pen_bytes(&pen,
+                  is_comment ? comment_style
+                  : quoted   ? STYLE_PLAIN
+                             : style_of_word(word),
+                  word);
+        pen_pad(&pen, pen.column + 1);
+        for (size_t i = 0; i < word.size; i++)
+            quoted ^= word.data[i] == '\'';
+        sql = bytes_after(sql, word.size + (space != NULL));
     }
-    styled_release(&line);
-    return row;
+    return row + 1;
 }
 
 /* It scrolls by lines of SQL, each of which may wrap. */
@@ -265,6 +272,8 @@ void command_undo(struct console *console, const char *argument)
         start_transaction(console, &transactions_selected(console)->start, argument);
     } else if (console->marks[1].start.file[0]) {
         start_range(console, argument);
+    } else if (console->view->type == &transaction_view) {
+        command_undo_transaction(console, argument);
     } else if ((change = console_selected(console, &kept))) {
         struct undo_bound bound = { change->transaction->start, change->row };
         start_unfiltered(console,
