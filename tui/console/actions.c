@@ -77,11 +77,18 @@ void command_pace(struct console *console, const char *argument)
     }
     struct change_list *list = console->watch.list;
     change_list_set_pace(list, is_full ? 0 : pace);
-    if (is_full)
+    if (is_full) {
         console_say(console, "Replay goes at full speed.");
-    else
-        console_say(console, "Replay goes at %g× the original pace, from the next seek or resume.",
-                    pace);
+        return;
+    }
+    struct kept_change kept;
+    const struct change *change = list->following ? NULL : change_list_selected(list, &kept);
+    if (!change) {
+        console_say(console, "Replay goes at %g× the original pace. ] skips a wait.", pace);
+        return;
+    }
+    struct place place = place_at(&change->transaction->start);
+    watch_seek(console, &place);
 }
 
 void complete_pace(struct console *console UNUSED, struct completion *completion)
@@ -115,8 +122,9 @@ void command_previous_transaction(struct console *console, const char *argument 
 void command_next_transaction(struct console *console, const char *argument UNUSED)
 {
     struct change_list *list = console_list(console);
-    if (!change_list_move_transaction(list, +1) && list->paused) {
-        list->steps++;
+    if (!change_list_move_transaction(list, +1) && (list->paused || list->pace > 0)) {
+list->steps += list->paused;
+change_list_set_pace(list, list->pace);
         change_list_move(list, MOTION_LAST);
     }
     detail_follow_cursor(console);

@@ -14,7 +14,7 @@ enum {
     VALUE_LINES = 3,
     EXPANDED_LINES = 1000,
     SQL_CHARACTERS = 64 * 1024,
-    TYPES_WIDTH = 100,
+    
     SMALL_BLOCK = 4096,
 };
 
@@ -107,12 +107,26 @@ static void draw_transaction(struct sheet *sheet, const struct transaction *tran
              transaction->gtid[0] ? transaction->gtid : "none");
 }
 
+static void draw_changed(struct pen pen, const struct row *row)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < row->table->column_count; i++) {
+        if (row_changed(row, i)) {
+            pen_format(&pen, STYLE_PLAIN, "%s%s", separator, row->table->columns[i].name);
+            separator = ", ";
+        }
+    }
+    if (!separator[0])
+        pen_text(&pen, STYLE_FAINT, "no column that is shown");
+}
+
 static void draw_facts(struct sheet *sheet, const struct detail *detail)
 {
     const struct change *change = &detail->kept.change;
     draw_transaction(sheet, change->transaction);
-    if (detail->verdict)
-        draw_long_fact(sheet, "rules", STYLE_PLAIN, detail->verdict);
+    if (detail->decoded && detail->row.op == OP_UPDATE)
+ draw_changed(start_fact(sheet, "changed"), &detail->row);
+ if (detail->verdict) draw_long_fact(sheet, "rules", STYLE_PLAIN, detail->verdict);
     if (change->table && change->table->names == NAMES_UNCONFIRMED)
         draw_long_fact(sheet, "names", STYLE_WARNING,
                        "today's; the log is being checked for DDL since this change");
@@ -143,7 +157,7 @@ static void draw_columns(struct sheet *sheet, struct detail *detail)
 {
     const struct row *row = &detail->row;
     struct column_layout layout =
-        detail_lay_out(row, sheet->area.width, sheet->area.width >= TYPES_WIDTH);
+        detail_lay_out(row, sheet->area.width, false);
     detail_draw_headings(sheet, row, layout);
     for (size_t i = 0; i < row->table->column_count; i++) {
         bool selected = i == detail->column;
@@ -270,8 +284,8 @@ static void close_view(struct view *view)
 }
 
 const struct view_type detail_view = {
-    .name = "Enter",
-    .bar = "open as hex history undo copy",
+    
+    .bar = "expand left right as hex history undo copy",
     .is_page = true,
     .draw = draw,
     .move = move,

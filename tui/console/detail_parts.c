@@ -7,7 +7,7 @@
 #include "core/format/printable.h"
 #include "tui/console/detail.h"
 
-enum { GUTTER = 3, GAP = 2, LONGEST_TYPE = 24, KEY_CHARACTERS = 32, WIDEST_VALUE = 64 };
+enum { GUTTER = 3, GAP = 2, LONGEST_TYPE = 24, KEY_CHARACTERS = 32, NARROWEST_VALUE = 22, WIDEST_VALUE = 64, TYPES_WIDTH = 100 };
 
 /* The summary decodes its row for each frame. */
 enum { SUMMARY_BYTES = 1 << 20 };
@@ -61,19 +61,35 @@ static int widest(int width, const char *text, int limit)
     return wanted > width ? wanted : width;
 }
 
-struct column_layout detail_lay_out(const struct row *row, int width, bool with_types)
+/* No wider than its values need, so that old and new stand close together. */
+static int width_before(const struct row *row, int limit, bool only_changed)
+{
+    struct styled value = { .ascii = paint_is_ascii(), .unstyled = true };
+    int width = NARROWEST_VALUE;
+    for (size_t i = 0; i < row->table->column_count && width < limit; i++) {
+        styled_clear(&value);
+        if (!only_changed || row_changed(row, i))
+            diff_add_value(&value, &row->before[i], SPAN_PLAIN, (size_t)limit);
+        width = widest(width, buffer_text(&value.text), limit);
+    }
+    styled_release(&value);
+    return width + GAP < limit ? width + GAP : limit;
+}
+
+struct column_layout detail_lay_out(const struct row *row, int width, bool is_summary)
 {
     struct column_layout layout = { .name = 14 };
     for (size_t i = 0; i < row->table->column_count; i++) {
         const struct column *column = &row->table->columns[i];
         layout.name = widest(layout.name, column->name, width / 4);
-        if (with_types)
+        if (!is_summary && width >= TYPES_WIDTH)
             layout.type = widest(layout.type, column->declared, LONGEST_TYPE);
     }
     layout.name += GAP;
     layout.type += layout.type > 0 ? GAP : 0;
     int room = width - GUTTER - layout.name - layout.type;
-    layout.value = row->before && row->after ? room / 2 : room;
+    layout.values[0] = !row->before ? 0 : row->after ? width_before(row, room / 2, is_summary) : room;
+layout.values[1] = row->after ? room - layout.values[0] : 0;
     return layout;
 }
 
@@ -85,9 +101,9 @@ void detail_draw_headings(struct sheet *sheet, const struct row *row, struct col
     if (layout.type > 0)
         pen_left(&pen, STYLE_HEADING, "TYPE", layout.type);
     if (row->before)
-        pen_left(&pen, STYLE_HEADING, "BEFORE", layout.value);
+        pen_left(&pen, STYLE_HEADING, "BEFORE", layout.values[0]);
     if (row->after)
-        pen_left(&pen, STYLE_HEADING, "AFTER", layout.value);
+        pen_left(&pen, STYLE_HEADING, "AFTER", layout.values[1]);
 }
 
 static bool is_in_key(const struct table *table, size_t column)
@@ -137,11 +153,12 @@ void detail_draw_column(struct sheet *sheet, const struct row *row, size_t colum
     enum span_style styles[] = { changed ? SPAN_OLD : SPAN_PLAIN, changed ? SPAN_NEW : SPAN_PLAIN };
     struct styled values[2] = { { .ascii = paint_is_ascii() }, { .ascii = paint_is_ascii() } };
     size_t offsets[2] = { 0 };
-    int width = layout.value > GAP ? layout.value - GAP : 1;
-    for (size_t i = 0; i < 2; i++) {
+    int widths[2];
+for (size_t i = 0; i < 2; i++) {
+widths[i] = layout.values[i] > GAP ? layout.values[i] - GAP : 0;
         if (images[i])
             diff_add_value(&values[i], &images[i][column], styles[i],
-                           (size_t)width * (size_t)lines);
+                           (size_t)widths[i] * (size_t)lines + 1);
     }
 
     int indent = GUTTER + layout.name + layout.type;
@@ -154,7 +171,7 @@ void detail_draw_column(struct sheet *sheet, const struct row *row, size_t colum
         pen_pad(&pen, indent);
         more = false;
         for (size_t i = 0; i < 2; i++) {
-            struct pen cell = pen_part(&pen, images[i] ? width : 0);
+            struct pen cell = pen_part(&pen, widths[i]);
             more |= pen_wrap(&cell, &values[i], &offsets[i], line == lines - 1);
             pen_pad(&pen, pen.column + (images[i] ? GAP : 0));
         }
@@ -186,9 +203,8 @@ void detail_draw_sql(struct sheet *sheet, int indent, enum style style, struct b
 
 static void draw_summary_columns(struct sheet *sheet, const struct row *row, struct pen *title)
 {
-    struct column_layout layout = detail_lay_out(row, sheet->area.width, false);
-    layout.value =
-        row->op == OP_UPDATE && layout.value > WIDEST_VALUE ? WIDEST_VALUE : layout.value;
+    struct column_layout layout = detail_lay_out(row, sheet->area.width, true);
+    
     detail_draw_headings(sheet, row, layout);
     size_t left_out = 0;
     for (size_t i = 0; i < row->table->column_count; i++) {

@@ -13,7 +13,7 @@ struct sheet {
 struct column_layout {
     int name;
     int type; /* 0 leaves it out */
-    int value;
+    int values[2]; /* before and after; 0 for one that the change lacks */
 };
 
 static inline struct pen sheet_next(struct sheet *sheet)
@@ -26,7 +26,7 @@ void sheet_paragraph(struct sheet *sheet, int indent, enum style style, const ch
 /* Starts the title line. `row` is NULL if the change could not be decoded. */
 struct pen detail_title(struct area area, const struct change_list *list,
                         const struct change *change, const struct row *row, bool focused);
-struct column_layout detail_lay_out(const struct row *row, int width, bool with_types);
+struct column_layout detail_lay_out(const struct row *row, int width, bool is_summary);
 void detail_draw_headings(struct sheet *sheet, const struct row *row, struct column_layout layout);
 /* Its values take up to `lines` lines. */
 void detail_draw_column(struct sheet *sheet, const struct row *row, size_t column,

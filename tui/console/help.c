@@ -4,7 +4,7 @@
 #include "core/base/memory.h"
 #include "tui/console/commands.h"
 
-enum { KEYS_WIDTH = 13, NAME_WIDTH = 22, BAR_GAP = 2 };
+enum { GROUP_WIDTH = 11, KEYS_WIDTH = 11, NAME_WIDTH = 22, BAR_GAP = 2 };
 
 struct help {
     struct view view;
@@ -15,22 +15,22 @@ struct help {
 const char *command_group_title(enum command_group group)
 {
     static const char *const group_names[COMMANDS_GROUP_COUNT] = {
-        [COMMANDS_STREAM] = "The stream",   [COMMANDS_MOVE] = "Moving",
-        [COMMANDS_TABLES] = "Tables",       [COMMANDS_INVESTIGATE] = "Looking into it",
+        [COMMANDS_STREAM] = "Stream",   [COMMANDS_MOVE] = "Moving",
+        [COMMANDS_TABLES] = "Tables",       [COMMANDS_INVESTIGATE] = "Changes",
         [COMMANDS_FILTER] = "Filters",      [COMMANDS_FORWARD] = "Forwards",
-        [COMMANDS_GENERAL] = "The console",
+        [COMMANDS_GENERAL] = "Console",
     };
     return group_names[group];
 }
 
-static void draw_keys(struct pen pen, const struct command *command, size_t limit)
+static void draw_keys(struct pen *pen, const struct command *command, size_t limit)
 {
     char name[8];
-    if (command->view && command->keys[0])
-        pen_format(&pen, STYLE_FAINT, "%s ", command->view->name);
+    if (command->view && command->view->name && command->keys[0])
+        pen_format(pen, STYLE_FAINT, "%s ", command->view->name);
     for (size_t i = 0; i < limit && command->keys[i]; i++) {
-        if (text_width(press_name(command->keys[i], name)) < pen_room(&pen))
-            pen_format(&pen, STYLE_ACCENT, "%s ", press_name(command->keys[i], name));
+        if (text_width(press_name(command->keys[i], name)) < pen_room(pen))
+            pen_format(pen, STYLE_ACCENT, "%s ", press_name(command->keys[i], name));
     }
 }
 
@@ -41,23 +41,34 @@ static int draw_command(struct area area, int line, const struct command *comman
     int end = paint_paragraph(area, line, indent, STYLE_PLAIN, command->help);
     struct pen pen = pen_at(area, line);
     pen_pad(&pen, 2);
-    draw_keys(pen_part(&pen, KEYS_WIDTH), command, command->view ? 1 : COUNT_OF(command->keys));
+    struct pen keys = pen_part(&pen, KEYS_WIDTH);
+draw_keys(&keys, command, command->view ? 1 : COUNT_OF(command->keys));
     pen_format(&pen, STYLE_STRONG, ":%s", command->name);
     if (command->argument)
         pen_format(&pen, STYLE_FAINT, optional ? " [%s]" : " %s", command->argument);
     return end;
 }
 
-/* The commands that matter most come first, so that one small screen holds them. */
-static int draw_essentials(struct area area, int line)
+static void draw_brief(struct pen *pen, const struct command *command)
 {
-    static const char *const names[] = { "pause",    "seek",   "live",    "filters",
-                                         "forwards", "search", "history", "transactions",
-                                         "undo",     "copy",   "open",    "quit" };
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const struct command *command = command_named(names[i]);
-        if (command)
-            line = draw_command(area, line, command);
+    draw_keys(pen, command, 1);
+    pen_format(pen, STYLE_PLAIN, ":%s", command->name);
+}
+
+/* All the names of a group, run together, so that one small screen holds every command. */
+static int draw_overview(struct area area, int line, enum command_group group)
+{
+    struct pen pen = pen_at(area, line);
+    pen_format(&pen, STYLE_HEADING, " %s", group_names[group]);
+    for (const struct command *command = commands; command->name; command++) {
+        if (command->group != group || command->motion != MOTION_NONE)
+            continue;
+        struct pen ruler = { .row = -1, .end = INT32_MAX };
+        draw_brief(&ruler, command);
+        if (ruler.column + BAR_GAP > pen_room(&pen))
+            pen = pen_at(area, ++line);
+        pen_pad(&pen, pen.column < GROUP_WIDTH ? GROUP_WIDTH : pen.column + BAR_GAP);
+        draw_brief(&pen, command);
     }
     return line + 1;
 }
@@ -66,7 +77,10 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
 {
     struct help *help = (struct help *)view;
     struct pen title = pen_title(area_take_top(&area, 1), "Help", true);
-    int line = draw_essentials(area, -(int)help->lines.top);
+    int line = -(int)help->lines.top;
+for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++)
+ line = draw_overview(area, line, group);
+line++;
     for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++) {
         line = paint_paragraph(area, line, 1, STYLE_HEADING, command_group_title(group));
         for (const struct command *command = commands; command->name; command++) {
@@ -78,7 +92,7 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     help->lines.height = area.height > 0 ? (size_t)area.height : 1;
     help->line_count = help->lines.top + (size_t)(line - 1);
     if (line - 1 > area.height)
-        pen_note(&title, STYLE_FAINT, "Space shows more");
+        pen_note(&title, STYLE_FAINT, "Space pages down to what each does");
     pen_rule(&title);
 }
 

@@ -7,7 +7,7 @@
 #include "tui/console/inquiry.h"
 #include "tui/console/tables.h"
 
-enum { TALL_SCREEN = 34, SUMMARY_LINES = 7, FEWEST_TABLE_LINES = 2 };
+enum { TALL_SCREEN = 34, SUMMARY_LINES = 6, FEWEST_TABLE_LINES = 2 };
 
 struct home {
     struct view view;
@@ -27,7 +27,7 @@ static void note_cursor(struct pen *pen, const struct change_list *list, bool is
         pen_note(pen, STYLE_WARNING, "%s", list->drained ? "paused" : "paused, more waiting");
     else if (list->following && is_main && !change_list_is_over(list))
         pen_note(pen, STYLE_GOOD, "following");
-    if (!list->following && (below > 0 || is_main))
+    if (!list->following && (below > 0 || list->full))
         pen_note(pen, STYLE_PLAIN, "%s%s below", amount_count(below, count), list->full ? "+" : "");
     if (list->pace > 0)
         pen_note(pen, STYLE_PLAIN, "pace %g×", list->pace);

@@ -18,7 +18,7 @@ static const struct {
     { "─", "-" }, { "━", "=" }, { "→", "->" }, { "·", "|" },  { "…", "..." },
     { "▼", "v" }, { "▲", "^" }, { "▌", "*" },  { "×", "x" },  { "▁", "_" },
     { "▂", "." }, { "▃", ":" }, { "▄", "-" },  { "▅", "=" },  { "▆", "+" },
-    { "▇", "*" }, { "█", "#" }, { "•", "*" },  { "↑", "Up" }, { "↓", "Down" },
+    { "▇", "*" }, { "█", "#" }, { "•", "*" },  { "←", "<-" }, { "↑", "Up" }, { "↓", "Down" },
 };
 
 bool paint_is_ascii(void)
@@ -90,7 +90,9 @@ static void put_run(const struct pen *pen, enum style style, int column, const w
 {
     if (pen->row < 0 || count == 0)
         return;
-    palette_use(pen->dimmed ? STYLE_FAINT : style, pen->selected);
+    if (pen->banner)
+ style = style == STYLE_STRONG || style == STYLE_ACCENT ? STYLE_BANNER_STRONG : STYLE_BANNER;
+ palette_use(pen->dimmed ? STYLE_FAINT : style, pen->selected);
     mvaddnwstr(pen->row, column, run, count);
 }
 
@@ -305,8 +307,7 @@ void pen_spark(struct pen *pen, enum style style, double value, double highest)
 {
     static const char *const levels[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
     size_t top = COUNT_OF(levels) - 1;
-    if (value <= 0)
-        pen_text(pen, style, " ");
+    if (value <= 0) pen_text(pen, STYLE_RULE, palette_is_rich() ? levels[0] : " ");
     else
         pen_text(pen, style, levels[value >= highest ? top : (size_t)(value / highest * 7.5)]);
 }

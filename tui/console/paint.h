@@ -27,6 +27,8 @@ enum style {
     STYLE_ERROR,
     STYLE_MARK,
     STYLE_MATCH,
+    STYLE_BANNER, /* a line of column headings */
+    STYLE_BANNER_STRONG,
     STYLE_BADGE_GOOD,
     STYLE_BADGE_BUSY,
     STYLE_BADGE_WARNING,
@@ -50,6 +52,7 @@ struct pen {
     int skip; /* cells to leave out first */
     bool selected;
     bool dimmed;
+    bool banner; /* all is drawn as STYLE_BANNER, or if strong or accented as STYLE_BANNER_STRONG */
 };
 
 bool paint_is_ascii(void);

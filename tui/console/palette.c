@@ -16,6 +16,7 @@ enum {
     BLACK = 16,
     WHITE = 231,
     SELECTION = 24,
+ BANNER = 239,
 };
 
 struct look {
@@ -49,7 +50,9 @@ static const struct look looks[STYLE_COUNT] = {
     [STYLE_ERROR] = { RED, COLOR_RED, 217, A_BOLD, 0 },
     [STYLE_MARK] = { AMBER, COLOR_YELLOW, 222, A_BOLD, 0 },
     [STYLE_MATCH] = { 220, COLOR_YELLOW, 0, A_REVERSE, A_UNDERLINE },
-    [STYLE_BADGE_GOOD] = { GREEN, COLOR_GREEN, 0, A_REVERSE | A_BOLD, 0 },
+    [STYLE_BANNER] = { 252, DEFAULT, 0, 0, A_UNDERLINE },
+[STYLE_BANNER_STRONG] = { WHITE, DEFAULT, 0, A_BOLD, A_UNDERLINE },
+[STYLE_BADGE_GOOD] = { GREEN, COLOR_GREEN, 0, A_REVERSE | A_BOLD, 0 },
     [STYLE_BADGE_BUSY] = { 39, COLOR_CYAN, 0, A_REVERSE | A_BOLD, 0 },
     [STYLE_BADGE_WARNING] = { 214, COLOR_YELLOW, 0, A_REVERSE | A_BOLD, 0 },
     [STYLE_BADGE_ERROR] = { 203, COLOR_RED, 0, A_REVERSE | A_BOLD, 0 },
@@ -57,7 +60,7 @@ static const struct look looks[STYLE_COUNT] = {
 };
 
 /* Without start_color, ncurses counts no colours. */
-static bool is_rich(void)
+bool palette_is_rich(void)
 {
     return COLORS >= 256;
 }
@@ -65,6 +68,13 @@ static bool is_rich(void)
 static short pair_of(enum style style, bool selected)
 {
     return (short)(1 + style + (selected ? STYLE_COUNT : 0));
+}
+
+static short background_of(enum style style)
+{
+    if (style == STYLE_BANNER || style == STYLE_BANNER_STRONG)
+        return BANNER;
+    return looks[style].attributes & A_REVERSE ? BLACK : DEFAULT;
 }
 
 void palette_start(void)
@@ -76,12 +86,11 @@ void palette_start(void)
     use_default_colors();
     for (enum style style = 0; style < STYLE_COUNT; style++) {
         const struct look *look = &looks[style];
-        if (!is_rich()) {
+        if (!palette_is_rich()) {
             init_pair(pair_of(style, false), look->basic, DEFAULT);
             continue;
         }
-        init_pair(pair_of(style, false), look->colour,
-                  look->attributes & A_REVERSE ? BLACK : DEFAULT);
+        init_pair(pair_of(style, false), look->colour, background_of(style));
         init_pair(pair_of(style, true), SELECTION, look->on_selected);
     }
 }
@@ -90,13 +99,13 @@ void palette_use(enum style style, bool selected)
 {
     const struct look *look = &looks[style];
     attr_t attributes = look->attributes;
-    bool coloured = COLORS > 0 && (is_rich() || look->basic != DEFAULT);
+    bool coloured = COLORS > 0 && (palette_is_rich() || look->basic != DEFAULT);
     if (!coloured)
         attributes |= look->monochrome;
     selected &= !(attributes & A_REVERSE);
     if (selected) {
         attributes = (attributes | A_REVERSE) & ~A_DIM;
-        coloured = is_rich();
+        coloured = palette_is_rich();
     }
     attr_set(attributes, coloured ? pair_of(style, selected) : 0, NULL);
 }

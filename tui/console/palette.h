@@ -5,4 +5,5 @@
 
 /* Call once the screen is open. */
 void palette_start(void);
+bool palette_is_rich(void);
 void palette_use(enum style style, bool selected);

@@ -5,7 +5,7 @@
 #include "core/format/amount.h"
 #include "tui/console/commands.h"
 
-enum { FEW_TABLES = 1000, NAME_WIDTH = 18, SHARE_WIDTH = 6, BAR_WIDTH = 10, SPARK_LEAST = 10 };
+enum { FEW_TABLES = 1000, NAME_WIDTH = 18, SHARE_WIDTH = 7, BAR_WIDTH = 10, SPARK_LEAST = 10 };
 
 #define HOLD_ORDER_US (5 * SECOND_US)
 
@@ -265,12 +265,11 @@ static void draw_heading(struct pen *pen, const struct tables *tables, size_t in
 
 static void draw_headings(struct pen pen, const struct tables *tables, const struct layout *layout)
 {
-    pen_pad(&pen, 1);
-    struct pen name = pen_part(&pen, layout->name);
+pen.banner = true;
+pen_pad(&pen, 1); struct pen name = pen_part(&pen, layout->name);
     draw_heading(&name, tables, 0, text_width("TABLE▲"));
     if (tables->view.count > tables->choice.height)
-        pen_format(&name, STYLE_FAINT, " %zu/%zu", tables->choice.top + tables->choice.height,
-                   tables->view.count);
+        pen_format(&name, STYLE_FAINT, " %zu of %zu", tables->choice.top + tables->choice.height, tables->view.count);
     for (size_t i = INSERTS; i <= BYTE_RATE; i++)
         draw_heading(&pen, tables, i, layout->figures[i]);
     if (layout->share > 0)
@@ -278,8 +277,8 @@ static void draw_headings(struct pen pen, const struct tables *tables, const str
     pen_pad(&pen, pen.column + layout->bar);
     if (layout->spark > 0)
         pen_left(&pen, STYLE_HEADING, "  LAST 60 s", layout->spark);
-    for (size_t i = ROWS; i <= BYTES; i++)
-        draw_heading(&pen, tables, i, layout->figures[i]);
+    for (size_t i = ROWS; i <= BYTES; i++) draw_heading(&pen, tables, i, layout->figures[i]);
+pen_pad(&pen, pen.end);
 }
 
 static void draw_history(struct pen *pen, const float *bytes, int cells)
@@ -293,8 +292,8 @@ static void draw_history(struct pen *pen, const float *bytes, int cells)
             means[cell] += (double)bytes[second] / (end - first);
         highest = means[cell] > highest ? means[cell] : highest;
     }
-    for (int cell = 0; cell < cells; cell++)
-        pen_spark(pen, STYLE_GRAPH, means[cell], highest);
+    /* Headroom keeps the line apart from the one above. */
+for (int cell = 0; cell < cells; cell++) pen_spark(pen, STYLE_GRAPH, means[cell], highest * 1.4);
 }
 
 static void draw_figure(struct pen *pen, enum style style, double value, const char *text,

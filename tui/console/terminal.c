@@ -26,8 +26,8 @@ static const struct {
 } special_keys[] = {
     { PRESS_UP, KEY_UP, "↑" },
     { PRESS_DOWN, KEY_DOWN, "↓" },
-    { PRESS_LEFT, KEY_LEFT, "Left" },
-    { PRESS_RIGHT, KEY_RIGHT, "Right" },
+    { PRESS_LEFT, KEY_LEFT, "←" },
+    { PRESS_RIGHT, KEY_RIGHT, "→" },
     { PRESS_PAGE_UP, KEY_PPAGE, "PgUp" },
     { PRESS_PAGE_DOWN, KEY_NPAGE, "PgDn" },
     { PRESS_HOME, KEY_HOME, "Home" },

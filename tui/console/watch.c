@@ -174,7 +174,8 @@ static void tend_seek(struct console *console)
     list->paused = watch->list->paused;
     list->steps = list->paused && !list->following;
     list->pace = list->following ? 0 : watch->list->pace;
-    list->highlight = watch->list->highlight;
+    list->following |= list->pace > 0 && !list->wanted.start.file[0];
+list->highlight = watch->list->highlight;
     adopt(console, list);
 }
 
@@ -283,7 +284,9 @@ bool watch_tend(struct console *console, int64_t deadline_us)
         if (list->drained && !list->paused && !watch->over)
             meter_idle(watch->meter, stream);
         measure_lag(watch);
-        follow_if_empty(watch);
+follow_if_empty(watch);
+if (watch->caught_up && list->drained)
+ change_list_set_pace(list, list->pace); /* the live end sets its own */
     }
     if (!watch->over && change_list_is_over(list))
         note_end(console);

@@ -1,0 +1,265 @@
+"""The console's journey on a live server: watch, pause, filter, seek and forward."""
+
+import re
+
+import pytest
+
+from support.mirror import wait_until_mirrored
+from support.screen import changes, escape, ids, wait_for_ids, wait_for_state
+from support.waiting import wait_until
+
+TABLES = """
+CREATE TABLE orders (id INT PRIMARY KEY, status VARCHAR(20), total DECIMAL(8,2), note TEXT);
+CREATE TABLE carts (id INT PRIMARY KEY, items INT)
+"""
+
+
+def watch(rowtap, db, *arguments, **options):
+    console = rowtap.console(db.url, *arguments, **options)
+    wait_for_state(console, "LIVE")
+    return console
+
+
+def add_orders(db, numbers, note=None):
+    """One transaction for each."""
+    db.sql(";".join(f"INSERT INTO orders VALUES ({number}, 'new', 1, {note or 'NULL'})"
+                    for number in numbers))
+
+
+def add_carts(db, first, count):
+    db.many("INSERT INTO carts VALUES (%s, 1)", [(first + n,) for n in range(count)])
+
+
+@pytest.mark.servers("mysql", "mariadb")
+def test_watch_pause_filter_seek_and_forward(db, rowtap, mongodb):
+    db.sql(TABLES)
+    console = watch(rowtap, db)
+    console.wait_for("Waiting for changes", "lag 0 ms")
+
+    db.sql("INSERT INTO orders VALUES (4711, 'paid', 19.90, 'untouched')")
+    cancelled_at = db.position()
+    db.sql("UPDATE orders SET status = 'cancelled', total = 0; INSERT INTO carts VALUES (377, 3)")
+    wait_for_ids(console, [4711, 4711, 377])
+    assert changes(console.text())[1] == (
+        f"~ {db.name}.orders id=4711 status: paid → cancelled total: 19.90 → 0.00")
+    console.wait_for(db.position(), "lag 0 ms", re.compile(rf"^ {db.name}\.orders .* 2 ", re.M))
+
+    console.keys("p")
+    wait_for_state(console, "PAUSED")
+    add_orders(db, [1, 2, 3])
+    assert ids(console.wait_for("more waiting")) == [4711, 4711, 377]
+    console.wait_gone("lag 0 ms")
+    console.keys("]")
+    wait_for_ids(console, [4711, 4711, 377, 1])
+
+    console.command(f"exclude {db.name}.orders")
+    wait_for_ids(console, [377])
+    console.wait_for("3 hidden by 1 rule")
+    console.command("toggle 1")
+    wait_for_ids(console, [4711, 4711, 377, 1])
+    console.keys("p")
+    wait_for_ids(console, [4711, 4711, 377, 1, 2, 3])
+    wait_for_state(console, "LIVE")
+
+    console.keys("S")
+    console.type(f"{cancelled_at}\r")
+    wait_for_ids(console, [4711, 377, 1, 2, 3])
+
+    console.command(f"include {db.name}.orders")
+    console.command(f"forward {mongodb.url}")
+    console.wait_for("RUNNING")
+    console.command("toggle 1")
+    add_orders(db, [5, 6])
+    db.sql("INSERT INTO carts VALUES (378, 1)")
+    console.wait_for(f"saved {db.position()}")
+    assert [order["_id"] for order in mongodb.documents(db.name, "orders")] == [5, 6]
+    assert mongodb.documents(db.name, "carts") == []
+
+    console.keys("q")
+    console.wait_for("Stop it and quit?")
+    console.keys("n")
+    console.wait_gone("Stop it and quit?")
+    console.keys("q", "y")
+    assert console.wait_exit() == 0
+    assert "saved " in console.close()
+
+
+def test_forward_panel_copies_pauses_and_stops(db, rowtap, mongodb):
+    db.sql(TABLES)
+    add_orders(db, [1, 2])
+    console = watch(rowtap, db, "--include", db.name, env={"ROWTAP_TO": mongodb.url})
+    console.keys("w")
+    console.wait_for("Nothing is being forwarded")
+    console.keys("c")
+    console.wait_for(mongodb.url)
+    console.keys("Enter")
+    console.wait_for("RUNNING", f"include {db.name}")
+    wait_until_mirrored(mongodb, db, "orders")
+
+    console.keys("Space")
+    console.wait_for(re.compile(r"→ mongodb\S+ +PAUSED"))
+    add_orders(db, [3])
+    wait_for_ids(console, [3])
+    assert len(mongodb.documents(db.name, "orders")) == 2
+    console.keys("Space")
+    wait_until_mirrored(mongodb, db, "orders")
+    console.keys("x")
+    console.wait_for("Stopped after")
+    console.keys("q")
+    assert console.wait_exit() == 0
+
+
+def test_forward_to_a_destination_that_is_down_retries_visibly(db, rowtap, mongodb, proxy):
+    db.sql(TABLES)
+    relay = proxy(mongodb.port)
+    relay.refusing = True
+    url = f"mongodb://127.0.0.1:{relay.port}/?directConnection=true&serverSelectionTimeoutMS=200"
+    console = watch(rowtap, db, "--include", db.name, "--to", url)
+    console.wait_for("RETRYING")
+    add_orders(db, [1])
+    wait_for_ids(console, [1])
+    relay.refusing = False
+    console.wait_for("RUNNING")
+    wait_until_mirrored(mongodb, db, "orders")
+
+
+def test_lost_connection_shows_and_leaves_no_gap(db, rowtap, proxy):
+    db.sql(TABLES)
+    relay = proxy(db.server.port)
+    console = rowtap.console(relay.route(db.url))
+    wait_for_state(console, "LIVE")
+    add_orders(db, [1])
+    wait_for_ids(console, [1])
+    relay.refusing = True
+    relay.cut()
+    wait_for_state(console, "RECONNECTING")
+    add_orders(db, [2, 3])
+    relay.refusing = False
+    wait_for_ids(console, [1, 2, 3])
+    wait_for_state(console, "LIVE")
+
+
+def test_failed_or_cancelled_seek_leaves_the_view(db, rowtap, proxy):
+    db.sql(TABLES)
+    relay = proxy(db.server.port)
+    console = rowtap.console(relay.route(db.url))
+    wait_for_state(console, "LIVE")
+    add_orders(db, [1])
+    wait_for_ids(console, [1])
+    console.command("seek yesterday-ish")
+    console.wait_for("yesterday-ish", "-15m")
+    console.command("seek binlog.999999")
+    assert ids(console.wait_for("binlog.999999", "oldest")) == [1]
+
+    relay.silence()
+    console.command("seek oldest")
+    console.wait_for("Seeking", "Esc cancels")
+    escape(console, "Seeking")
+    relay.resume()
+    relay.cut()
+    add_orders(db, [2])
+    wait_for_ids(console, [1, 2])
+
+
+def test_full_scrollback_waits_for_the_reader_and_skips_nothing(db, rowtap):
+    db.sql(TABLES)
+    console = watch(rowtap, db, "--scrollback", "1M", size=(100, 24))
+    add_orders(db, [1, 2, 3])
+    wait_for_ids(console, [1, 2, 3])
+    console.keys("Up", "Up")
+    console.wait_for("2 below")
+    add_carts(db, 100, 50_000)
+    assert ids(console.wait_for(re.compile(r"\d\+ below"), "REPLAY"))[:4] == [1, 2, 3, 100]
+    console.keys("G")
+    console.wait_for("id=50099", "LIVE", re.compile(r"\.carts .* 50,000"))
+
+
+def test_hidden_changes_do_not_push_out_the_shown_ones(db, rowtap):
+    db.sql(TABLES)
+    start = db.position()
+    for number in range(1, 4):
+        add_orders(db, [number])
+        add_carts(db, number * 100_000, 30_000)
+    console = watch(rowtap, db, "--from", start, "--scrollback", "1M", "--exclude", "*.carts")
+    wait_for_ids(console, [1, 2, 3])
+
+    console.keys("g")
+    console.command("toggle 1")
+    console.wait_until(lambda screen: ids(screen)[:3] == [1, 100_000, 100_001], "no gap")
+
+
+def test_scrolling_up_loads_earlier_changes_across_files(db, rowtap):
+    db.sql(TABLES)
+    add_orders(db, [1, 2])
+    db.server.rotate()
+    add_carts(db, 100, 20_000)
+    add_orders(db, [3])
+    console = watch(rowtap, db, "--include", f"{db.name}.orders", "--op", "insert",
+                    "--scrollback", "1M")
+    console.keys("Up")
+    wait_for_ids(console, [3])
+    console.keys("Up")
+    wait_for_ids(console, [1, 2, 3])
+    add_orders(db, [4])
+    wait_for_ids(console, [1, 2, 3, 4])
+
+
+def test_reading_far_back_and_forward_again_counts_each_change_once(db, rowtap):
+    db.sql(TABLES)
+    start = db.position()
+    for thousand in range(40):
+        add_carts(db, thousand * 1000, 1000)
+    console = watch(rowtap, db, "--from", start, "--scrollback", "1M", size=(100, 24))
+    console.wait_for("id=39999")
+
+    def reaches_the_start():
+        console.keys("g", "Up")
+        return 0 in ids(console.text()) or "CREATE TABLE" in console.text()
+
+    wait_until(reaches_the_start, "the first row")
+    escape(console, "Loading")
+    console.keys("G")
+    screen = console.wait_for("id=39999", "LIVE", re.compile(r"\.carts .* 40,000"))
+    assert ids(screen) == list(range(ids(screen)[0], 40_000))
+
+
+def test_ddl_appears_in_line_and_names_follow_it(db, rowtap):
+    db.sql(TABLES)
+    console = watch(rowtap, db)
+    db.sql("INSERT INTO carts VALUES (1, 2); ALTER TABLE carts RENAME COLUMN items TO pieces;"
+           "UPDATE carts SET pieces = 3")
+    console.wait_until(lambda screen: changes(screen) == [
+        f"+ {db.name}.carts id=1 items=2",
+        f"! {db.name}.carts ALTER TABLE carts RENAME COLUMN items TO pieces",
+        f"~ {db.name}.carts id=1 pieces: 2 → 3"], "the three changes")
+
+
+@pytest.mark.servers("mysql-gtid")
+def test_detail_tells_null_empty_and_unlogged_apart(db, rowtap):
+    db.sql(TABLES + "; INSERT INTO orders VALUES (1, NULL, 5, 'long')")
+    console = watch(rowtap, db)
+    db.sql("SET binlog_row_image = NOBLOB, binlog_rows_query_log_events = ON")
+    position = db.position()
+    db.sql("UPDATE orders SET status = '' WHERE total = 5")
+    wait_for_ids(console, [1])
+    console.keys("Enter")
+    console.wait_for(
+        re.compile(r"~ status +varchar\(20\) +NULL +''"),
+        re.compile(r"total +decimal\(8,2\) +5\.00 +5\.00"),
+        re.compile(r"note +text +\(not logged\) +\(not logged\)"),
+        re.compile(rf"position +{position}"), re.compile(r"GTID +[-0-9a-f]{36}:\d+"),
+        f"thread {db.value('SELECT CONNECTION_ID()')}",
+        "UPDATE orders SET status = '' WHERE total = 5")
+
+
+def test_rates_fall_to_zero_and_tables_sort(db, rowtap):
+    db.sql(TABLES)
+    console = watch(rowtap, db)
+    add_carts(db, 0, 30)
+    add_orders(db, [1], note="REPEAT('x', 9000)")
+    quiet = r" +0 +0 +0 +0 B .*\n"
+    console.wait_for(re.compile(rf"\.orders{quiet} \S+\.carts{quiet}"), "BYTES/s▼")
+    console.keys(">")
+    console.wait_for(re.compile(rf"\.carts{quiet} \S+\.orders{quiet}"), "ROWS▼")
+    console.keys("I")
+    console.wait_for(re.compile(rf"\.orders{quiet} \S+\.carts{quiet}"), "ROWS▲")
