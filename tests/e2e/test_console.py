@@ -27,7 +27,7 @@ def add_orders(db, numbers, note=None):
 
 
 def add_carts(db, first, count):
-    db.many("INSERT INTO carts VALUES (%s, 1)", [(first + n,) for n in range(count)])
+    db.many("INSERT INTO carts VALUES (%s, %s)", [(first + n, 1) for n in range(count)])
 
 
 @pytest.mark.servers("mysql", "mariadb")

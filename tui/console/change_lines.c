@@ -193,8 +193,7 @@ static void draw_line(const struct change_list *list, struct pen *pen, const str
     int diff_column = pen->column + list->name_width;
     pen_styled(pen, &line->name, list->highlight);
     pen_pad(pen, diff_column);
-    bool unconfirmed = change->table && change->table->names == NAMES_UNCONFIRMED;
-    pen_text(pen, STYLE_WARNING, unconfirmed ? "? " : "  ");
+    pen_pad(pen, pen->column + 2);
     pen->skip = list->shift;
     pen_styled(pen, &line->diff, list->highlight);
     pen->skip = 0;
@@ -219,7 +218,8 @@ int change_list_draw(struct change_list *list, struct area area, bool focused,
         const struct change_line *line = find_line(list->lines, spots[i]);
         struct pen pen = pen_at(area, i);
         pen.selected = focused && spots[i] == cursor;
-        pen_text(&pen, STYLE_MARK, is_marked(change, marks) ? "▌" : " ");
+        bool unconfirmed = change->table && change->table->names == NAMES_UNCONFIRMED;
+pen_text(&pen, STYLE_MARK, is_marked(change, marks) ? "▌" : unconfirmed ? "?" : " ");
         pen.dimmed = line->hidden;
         draw_line(list, &pen, change, line);
     }

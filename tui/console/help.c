@@ -59,7 +59,7 @@ static void draw_brief(struct pen *pen, const struct command *command)
 static int draw_overview(struct area area, int line, enum command_group group)
 {
     struct pen pen = pen_at(area, line);
-    pen_format(&pen, STYLE_HEADING, " %s", group_names[group]);
+    pen_format(&pen, STYLE_HEADING, " %s", command_group_title(group));
     for (const struct command *command = commands; command->name; command++) {
         if (command->group != group || command->motion != MOTION_NONE)
             continue;
