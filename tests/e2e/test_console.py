@@ -209,15 +209,16 @@ def test_reading_far_back_and_forward_again_counts_each_change_once(db, rowtap):
     start = db.position()
     for thousand in range(40):
         add_carts(db, thousand * 1000, 1000)
-    console = watch(rowtap, db, "--from", start, "--scrollback", "1M", size=(100, 24))
+    console = watch(rowtap, db, "--from", start, "--scrollback", "1M", "--include", db.name,
+                    "--op", "insert", size=(100, 24))
     console.wait_for("id=39999")
 
     def reaches_the_start():
         console.keys("g", "Up")
-        return 0 in ids(console.text()) or "CREATE TABLE" in console.text()
+        return 0 in ids(console.text())
 
     wait_until(reaches_the_start, "the first row")
-    escape(console, "Loading")
+    console.wait_gone("Loading")
     console.keys("G")
     screen = console.wait_for("id=39999", "LIVE", re.compile(r"\.carts .* 40,000"))
     assert ids(screen) == list(range(ids(screen)[0], 40_000))

@@ -64,7 +64,8 @@ static void start_stretch(struct console *console)
     options.stream.from = place_at(&start);
     if (earlier->limit.row == 0)
         options.stream.until = place_at(&earlier->limit.start);
-    options.limit = earlier->limit;
+    options.stream.never_wait_for_names = false; /* it is closed before a scan could end */
+options.limit = earlier->limit;
     options.scrollback_bytes /= SCROLLBACK_SHARE;
     options.quiet = true;
     earlier->list = change_list_new(console->crew, &console->filter, &options);

@@ -43,6 +43,15 @@ static const struct {
     { ' ', 0, "Space" },
 };
 
+/* What terminals send that do not quite match their TERM. */
+static const struct {
+    const char *sequence;
+    int code;
+} common_sequences[] = {
+    { "\033[A", KEY_UP }, { "\033[B", KEY_DOWN }, { "\033[C", KEY_RIGHT }, { "\033[D", KEY_LEFT },
+    { "\033[H", KEY_HOME }, { "\033[F", KEY_END }, { "\033[1~", KEY_HOME }, { "\033[4~", KEY_END },
+};
+
 struct terminal {
     SCREEN *screen;
     FILE *input;
@@ -153,6 +162,8 @@ struct terminal *terminal_open(bool input_is_data, struct fault *fault)
     nodelay(stdscr, true);
     typeahead(-1);
     set_escdelay(ESCAPE_DELAY_MS);
+for (size_t i = 0; i < COUNT_OF(common_sequences); i++)
+ define_key(common_sequences[i].sequence, common_sequences[i].code);
     palette_start();
     follow_size();
 
@@ -219,6 +230,21 @@ static int key_of_character(wint_t character)
     return character == 0 ? PRESS_REDRAW : (int)character;
 }
 
+/* A sequence that ncurses does not know would otherwise be read as Esc and a row of commands. */
+static bool skip_unknown_sequence(void)
+{
+    int next = getch();
+    if (next != '[') {
+        if (next != ERR)
+            ungetch(next);
+        return false;
+    }
+    do
+        next = getch();
+    while (next >= ' ' && next < '@');
+    return true;
+}
+
 struct press terminal_read(struct terminal *terminal)
 {
     struct press press = { .key = terminal->gone ? PRESS_LEAVE : read_signal(terminal) };
@@ -226,8 +252,9 @@ struct press terminal_read(struct terminal *terminal)
     int kind = press.key == PRESS_NONE ? get_wch(&code) : ERR;
     if (kind == ERR)
         return press;
-    if (kind == OK)
-        return (struct press){ .key = key_of_character(code) };
+    if (kind == OK && code == PRESS_ESCAPE && skip_unknown_sequence())
+ return (struct press){ .key = PRESS_REDRAW };
+ if (kind == OK) return (struct press){ .key = key_of_character(code) };
     if (code == KEY_MOUSE)
         return read_mouse();
     for (size_t i = 0; i < COUNT_OF(special_keys); i++) {
