@@ -33,6 +33,16 @@ const char *clock_local_text(int64_t wall_us, char text[CLOCK_TEXT_SIZE])
     return text;
 }
 
+bool clock_is_today(int64_t wall_us)
+{
+    time_t seconds[] = { wall_us / SECOND_US, time(NULL) };
+    struct tm then = { 0 };
+    struct tm now = { 0 };
+    localtime_r(&seconds[0], &then);
+    localtime_r(&seconds[1], &now);
+    return then.tm_year == now.tm_year && then.tm_yday == now.tm_yday;
+}
+
 int64_t clock_backoff_us(unsigned failures)
 {
     return failures > 6 ? 5 * SECOND_US : 50 * MILLISECOND_US << (failures ? failures : 1);

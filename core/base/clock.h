@@ -1,6 +1,7 @@
 /* Time, in microseconds. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MILLISECOND_US INT64_C(1000)
@@ -13,5 +14,6 @@ int64_t clock_wall_us(void);
 int64_t clock_steady_us(void);
 /* "2027-01-02 10:42:00 +01:00", in the local zone. Returns `text`. */
 const char *clock_local_text(int64_t wall_us, char text[CLOCK_TEXT_SIZE]);
+bool clock_is_today(int64_t wall_us);
 /* How long to wait after that many failures in a row: doubles from 0.1 s to 5 s. */
 int64_t clock_backoff_us(unsigned failures);

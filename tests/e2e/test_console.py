@@ -264,3 +264,18 @@ def test_rates_fall_to_zero_and_tables_sort(db, rowtap):
     console.wait_for(re.compile(rf"\.carts{quiet} \S+\.orders{quiet}"), "ROWS▼")
     console.keys("I")
     console.wait_for(re.compile(rf"\.orders{quiet} \S+\.carts{quiet}"), "ROWS▲")
+
+
+def test_a_schema_file_is_followed_through_ddl_when_seeking(db, rowtap):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT)")
+    schema = rowtap.folder / "schema.sql"
+    schema.write_text(f"USE {db.name}; CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT);")
+    log = db.server.rotate()
+    db.sql("INSERT INTO t VALUES (1, 2, 3); ALTER TABLE t MODIFY a INT AFTER b")
+    swapped = db.position()
+    db.sql("INSERT INTO t (id, a, b) VALUES (4, 5, 6)")
+    db.server.rotate()
+    console = rowtap.console(log, "--schema", schema)
+    wait_for_ids(console, [1, 4])
+    console.command(f"seek {swapped}")
+    console.wait_until(lambda screen: changes(screen) == [f"+ {db.name}.t id=4 b=6 a=5"], "b, a")

@@ -1,12 +1,10 @@
 """Whole screens of each pane at two sizes, against the files in screens/.
 
-The log is written with a fixed clock and read as a file. After a deliberate change of looks, run
-with ROWTAP_REWRITE_SCREENS=1 and read the difference.
+screens/binlog.000002 is a short log of MySQL 8.4 with GTIDs. After a deliberate change of looks,
+run with ROWTAP_REWRITE_SCREENS=1 and read the difference.
 """
 
 import os
-import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -14,62 +12,28 @@ import pytest
 from support.screen import escape, wait_for_state
 
 SCREENS = Path(__file__).with_name("screens")
-STATEMENTS = [
-    "CREATE TABLE orders (id INT PRIMARY KEY, customer VARCHAR(20), status VARCHAR(12),"
-    " total DECIMAL(8,2), note TEXT)",
-    "CREATE TABLE carts (id INT PRIMARY KEY, items INT)",
-    "INSERT INTO orders VALUES (4711, '美咲', 'paid', 19.90, NULL), (4712, 'Zoë', 'new', 5, '')",
-    "INSERT INTO carts VALUES (377, 3), (378, 1)",
-    "ALTER TABLE carts ADD coupon CHAR(4)",
-    "DELETE FROM carts WHERE id = 377",
-    "UPDATE orders SET status = 'cancelled', total = 0 WHERE id = 4711",
-]
-
-# Each takes the keys that lead to it from the one before, and a text that shows it is there.
-PANES = [
-    ("main", "", "following|Changes"),
-    ("detail", "\r", "committed"),
-    ("filters", "\x1b:exclude *.carts\rf", "HITS"),
-    ("forwards", "w", "Nothing is being forwarded"),
-]
 
 
-def steady(screen):
-    """Without the numbers that depend on the server and on what it has done before."""
-    varying = r"(?<=thread )\d+|(?<=server id )\d+|(?<=GTID {7})\S+|(?<=MariaDB )\S+"
-    lines = [re.sub(varying, "N", line) for line in screen.split("\n")]
-    lines[0] = " ".join(lines[0].split())
-    return "\n".join(re.sub("─+$", "─", line) for line in lines)
+def expect(console, name, sign):
+    """`sign` shows that the pane is there, for when its file is being rewritten."""
+    console.wait_for(sign)
+    path = SCREENS / f"{name}-{console.query('pane_width')}x{console.query('pane_height')}.txt"
+    if os.environ.get("ROWTAP_REWRITE_SCREENS"):
+        path.write_text(console.text())
+    expected = path.read_text()
+    console.wait_until(lambda screen: screen == expected, f"{path.name}, which is\n{expected}")
 
 
-@pytest.fixture
-def log(private_server, new_db, rowtap):
-    server = private_server("mariadb")
-    db = new_db(server, "shop")
-    server.rotate()
-    start = db.position().split(":")
-    for second, statement in enumerate(STATEMENTS):
-        db.sql(f"SET timestamp = {1_700_000_000 + second}")
-        db.sql(statement)
-    shutil.copy(server.binlogs / start[0], rowtap.folder / "binlog.000007")
-    return "binlog.000007"
-
-
-def test_panes(log, rowtap):
-    for columns, lines in ((80, 24), (160, 50)):
-        console = rowtap.console(log, size=(columns, lines))
-        wait_for_state(console, "END")
-        for name, keys, sign in PANES:
-            if keys.startswith("\x1b"):
-                escape(console, "Esc Back")
-            console.type(keys.lstrip("\x1b"))
-            console.wait_for(re.compile(sign))
-            expected = SCREENS / f"{name}-{columns}x{lines}.txt"
-            if os.environ.get("ROWTAP_REWRITE_SCREENS"):
-                expected.write_text(without_offsets(console.text()))
-            console.wait_until(lambda screen: without_offsets(screen) == expected.read_text(),
-                               f"the screen of {expected.name}:\n{expected.read_text()}")
-
-
-def without_offsets(screen):
-    return steady(re.sub(r"(?<=binlog\.000007:)\d+", "N", screen))
+@pytest.mark.parametrize("size", [(80, 24), (160, 50)], ids=["80x24", "160x50"])
+def test_panes(rowtap, size):
+    console = rowtap.console(SCREENS / "binlog.000002", size=size)
+    wait_for_state(console, "END")
+    expect(console, "main", "status: paid")
+    console.keys("Enter")
+    expect(console, "detail", "committed")
+    escape(console, "committed")
+    console.command("exclude *.carts")
+    console.keys("f")
+    expect(console, "filters", "HITS")
+    console.keys("w")
+    expect(console, "forwards", "Nothing is being forwarded")

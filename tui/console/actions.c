@@ -123,8 +123,8 @@ void command_next_transaction(struct console *console, const char *argument UNUS
 {
     struct change_list *list = console_list(console);
     if (!change_list_move_transaction(list, +1) && (list->paused || list->pace > 0)) {
-list->steps += list->paused;
-change_list_set_pace(list, list->pace);
+        list->steps += list->paused;
+        change_list_set_pace(list, list->pace);
         change_list_move(list, MOTION_LAST);
     }
     detail_follow_cursor(console);

@@ -1,11 +1,9 @@
 /* Draws a change list. */
-#include <stdio.h>
-#include <time.h>
 
-#include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/format/diff.h"
 #include "tui/console/change_list.h"
+#include "tui/console/inquiry.h"
 
 enum { VALUE_CHARACTERS = 48, NARROW_SCREEN = 72, WIDE_SCREEN = 120 };
 
@@ -169,26 +167,19 @@ static bool is_marked(const struct change *change, const struct change_id marks[
     return change_id_compare(change, &marks[0]) >= 0 && change_id_compare(change, last) <= 0;
 }
 
-static void draw_time(struct pen *pen, int64_t commit_us, int width)
+static void draw_time(struct pen *pen, int64_t commit_us, bool has_fraction)
 {
-    time_t second = commit_us / SECOND_US;
-    time_t now = time(NULL);
-    struct tm moment;
-    struct tm today;
-    localtime_r(&second, &moment);
-    localtime_r(&now, &today);
-    if (width >= WIDE_SCREEN &&
-        (moment.tm_yday != today.tm_yday || moment.tm_year != today.tm_year))
-        pen_format(pen, STYLE_FAINT, "%02d-%02d ", moment.tm_mon + 1, moment.tm_mday);
-    pen_format(pen, STYLE_FAINT, "%02d:%02d:%02d", moment.tm_hour, moment.tm_min, moment.tm_sec);
-    if (width >= NARROW_SCREEN)
+    char text[CLOCK_TEXT_SIZE];
+    bool with_day = pen->end >= WIDE_SCREEN && !clock_is_today(commit_us);
+    pen_text(pen, STYLE_FAINT, inquiry_time(commit_us, with_day, text));
+    if (has_fraction && pen->end >= NARROW_SCREEN)
         pen_format(pen, STYLE_FAINT, ".%03d", (int)(commit_us % SECOND_US / MILLISECOND_US));
 }
 
 static void draw_line(const struct change_list *list, struct pen *pen, const struct change *change,
                       const struct change_line *line)
 {
-    draw_time(pen, change->transaction->commit_us, pen->end);
+    draw_time(pen, change->transaction->commit_us, !list->status.stream.mariadb);
     pen_format(pen, style_of_span(diff_sign_style(change->op)), " %c ", diff_sign(change->op));
     int diff_column = pen->column + list->name_width;
     pen_styled(pen, &line->name, list->highlight);
@@ -219,7 +210,7 @@ int change_list_draw(struct change_list *list, struct area area, bool focused,
         struct pen pen = pen_at(area, i);
         pen.selected = focused && spots[i] == cursor;
         bool unconfirmed = change->table && change->table->names == NAMES_UNCONFIRMED;
-pen_text(&pen, STYLE_MARK, is_marked(change, marks) ? "▌" : unconfirmed ? "?" : " ");
+        pen_text(&pen, STYLE_MARK, is_marked(change, marks) ? "▌" : unconfirmed ? "?" : " ");
         pen.dimmed = line->hidden;
         draw_line(list, &pen, change, line);
     }

@@ -186,6 +186,8 @@ void change_list_prepend(struct change_list *list, struct change_list *earlier, 
     options.stream.from = place_at(&options.first.start);
     if (list->status.stream.has_end)
         list->options.stream.until = options.stream.until = place_at(&list->status.stream.end);
+    if (!options.schema_at.file[0])
+        list->options.schema_at = options.schema_at = list->status.stream.start;
     options.quiet = true;
     feed_close(list->feed);
     list->feed = feed_start(list->crew, &options);

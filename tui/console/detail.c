@@ -14,7 +14,7 @@ enum {
     VALUE_LINES = 3,
     EXPANDED_LINES = 1000,
     SQL_CHARACTERS = 64 * 1024,
-    
+
     SMALL_BLOCK = 4096,
 };
 
@@ -89,14 +89,16 @@ static void draw_transaction(struct sheet *sheet, const struct transaction *tran
 {
     char text[POSITION_TEXT_SIZE];
     struct pen pen = start_fact(sheet, "committed");
-    pen_text(&pen, STYLE_PLAIN, clock_local_text(transaction->commit_us, text));
-    pen_text(&pen, STYLE_FAINT, "   thread ");
+    const char *zone = strrchr(clock_local_text(transaction->commit_us, text), ' ');
+    pen_bytes(&pen, STYLE_PLAIN, bytes_of(text, (size_t)(zone - text)));
+    if (transaction->commit_us % SECOND_US > 0)
+        pen_format(&pen, STYLE_PLAIN, ".%06" PRId64, transaction->commit_us % SECOND_US);
+    pen_text(&pen, STYLE_PLAIN, zone);
+
+    pen = start_fact(sheet, "by");
     if (transaction->thread_id > 0)
-        pen_format(&pen, STYLE_PLAIN, "%" PRIu32, transaction->thread_id);
-    else
-        pen_text(&pen, STYLE_FAINT, "unknown");
-    pen_text(&pen, STYLE_FAINT, "   server id ");
-    pen_format(&pen, STYLE_PLAIN, "%" PRIu32, transaction->server_id);
+        pen_format(&pen, STYLE_PLAIN, "thread %" PRIu32 " on ", transaction->thread_id);
+    pen_format(&pen, STYLE_PLAIN, "server id %" PRIu32, transaction->server_id);
 
     pen = start_fact(sheet, "position");
     pen_text(&pen, STYLE_PLAIN, position_text(&transaction->start, text));
@@ -125,8 +127,9 @@ static void draw_facts(struct sheet *sheet, const struct detail *detail)
     const struct change *change = &detail->kept.change;
     draw_transaction(sheet, change->transaction);
     if (detail->decoded && detail->row.op == OP_UPDATE)
- draw_changed(start_fact(sheet, "changed"), &detail->row);
- if (detail->verdict) draw_long_fact(sheet, "rules", STYLE_PLAIN, detail->verdict);
+        draw_changed(start_fact(sheet, "changed"), &detail->row);
+    if (detail->verdict)
+        draw_long_fact(sheet, "rules", STYLE_PLAIN, detail->verdict);
     if (change->table && change->table->names == NAMES_UNCONFIRMED)
         draw_long_fact(sheet, "names", STYLE_WARNING,
                        "today's; the log is being checked for DDL since this change");
@@ -156,8 +159,7 @@ static void draw_statement(struct console *console, struct sheet *sheet,
 static void draw_columns(struct sheet *sheet, struct detail *detail)
 {
     const struct row *row = &detail->row;
-    struct column_layout layout =
-        detail_lay_out(row, sheet->area.width, false);
+    struct column_layout layout = detail_lay_out(row, sheet->area.width, false);
     detail_draw_headings(sheet, row, layout);
     for (size_t i = 0; i < row->table->column_count; i++) {
         bool selected = i == detail->column;
@@ -284,7 +286,7 @@ static void close_view(struct view *view)
 }
 
 const struct view_type detail_view = {
-    
+
     .bar = "expand left right as hex history undo copy",
     .is_page = true,
     .draw = draw,

@@ -7,7 +7,15 @@
 #include "core/format/printable.h"
 #include "tui/console/detail.h"
 
-enum { GUTTER = 3, GAP = 2, LONGEST_TYPE = 24, KEY_CHARACTERS = 32, NARROWEST_VALUE = 22, WIDEST_VALUE = 64, TYPES_WIDTH = 100 };
+enum {
+    GUTTER = 3,
+    GAP = 2,
+    LONGEST_TYPE = 24,
+    KEY_CHARACTERS = 32,
+    NARROWEST_VALUE = 22,
+    WIDEST_VALUE = 64,
+    TYPES_WIDTH = 100
+};
 
 /* The summary decodes its row for each frame. */
 enum { SUMMARY_BYTES = 1 << 20 };
@@ -88,8 +96,10 @@ struct column_layout detail_lay_out(const struct row *row, int width, bool is_su
     layout.name += GAP;
     layout.type += layout.type > 0 ? GAP : 0;
     int room = width - GUTTER - layout.name - layout.type;
-    layout.values[0] = !row->before ? 0 : row->after ? width_before(row, room / 2, is_summary) : room;
-layout.values[1] = row->after ? room - layout.values[0] : 0;
+    layout.values[0] = !row->before ? 0
+                       : row->after ? width_before(row, room / 2, is_summary)
+                                    : room;
+    layout.values[1] = row->after ? room - layout.values[0] : 0;
     return layout;
 }
 
@@ -154,8 +164,8 @@ void detail_draw_column(struct sheet *sheet, const struct row *row, size_t colum
     struct styled values[2] = { { .ascii = paint_is_ascii() }, { .ascii = paint_is_ascii() } };
     size_t offsets[2] = { 0 };
     int widths[2];
-for (size_t i = 0; i < 2; i++) {
-widths[i] = layout.values[i] > GAP ? layout.values[i] - GAP : 0;
+    for (size_t i = 0; i < 2; i++) {
+        widths[i] = layout.values[i] > GAP ? layout.values[i] - GAP : 0;
         if (images[i])
             diff_add_value(&values[i], &images[i][column], styles[i],
                            (size_t)widths[i] * (size_t)lines + 1);
@@ -204,7 +214,7 @@ void detail_draw_sql(struct sheet *sheet, int indent, enum style style, struct b
 static void draw_summary_columns(struct sheet *sheet, const struct row *row, struct pen *title)
 {
     struct column_layout layout = detail_lay_out(row, sheet->area.width, true);
-    
+
     detail_draw_headings(sheet, row, layout);
     size_t left_out = 0;
     for (size_t i = 0; i < row->table->column_count; i++) {

@@ -12,7 +12,7 @@ struct sheet {
 
 struct column_layout {
     int name;
-    int type; /* 0 leaves it out */
+    int type;      /* 0 leaves it out */
     int values[2]; /* before and after; 0 for one that the change lacks */
 };
 

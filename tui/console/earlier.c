@@ -60,12 +60,12 @@ static void start_stretch(struct console *console)
         return;
     }
 
-    struct feed_options options = console_feed_options(console);
-    options.stream.from = place_at(&start);
+    struct place from = place_at(&start);
+    struct feed_options options = watch_feed_options(console, &from);
     if (earlier->limit.row == 0)
         options.stream.until = place_at(&earlier->limit.start);
     options.stream.never_wait_for_names = false; /* it is closed before a scan could end */
-options.limit = earlier->limit;
+    options.limit = earlier->limit;
     options.scrollback_bytes /= SCROLLBACK_SHARE;
     options.quiet = true;
     earlier->list = change_list_new(console->crew, &console->filter, &options);

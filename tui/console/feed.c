@@ -145,13 +145,33 @@ static void linger(struct feed *feed)
     pthread_mutex_unlock(&feed->lock);
 }
 
+/* Definitions follow from a schema file only onwards from where it holds, so a later start is read
+ * up to from there, and an earlier one goes without the file. */
+static struct stream *open_stream(struct feed_options *options, struct fault *fault)
+{
+    struct stream_options plain = options->stream;
+    if (options->schema_at.file[0])
+        plain.schema_file = NULL;
+    struct stream *stream = stream_open(&plain, fault);
+    if (!stream || plain.schema_file == options->stream.schema_file || plain.from.kind == PLACE_NOW)
+        return stream;
+    struct position start = stream_status(stream)->start;
+    if (position_compare(&start, &options->schema_at) < 0)
+        return stream;
+    stream_close(stream);
+    if (!options->first.start.file[0])
+        options->first.start = start;
+    options->stream.from = place_at(&options->schema_at);
+    return stream_open(&options->stream, fault);
+}
+
 static void run(struct worker *worker)
 {
     struct feed *feed = (struct feed *)worker;
     struct fault fault = { 0 };
     feed->options.stream.cancel = worker->cancel;
     feed->options.stream.listener = &worker->listener;
-    struct stream *stream = stream_open(&feed->options.stream, &fault);
+    struct stream *stream = open_stream(&feed->options, &fault);
     enum feed_phase phase = FEED_FAILED;
     if (stream) {
         publish(feed, stream, FEED_READING);

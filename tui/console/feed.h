@@ -9,6 +9,8 @@
 struct feed_options {
     /* The feed supplies `cancel` and `listener`, and copies the places' text. */
     struct stream_options stream;
+    /* Optional: where the schema file holds, if that is not at `from`. */
+    struct position schema_at;
     struct change_id first; /* optional: leave out what comes before this change */
     struct change_id limit; /* optional: end just before this change */
     /* Optional, and called on the feed's thread: whether to keep a change. */

@@ -75,6 +75,7 @@ bool forwards_prepare(struct console *console, const char *url, struct forward_o
     options->until = (struct place){ 0 };
     options->copy = COPY_NOTHING;
     options->restart = false;
+    options->schema_file = NULL;
     if (console->job->forward.to)
         options->name = NULL; /* --name is that of the forward on the command line */
     options->sink = sinks_find(url, &fault);

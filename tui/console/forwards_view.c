@@ -206,6 +206,7 @@ void command_forward_from(struct console *console, const char *argument)
     if (!change || !forwards_prepare(console, argument, &options))
         return;
     options.from = place_at(&change->transaction->start);
+    options.schema_file = watch_schema_at(console, &change->transaction->start);
     options.restart = true;
     forwards_start(console, &options, false);
 }

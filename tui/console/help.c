@@ -16,8 +16,8 @@ const char *command_group_title(enum command_group group)
 {
     static const char *const group_names[COMMANDS_GROUP_COUNT] = {
         [COMMANDS_STREAM] = "Stream",   [COMMANDS_MOVE] = "Moving",
-        [COMMANDS_TABLES] = "Tables",       [COMMANDS_INVESTIGATE] = "Changes",
-        [COMMANDS_FILTER] = "Filters",      [COMMANDS_FORWARD] = "Forwards",
+        [COMMANDS_TABLES] = "Tables",   [COMMANDS_INVESTIGATE] = "Changes",
+        [COMMANDS_FILTER] = "Filters",  [COMMANDS_FORWARD] = "Forwards",
         [COMMANDS_GENERAL] = "Console",
     };
     return group_names[group];
@@ -42,7 +42,7 @@ static int draw_command(struct area area, int line, const struct command *comman
     struct pen pen = pen_at(area, line);
     pen_pad(&pen, 2);
     struct pen keys = pen_part(&pen, KEYS_WIDTH);
-draw_keys(&keys, command, command->view ? 1 : COUNT_OF(command->keys));
+    draw_keys(&keys, command, command->view ? 1 : COUNT_OF(command->keys));
     pen_format(&pen, STYLE_STRONG, ":%s", command->name);
     if (command->argument)
         pen_format(&pen, STYLE_FAINT, optional ? " [%s]" : " %s", command->argument);
@@ -78,9 +78,9 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     struct help *help = (struct help *)view;
     struct pen title = pen_title(area_take_top(&area, 1), "Help", true);
     int line = -(int)help->lines.top;
-for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++)
- line = draw_overview(area, line, group);
-line++;
+    for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++)
+        line = draw_overview(area, line, group);
+    line++;
     for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++) {
         line = paint_paragraph(area, line, 1, STYLE_HEADING, command_group_title(group));
         for (const struct command *command = commands; command->name; command++) {

@@ -1,5 +1,6 @@
 #include "tui/console/home.h"
 
+#include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/format/amount.h"
 #include "tui/console/commands.h"
@@ -48,10 +49,13 @@ static void note_filter(struct pen *pen, const struct change_list *list)
         pen_note(pen, STYLE_FAINT, "hidden rows dimmed");
 }
 
-static void note_names(struct pen *pen, const struct change_list *list)
+static void note_selected(struct pen *pen, const struct change_list *list)
 {
     struct kept_change kept;
     const struct change *change = change_list_selected(list, &kept);
+    char day[CLOCK_TEXT_SIZE];
+    if (change && !clock_is_today(change->transaction->commit_us))
+        pen_note(pen, STYLE_PLAIN, "%.10s", clock_local_text(change->transaction->commit_us, day));
     if (change && change->table && change->table->names == NAMES_UNCONFIRMED)
         pen_note(pen, STYLE_WARNING, "? names not yet confirmed");
 }
@@ -97,7 +101,7 @@ void home_draw_list(struct console *console, struct change_list *list, struct ar
         draw_why_empty(console, list, area);
     note_cursor(&pen, list, is_main);
     note_filter(&pen, list);
-    note_names(&pen, list);
+    note_selected(&pen, list);
     if (!list->following && !list->paused && is_main && !change_list_is_over(list))
         pen_note(&pen, STYLE_FAINT, "G follows");
     pen_rule(&pen);

@@ -3,6 +3,8 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
+enum { LINES_OF_SEVERAL = 4 };
+
 static const struct {
     enum style style;
     int64_t shown_us;
@@ -57,16 +59,23 @@ int messages_draw(const struct messages *messages, struct area *area, int limit)
 {
     int64_t now_us = clock_steady_us();
     int used = 0;
+    size_t left_out = 0;
     for (size_t i = messages->count; i-- > 0;) {
         const struct message *message = &messages->items[i];
         if (message->until_us <= now_us)
             continue;
         int height = draw_message(message, (struct area){ .width = area->width });
-        if (used > 0 && used + height > limit / 2)
-            break;
+        if (left_out > 0 || (used > 0 && used + height > LINES_OF_SEVERAL)) {
+            left_out += message->level >= MESSAGE_WARNING;
+            continue;
+        }
         height = height < limit ? height : limit;
         draw_message(message, area_take_bottom(area, height));
         used += height;
+    }
+    if (left_out > 0) {
+        struct pen pen = pen_at(area_take_bottom(area, 1), 0);
+        pen_format(&pen, STYLE_FAINT, " M shows %zu more", left_out);
     }
     return used;
 }

@@ -9,16 +9,16 @@
 #include "core/format/printable.h"
 #include "tui/console/palette.h"
 
-enum { RUN_CHARACTERS = 256, FORMAT_SIZE = 2048, REPLACEMENT = 0xfffd };
+enum { RUN_CHARACTERS = 256, FORMAT_SIZE = 2048, REPLACEMENT = 0xfffd, ELLIPSIS = 0x2026 };
 
 static const struct {
     const char *glyph;
     const char *ascii;
 } stand_ins[] = {
-    { "─", "-" }, { "━", "=" }, { "→", "->" }, { "·", "|" },  { "…", "..." },
-    { "▼", "v" }, { "▲", "^" }, { "▌", "*" },  { "×", "x" },  { "▁", "_" },
-    { "▂", "." }, { "▃", ":" }, { "▄", "-" },  { "▅", "=" },  { "▆", "+" },
-    { "▇", "*" }, { "█", "#" }, { "•", "*" },  { "←", "<-" }, { "↑", "Up" }, { "↓", "Down" },
+    { "─", "-" },  { "━", "=" },  { "→", "->" },   { "·", "|" }, { "…", "..." }, { "▼", "v" },
+    { "▲", "^" },  { "▌", "*" },  { "×", "x" },    { "▁", "_" }, { "▂", "." },   { "▃", ":" },
+    { "▄", "-" },  { "▅", "=" },  { "▆", "+" },    { "▇", "*" }, { "█", "#" },   { "•", "*" },
+    { "←", "<-" }, { "↑", "Up" }, { "↓", "Down" },
 };
 
 bool paint_is_ascii(void)
@@ -91,8 +91,8 @@ static void put_run(const struct pen *pen, enum style style, int column, const w
     if (pen->row < 0 || count == 0)
         return;
     if (pen->banner)
- style = style == STYLE_STRONG || style == STYLE_ACCENT ? STYLE_BANNER_STRONG : STYLE_BANNER;
- palette_use(pen->dimmed ? STYLE_FAINT : style, pen->selected);
+        style = style == STYLE_STRONG || style == STYLE_ACCENT ? STYLE_BANNER_STRONG : STYLE_BANNER;
+    palette_use(pen->dimmed ? STYLE_FAINT : style, pen->selected);
     mvaddnwstr(pen->row, column, run, count);
 }
 
@@ -114,6 +114,8 @@ static size_t put(struct pen *pen, enum style style, struct bytes text)
         }
         run[count++] = character.code;
         pen->column += character.width;
+        if (character.width > 0)
+            pen->last_width = character.code == ELLIPSIS ? 0 : character.width;
         if (count == RUN_CHARACTERS) {
             put_run(pen, style, start, run, count);
             start = pen->column;
@@ -124,11 +126,15 @@ static size_t put(struct pen *pen, enum style style, struct bytes text)
     return used;
 }
 
+/* It takes the place of the last character when the line is full: all of it, if that is wide. */
 static void put_ellipsis(struct pen *pen)
 {
+    const wchar_t cells[] = { paint_is_ascii() ? '>' : ELLIPSIS, ' ' };
+    int width = pen_room(pen) > 0 ? 1 : pen->last_width;
+    if (pen->last_width > 0)
+        put_run(pen, STYLE_FAINT, pen->end - width, cells, width);
     pen->column = pen->end;
-    if (pen->end > 0)
-        put_run(pen, STYLE_FAINT, pen->end - 1, paint_is_ascii() ? L">" : L"\u2026", 1);
+    pen->last_width = 0;
 }
 
 static void put_clipped(struct pen *pen, enum style style, struct bytes text)
@@ -307,7 +313,8 @@ void pen_spark(struct pen *pen, enum style style, double value, double highest)
 {
     static const char *const levels[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
     size_t top = COUNT_OF(levels) - 1;
-    if (value <= 0) pen_text(pen, STYLE_RULE, palette_is_rich() ? levels[0] : " ");
+    if (value <= 0)
+        pen_text(pen, STYLE_RULE, palette_is_rich() ? levels[0] : " ");
     else
         pen_text(pen, style, levels[value >= highest ? top : (size_t)(value / highest * 7.5)]);
 }

@@ -49,7 +49,8 @@ struct pen {
     int row; /* negative: it only measures */
     int column;
     int end;
-    int skip; /* cells to leave out first */
+    int skip;       /* cells to leave out first */
+    int last_width; /* of the character before the column; 0 after an ellipsis */
     bool selected;
     bool dimmed;
     bool banner; /* all is drawn as STYLE_BANNER, or if strong or accented as STYLE_BANNER_STRONG */

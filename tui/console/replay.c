@@ -143,11 +143,13 @@ void command_replay(struct console *console, const char *argument)
     options.to = memory_text(argument);
     options.from = place_at(&marks[0].start);
     options.until = place_at(&console->marks_end);
+    options.schema_file = watch_schema_at(console, &marks[0].start);
 
     struct replay *replay = memory_new(1, sizeof *replay);
     replay->options = options;
     replay->stream = console_feed_options(console).stream;
     replay->stream.never_wait_for_names = false;
+    replay->stream.schema_file = options.schema_file;
     replay->stream.from = options.from;
     replay->stream.until = options.until;
     replay->filter.rules = rules_copy(console->filter.rules);

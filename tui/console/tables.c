@@ -5,7 +5,7 @@
 #include "core/format/amount.h"
 #include "tui/console/commands.h"
 
-enum { FEW_TABLES = 1000, NAME_WIDTH = 18, SHARE_WIDTH = 7, BAR_WIDTH = 10, SPARK_LEAST = 10 };
+enum { FEW_TABLES = 1000, NAME_WIDTH = 17, SHARE_WIDTH = 7, BAR_WIDTH = 10, SPARK_LEAST = 10 };
 
 #define HOLD_ORDER_US (5 * SECOND_US)
 
@@ -233,7 +233,7 @@ static struct layout lay_out(const struct tables *tables, int width)
 {
     struct layout layout = { 0 };
     int room = width - 2;
-    layout.name = grant_up_to(&room, NAME_WIDTH - (width < 70 ? 4 : 0));
+    layout.name = grant_up_to(&room, NAME_WIDTH);
     for (size_t i = INSERTS; i <= ROWS; i++)
         layout.figures[i] = grant(&room, columns[i].width - (width < 100 && i == ROWS ? 2 : 0));
     layout.share = grant(&room, SHARE_WIDTH);
@@ -265,11 +265,13 @@ static void draw_heading(struct pen *pen, const struct tables *tables, size_t in
 
 static void draw_headings(struct pen pen, const struct tables *tables, const struct layout *layout)
 {
-pen.banner = true;
-pen_pad(&pen, 1); struct pen name = pen_part(&pen, layout->name);
+    pen.banner = true;
+    pen_pad(&pen, 1);
+    struct pen name = pen_part(&pen, layout->name);
     draw_heading(&name, tables, 0, text_width("TABLE▲"));
     if (tables->view.count > tables->choice.height)
-        pen_format(&name, STYLE_FAINT, " %zu of %zu", tables->choice.top + tables->choice.height, tables->view.count);
+        pen_format(&name, STYLE_FAINT, " %zu of %zu", tables->choice.top + tables->choice.height,
+                   tables->view.count);
     for (size_t i = INSERTS; i <= BYTE_RATE; i++)
         draw_heading(&pen, tables, i, layout->figures[i]);
     if (layout->share > 0)
@@ -277,8 +279,9 @@ pen_pad(&pen, 1); struct pen name = pen_part(&pen, layout->name);
     pen_pad(&pen, pen.column + layout->bar);
     if (layout->spark > 0)
         pen_left(&pen, STYLE_HEADING, "  LAST 60 s", layout->spark);
-    for (size_t i = ROWS; i <= BYTES; i++) draw_heading(&pen, tables, i, layout->figures[i]);
-pen_pad(&pen, pen.end);
+    for (size_t i = ROWS; i <= BYTES; i++)
+        draw_heading(&pen, tables, i, layout->figures[i]);
+    pen_pad(&pen, pen.end);
 }
 
 static void draw_history(struct pen *pen, const float *bytes, int cells)
@@ -293,7 +296,8 @@ static void draw_history(struct pen *pen, const float *bytes, int cells)
         highest = means[cell] > highest ? means[cell] : highest;
     }
     /* Headroom keeps the line apart from the one above. */
-for (int cell = 0; cell < cells; cell++) pen_spark(pen, STYLE_GRAPH, means[cell], highest * 1.4);
+    for (int cell = 0; cell < cells; cell++)
+        pen_spark(pen, STYLE_GRAPH, means[cell], highest * 1.4);
 }
 
 static void draw_figure(struct pen *pen, enum style style, double value, const char *text,

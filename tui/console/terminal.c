@@ -48,8 +48,8 @@ static const struct {
     const char *sequence;
     int code;
 } common_sequences[] = {
-    { "\033[A", KEY_UP }, { "\033[B", KEY_DOWN }, { "\033[C", KEY_RIGHT }, { "\033[D", KEY_LEFT },
-    { "\033[H", KEY_HOME }, { "\033[F", KEY_END }, { "\033[1~", KEY_HOME }, { "\033[4~", KEY_END },
+    { "\033[A", KEY_UP },   { "\033[B", KEY_DOWN }, { "\033[C", KEY_RIGHT }, { "\033[D", KEY_LEFT },
+    { "\033[H", KEY_HOME }, { "\033[F", KEY_END },  { "\033[1~", KEY_HOME }, { "\033[4~", KEY_END },
 };
 
 struct terminal {
@@ -162,8 +162,8 @@ struct terminal *terminal_open(bool input_is_data, struct fault *fault)
     nodelay(stdscr, true);
     typeahead(-1);
     set_escdelay(ESCAPE_DELAY_MS);
-for (size_t i = 0; i < COUNT_OF(common_sequences); i++)
- define_key(common_sequences[i].sequence, common_sequences[i].code);
+    for (size_t i = 0; i < COUNT_OF(common_sequences); i++)
+        define_key(common_sequences[i].sequence, common_sequences[i].code);
     palette_start();
     follow_size();
 
@@ -253,8 +253,9 @@ struct press terminal_read(struct terminal *terminal)
     if (kind == ERR)
         return press;
     if (kind == OK && code == PRESS_ESCAPE && skip_unknown_sequence())
- return (struct press){ .key = PRESS_REDRAW };
- if (kind == OK) return (struct press){ .key = key_of_character(code) };
+        return (struct press){ .key = PRESS_REDRAW };
+    if (kind == OK)
+        return (struct press){ .key = key_of_character(code) };
     if (code == KEY_MOUSE)
         return read_mouse();
     for (size_t i = 0; i < COUNT_OF(special_keys); i++) {

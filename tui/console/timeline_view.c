@@ -90,6 +90,9 @@ void timeline_draw_strip(const struct console *console, struct pen pen)
     if (chart.count > 0 && room > 0) {
         int64_t here_us = selected_us(console);
         size_t here = here_us ? cell_at(&chart, here_us) : chart.count;
+        int unread = room - (int)chart.count;
+        pen_pad(&pen, unread > 0 ? 1 : 0);
+        pen_repeat(&pen, STYLE_RULE, "▁", unread - 1);
         pen_format(&pen, STYLE_FAINT, " %s ", label_of(&chart, chart.cells[0].start_us, text));
         for (size_t column = 0, last = SIZE_MAX; column < (size_t)room; column++) {
             size_t index = column * chart.count / (size_t)room;

@@ -13,9 +13,14 @@
 
 static void count_change(void *context, const struct change *change)
 {
-    meter_add(context, change);
+    struct watch *watch = context;
+    meter_add(watch->meter, change);
     if (change->last)
-        meter_commit(context, change->transaction);
+        meter_commit(watch->meter, change->transaction);
+    if (change->op == OP_DDL && !watch->may_be_altered) {
+        watch->unaltered_until = change->transaction->start;
+        watch->may_be_altered = true;
+    }
 }
 
 static void fall_behind(struct watch *watch)
@@ -31,7 +36,8 @@ static void adopt(struct console *console, struct change_list *list)
     change_list_free(watch->list);
     watch->list = list;
     list->observe = count_change;
-    list->observer = watch->meter;
+    list->observer = watch;
+    watch->may_be_altered = watch->connected;
     meter_restart(watch->meter);
     tables_refresh(console);
     watch->over = false;
@@ -76,6 +82,23 @@ bool watch_can_reread(struct console *console)
     return console->watch.connected && !reads_pipe(console);
 }
 
+struct feed_options watch_feed_options(struct console *console, const struct place *from)
+{
+    struct feed_options options = console_feed_options(console);
+    options.stream.from = *from;
+    options.stream.schema_file = console->job->schema_file;
+    options.schema_at = console->watch.origin;
+    return options;
+}
+
+const char *watch_schema_at(const struct console *console, const struct position *position)
+{
+    const struct watch *watch = &console->watch;
+    bool holds = position_compare(position, &watch->origin) >= 0 &&
+                 position_compare(position, &watch->unaltered_until) <= 0;
+    return holds ? console->job->schema_file : NULL;
+}
+
 void watch_seek(struct console *console, const struct place *place)
 {
     struct watch *watch = &console->watch;
@@ -83,9 +106,7 @@ void watch_seek(struct console *console, const struct place *place)
         return;
     console_go_home(console);
     watch_cancel(console);
-    struct feed_options options = console_feed_options(console);
-    options.stream.from = *place;
-    options.stream.schema_file = console->job->schema_file;
+    struct feed_options options = watch_feed_options(console, place);
     watch->seeking = change_list_new(console->crew, &console->filter, &options);
     watch->seeking->paused = true;
     watch->seeking->following = place->kind == PLACE_NOW;
@@ -175,7 +196,7 @@ static void tend_seek(struct console *console)
     list->steps = list->paused && !list->following;
     list->pace = list->following ? 0 : watch->list->pace;
     list->following |= list->pace > 0 && !list->wanted.start.file[0];
-list->highlight = watch->list->highlight;
+    list->highlight = watch->list->highlight;
     adopt(console, list);
 }
 
@@ -283,10 +304,12 @@ bool watch_tend(struct console *console, int64_t deadline_us)
         watch->proven |= list->taken > 0 || stream->at_live_end || list->status.phase == FEED_ENDED;
         if (list->drained && !list->paused && !watch->over)
             meter_idle(watch->meter, stream);
+        if (!watch->may_be_altered)
+            watch->unaltered_until = list->reached;
         measure_lag(watch);
-follow_if_empty(watch);
-if (watch->caught_up && list->drained)
- change_list_set_pace(list, list->pace); /* the live end sets its own */
+        follow_if_empty(watch);
+        if (watch->caught_up && list->drained)
+            change_list_set_pace(list, list->pace); /* the live end sets its own */
     }
     if (!watch->over && change_list_is_over(list))
         note_end(console);

@@ -33,9 +33,11 @@ struct watch {
     struct log_poll *poll;
     const struct log *listing; /* NULL until there is one */
     int64_t listed_us;
-    struct position origin; /* where the first stream started */
-    bool connected;         /* a stream has been open */
-    bool proven;            /* and could be read */
+    struct position origin;          /* where the first stream started */
+    struct position unaltered_until; /* no DDL lies between the origin and this */
+    bool may_be_altered;             /* so that is as far as it goes */
+    bool connected;                  /* a stream has been open */
+    bool proven;                     /* and could be read */
     bool caught_up;
     bool over;
     int64_t behind_since_us;
@@ -49,6 +51,11 @@ void watch_release(struct watch *watch);
 /* True if the deadline left it with more to do. */
 bool watch_tend(struct console *console, int64_t deadline_us);
 enum watch_state watch_state(const struct watch *watch);
+
+/* For a feed that reads the log again. */
+struct feed_options watch_feed_options(struct console *console, const struct place *from);
+/* The job's schema file if it is known to hold at that position; otherwise NULL. */
+const char *watch_schema_at(const struct console *console, const struct position *position);
 
 /* Each closes the views above the main one, which stays as it is until the new stream is open. The
  * cursor then goes to the first change there, or to that very change. */
