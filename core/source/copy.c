@@ -95,15 +95,17 @@ static bool read_member(const struct column *column, const struct bytes *fields,
     return true;
 }
 
-/* Some servers put bare line ends in the base64 of a binary value, which is not JSON. */
-static struct bytes escape_line_ends(struct bytes text, struct arena *arena)
+/* MySQL 5.7 leaves bare U+001F, and the line ends in a binary member's base64: that is not JSON. */
+static struct bytes escape_controls(struct bytes text, struct arena *arena)
 {
-    if (!memchr(text.data, '\n', text.size))
+    if (!memchr(text.data, '\n', text.size) && !memchr(text.data, 0x1F, text.size))
         return text;
     struct buffer *escaped = arena_draft(arena);
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == '\n')
             buffer_add_text(escaped, "\\n");
+        else if (text.data[i] == 0x1F)
+            buffer_add_text(escaped, "\\u001f");
         else
             buffer_add_char(escaped, (char)text.data[i]);
     }
@@ -147,7 +149,7 @@ static bool read_value(const struct column *column, const struct bytes *field, s
     case COLUMN_SET:
         return read_member(column, field, value, arena);
     case COLUMN_JSON:
-        return read_bytes(escape_line_ends(utf8_repair(*field, arena), arena), VALUE_JSON, value);
+        return read_bytes(escape_controls(utf8_repair(*field, arena), arena), VALUE_JSON, value);
     case COLUMN_GEOMETRY:
         return read_bytes(*field, VALUE_BINARY, value);
     case COLUMN_VECTOR:

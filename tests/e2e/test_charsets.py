@@ -42,7 +42,8 @@ def test_every_character(db, rowtap):
             continue
         # Storing a sequence is what tells whether the set has it.
         db.sql(f"""SET sql_log_bin=0;
-            CREATE TEMPORARY TABLE tried (b VARBINARY(4), c VARCHAR(4) CHARSET {name}) ENGINE=MEMORY;
+            CREATE TEMPORARY TABLE tried (b VARBINARY(4), c VARCHAR(4) CHARSET {name})
+                ENGINE=MEMORY;
             INSERT INTO tried SELECT b, b FROM raw WHERE LENGTH(b) <= {size};
             SELECT GROUP_CONCAT(b SEPARATOR '') INTO @valid FROM tried
                 WHERE HEX(c) = HEX(b) AND CHAR_LENGTH(c) = 1;

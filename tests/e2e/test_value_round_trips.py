@@ -57,6 +57,9 @@ def assert_undo_restores(rowtap, db, *statements):
 @pytest.mark.servers(*SERVERS)
 def test_copied_rows_are_printed_as_logged_ones(db, rowtap, tmp_path):
     fill_random_tables(db, SEED, 12)
+    if not db.server.is_mariadb:
+        db.sql("CREATE TABLE odd (j JSON); INSERT INTO odd VALUES (JSON_ARRAY("
+               "_utf8mb4 x'1E1F', CAST(REPEAT('z', 200) AS BINARY), 1.50, TIME'-1:02:03'))")
     start = db.position()
     reinsert(db)
     logged = rowtap.over("tail", db, start=start).lines

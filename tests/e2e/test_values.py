@@ -80,6 +80,13 @@ def test_random_tables_replay(db, rowtap):
     db.assert_replays(rowtap.tail(db))
 
 
+@pytest.mark.servers("mysql", "mariadb")
+def test_myisam_packs_its_rows_alike(db, rowtap):
+    generator = Generator(db.server, SEED)
+    generator.fill(db, "t", [family() for family in generator.families * 3], 0, engine="MyISAM")
+    db.assert_replays(rowtap.tail(db))
+
+
 @pytest.mark.servers("mysql", "mariadb", "mariadb-full", "mysql-5.7")
 def test_a_table_from_before_the_start_is_known_from_the_catalog(db, rowtap):
     generator = Generator(db.server, SEED)

@@ -24,8 +24,8 @@ READINGS: dict[str, Reading] = {
     "double": ("{} * 1e0", float),
     # The cast drops the padding of ZEROFILL.
     "decimal": ("CAST({} AS DECIMAL(65, {scale}))", bytes.decode),
-    # MySQL 5.7 breaks the lines of a binary member's base64, which is not JSON.
-    "json": ("{}", lambda raw: parse_json(raw.replace(b"\n", b"\\n"))),
+    # MySQL 5.7 leaves some control characters bare, which is not JSON.
+    "json": ("{}", lambda raw: parse_json(raw.replace(b"\n", b"\\n").replace(b"\x1f", b"\\u001f"))),
     "vector": ("{}", lambda raw: [Float32(item) for item, in struct.iter_unpack("<f", raw)]),
 }
 

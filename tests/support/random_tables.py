@@ -30,9 +30,10 @@ class Generator:
 
     def __init__(self, server: MySQL, seed: int) -> None:
         self.random = random.Random(seed)
-        self.families = [self.integer, self.decimal, self.real, self.bit, self.year, self.date,
-                         self.time, self.datetime, self.timestamp, self.text, self.text,
-                         self.binary, self.member, self.document, self.geometry]
+        self.families: list[Callable[[], Column]] = [
+            self.integer, self.decimal, self.real, self.bit, self.year, self.date, self.time,
+            self.datetime, self.timestamp, self.text, self.text, self.binary,
+            self.member, self.document, self.geometry]
         if server.is_mariadb:
             self.families += [self.address, self.compressed]
         elif server.version >= (9,):
@@ -186,7 +187,7 @@ class Generator:
             False)
 
     def fill(self, db: Database, name: str, columns: list[Column], key_size: int = 1,
-             rows: int = 25) -> None:
+             rows: int = 25, engine: str = "InnoDB") -> None:
         """Creates the table; then inserts rows, updates some and deletes some."""
         key = [index for index, column in enumerate(columns) if column.keyable][:key_size]
         parts = [f"c{index} {column.declaration} {'NOT NULL' if index in key else 'NULL'}"
@@ -199,7 +200,6 @@ class Generator:
                     else column.literal() for index, column in enumerate(columns)]
 
         db.sql("SET sql_mode='ALLOW_INVALID_DATES', explicit_defaults_for_timestamp=ON")
-        engine = "InnoDB" if key else self.random.choice(("InnoDB", "MyISAM"))
         db.sql(f"CREATE TABLE {name} ({', '.join(parts)}) ENGINE={engine}")
         db.sql(f"INSERT IGNORE INTO {name} VALUES " + ", ".join(
             f"({', '.join(row(0.3 * (number % 2)))}, {number})" for number in range(rows)))
