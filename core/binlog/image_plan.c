@@ -75,7 +75,6 @@ static struct step column_step(const struct column *column)
         return step_of(STEP_MEMBER, meta);
     case WIRE_STRING:
     case WIRE_VARCHAR:
-    case WIRE_VAR_STRING:
         return step_of(string_kind(column), length_size);
     case WIRE_BLOB:
     case WIRE_GEOMETRY:

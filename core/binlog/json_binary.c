@@ -146,9 +146,6 @@ static bool print_opaque(struct buffer *out, struct cursor *outer, bool marked)
     case WIRE_OLD_DATETIME:
     case WIRE_OLD_TIMESTAMP:
         return print_moment(out, VALUE_DATETIME, marked ? JSON_MARK_DATETIME : 0, &in);
-    case WIRE_VAR_STRING:
-        print_string(out, cursor_rest(&in));
-        return true;
     default:
         if (marked && type == WIRE_VARCHAR)
             print_marked_bytes(out, &in);
