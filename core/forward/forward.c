@@ -163,6 +163,20 @@ static bool wait_to_retry(struct forward *forward, struct fault *fault)
     return cancel_sleep(monitor->source_cancel, wait_us, fault);
 }
 
+/* A job with an end, whose source has never answered, more likely has the wrong address. */
+static bool cannot_begin(const struct course *course)
+{
+    return course->until.kind != PLACE_UNSET && course->state &&
+           !course->checkpoint.point.bookmark && course->failures == 0;
+}
+
+static bool check_name(const char *name, struct fault *fault)
+{
+    return (*name && utf8_is_valid(bytes_of_text(name))) ||
+           fault_set(fault, FAULT_USAGE, "give another --name",
+                     "a forward's name must be UTF-8 text, and not empty");
+}
+
 /* True when it reached its end or was stopped. */
 static bool run_attempts(struct forward *forward, struct fault *fault)
 {
@@ -175,7 +189,7 @@ static bool run_attempts(struct forward *forward, struct fault *fault)
             return true;
         if (end == SESSION_AGAIN)
             continue;
-        if (fault->kind != FAULT_RETRY)
+        if (fault->kind != FAULT_RETRY || cannot_begin(&forward->course))
             return fault->kind == FAULT_CANCELLED;
         if (!forward->monitor.stopping)
             wait_to_retry(forward, fault);
@@ -196,7 +210,7 @@ static void *run_thread(void *context)
 {
     struct forward *forward = context;
     struct fault fault = { 0 };
-    bool ok = run_attempts(forward, &fault);
+    bool ok = check_name(forward->options.name, &fault) && run_attempts(forward, &fault);
     close_state(&forward->course);
     checkpoint_release(&forward->course.checkpoint);
     json_decref(forward->course.former);

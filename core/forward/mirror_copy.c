@@ -107,6 +107,7 @@ static bool begin_copy(struct mirror *mirror, struct mirrored *table, struct fau
     table->keyed = !mirror->sweep.whole;
     table->shape = table_shape(mirror->sweep.table);
     mirror->copying = table;
+    mirror->has_goal = false; /* the stream must see any DDL that led to this definition first */
     return open_destination(mirror, table, fault) &&
            mirror_trace_links(mirror, table->target.source_db, table->target.source_name, fault) &&
            show_progress(mirror, fault);

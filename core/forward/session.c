@@ -58,6 +58,12 @@ static void take_bookmark(struct session *session)
     session->crossed_servers = false;
 }
 
+static bool check_bookmark(const json_t *bookmark, struct fault *fault)
+{
+    return bookmark || fault_set(fault, FAULT_CONFIG, "rename the file",
+                                 "a checkpoint cannot name a binlog file whose name is not UTF-8");
+}
+
 static bool store_checkpoint(struct course *course, struct fault *fault)
 {
     if (!checkpoint_save(&course->checkpoint, course->state, fault))
@@ -79,7 +85,7 @@ static bool save(struct session *session, bool last, struct fault *fault)
     struct sink *sink = session->sink;
     json_t *sink_state = NULL;
     session->changed = false;
-    if (!session_may_write(session, fault) ||
+    if (!check_bookmark(point.bookmark, fault) || !session_may_write(session, fault) ||
         !session->type->settle(session->delivery, &point, last, fault) ||
         !sink->type->flush(sink, &sink_state, fault) ||
         !dead_letters_sync(session->sink_options.dead_letters, fault)) {
@@ -314,7 +320,7 @@ static bool open_stream(struct session *session, struct fault *fault)
                          session->sink_options.as_log);
         course->unsaved = true;
     }
-    return true;
+    return check_bookmark(course->checkpoint.point.bookmark, fault);
 }
 
 static bool open_sink(struct session *session, struct fault *fault)

@@ -11,10 +11,35 @@ enum { MAX_WARNINGS = 20 };
 
 static const struct verdict shown = { true, VERDICT_BY_DEFAULT };
 
+/* gh-ost and pt-online-schema-change keep copies of table T as _T_gho, _T_del, _T_new and _T_old.
+ * Returns T for such a name, which the caller frees; otherwise NULL. */
+static char *original_of_copy(const char *name)
+{
+    static const char *const endings[] = { "_gho", "_del", "_new", "_old" };
+    const char *ending = strrchr(name, '_');
+    for (size_t i = 0; *name == '_' && ending > name && i < COUNT_OF(endings); i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return memory_bytes(bytes_of(name + 1, (size_t)(ending - name) - 1));
+    return NULL;
+}
+
+bool rule_reaches(struct compiled_rule *item, const char *db, const char *name)
+{
+    char *original = original_of_copy(name);
+    bool reaches = pattern_reaches(item->pattern, db, name) ||
+                   (original && pattern_reaches(item->pattern, db, original));
+    free(original);
+    return reaches;
+}
+
 bool rule_matches(struct rules *rules, struct compiled_rule *item, const char *db, const char *name,
                   const char *column)
 {
     enum pattern_answer answer = pattern_match(item->pattern, db, name, column);
+    char *original = column && answer != PATTERN_MATCHES ? original_of_copy(name) : NULL;
+    if (original && answer != PATTERN_TOO_COSTLY)
+        answer = pattern_match(item->pattern, db, original, column);
+    free(original);
     if (answer == PATTERN_TOO_COSTLY)
         fault_set(&rules->trouble, FAULT_CONFIG, "simplify it, avoiding repeats within repeats",
                   "--%s '%s' takes too long to match against %s.%s",
@@ -26,7 +51,7 @@ bool rules_rule_matches(struct rules *rules, size_t index, const char *db, const
 {
     struct compiled_rule *item = &rules->items[index];
     if (item->rule.kind == RULE_DROP || item->rule.kind == RULE_MASK)
-        return pattern_reaches(item->pattern, db, name);
+        return rule_reaches(item, db, name);
     return item->pattern && pattern_match(item->pattern, db, name, NULL) == PATTERN_MATCHES;
 }
 

@@ -58,4 +58,6 @@ static inline bool rule_is_active(const struct compiled_rule *item, enum rule_ki
 /* `column` is NULL for a rule over tables. A pattern that is too costly sets `trouble`. */
 bool rule_matches(struct rules *rules, struct compiled_rule *item, const char *db, const char *name,
                   const char *column);
+/* Whether a drop or mask rule could match some column of the table. */
+bool rule_reaches(struct compiled_rule *item, const char *db, const char *name);
 struct table_plan *rules_plan(struct rules *rules, struct table *table);

@@ -69,7 +69,7 @@ static bool mark_fates(struct rules *rules, struct compiled_rule *item, const st
         matches_unnamed |= column->positional;
         fates[i] = fate > fates[i] ? fate : fates[i];
     }
-    if (!has_unnamed || matches_unnamed || !pattern_reaches(item->pattern, table->db, table->name))
+    if (!has_unnamed || matches_unnamed || !rule_reaches(item, table->db, table->name))
         return true;
     return fault_set(fault, FAULT_CONFIG,
                      "give --schema, name the Nth column as db.table.@N, or exclude the table",

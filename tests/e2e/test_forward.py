@@ -90,6 +90,7 @@ def test_checkpoint_may_be_reindented_and_holds_no_password(forward, db):
 
 
 def test_name_cannot_leave_the_state_folder(forward, rowtap):
+    assert "UTF-8" in forward.run("--name", "\udcff", status=2).err
     forward.catch_up("--name", "../../out")
     assert [path.parent for path in rowtap.folder.rglob("*out.json")] == [rowtap.state]
 
@@ -106,6 +107,17 @@ def test_nothing_is_delivered_until_a_checkpoint_can_be_saved(forward, db):
     process.wait_for_err("free some space")
     assert forward.ids("t") == [1]
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, unlimited)
+    forward.wait_until_equal(process)
+
+
+def test_first_run_with_an_end_does_not_wait_for_its_source(forward, db, proxy):
+    gate = proxy(db.server.port)
+    gate.refusing = True
+    forward.source = gate.route(db.url)
+    assert "retrying" not in forward.run(status=1).err
+    process = forward.rowtap.start(*forward.arguments())
+    process.wait_for_err("retrying")
+    gate.resume()
     forward.wait_until_equal(process)
 
 

@@ -287,3 +287,15 @@ def test_mirror_without_deletes_keeps_its_rows(forward, db):
     db.sql("DELETE FROM parent; TRUNCATE pet; INSERT INTO parent VALUES (4, 0)")
     forward.run("--op", "insert,update")
     assert [len(forward.ids(table)) for table in ("parent", "child", "pet")] == [4, 4, 3]
+
+
+def test_masks_hold_through_an_online_schema_change(forward, db, mongodb):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, mail TEXT); INSERT INTO t VALUES (1, 'secret')")
+    rules = ["--mask", f"{db.name}.t.mail"]
+    forward.run(*rules)
+    masked = forward.collection("t").find_one()
+    db.sql("CREATE TABLE _t_gho LIKE t; ALTER TABLE _t_gho ADD n INT;"
+           "INSERT INTO _t_gho SELECT *, 7 FROM t; RENAME TABLE t TO _t_del, _t_gho TO t")
+    forward.run(*rules)
+    assert mongodb.documents(db.name, "t") == [{**masked, "n": 7}]
+    assert mongodb.documents(db.name, "_t_del") == [masked]
