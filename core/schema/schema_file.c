@@ -163,9 +163,20 @@ static struct bytes decode(struct bytes contents, struct arena *arena)
     return bytes_start_with(contents, "\xef\xbb\xbf") ? bytes_after(contents, 3) : contents;
 }
 
+/* In a file with no other line ends, a carriage return is one. */
+static struct bytes unify_line_ends(struct bytes text, struct arena *arena)
+{
+    if (text.size == 0 || memchr(text.data, '\n', text.size))
+        return text;
+    uint8_t *copy = arena_take(arena, text.size);
+    for (size_t i = 0; i < text.size; i++)
+        copy[i] = text.data[i] == '\r' ? '\n' : text.data[i];
+    return bytes_of(copy, text.size);
+}
+
 static bool run_file(struct script *script, struct bytes contents, struct fault *fault)
 {
-    struct bytes text = decode(contents, &script->arena);
+    struct bytes text = unify_line_ends(decode(contents, &script->arena), &script->arena);
     if (bytes_start_with(text, "\x1f\x8b"))
         return fault_set(fault, FAULT_CONFIG, "unpack it with gunzip",
                          "the schema file %s is compressed", script->path);

@@ -93,7 +93,8 @@ def test_later_labels_are_not_used_for_earlier_rows(db, rowtap):
 @both
 def test_a_shadow_copy_tells_what_the_dropped_table_was(db, rowtap):
     unlogged(db, SALES)
-    db.sql("INSERT INTO t VALUES (1, 10, 2); CREATE TABLE next LIKE t; ALTER TABLE next ADD x INT FIRST;"
+    db.sql("INSERT INTO t VALUES (1, 10, 2); CREATE TABLE next LIKE t;"
+           "ALTER TABLE next ADD x INT FIRST;"
            "RENAME TABLE t TO old, next TO t; DROP TABLE old")
     assert replay(rowtap, db)[0] == SALES_ROWS[:1]
 
@@ -113,11 +114,11 @@ def test_history_remembers_what_an_earlier_run_proved(db, rowtap, seen_before_th
 
 def test_history_of_a_log_that_was_reset_is_not_used(private_server, new_db, rowtap):
     db = new_db(private_server("mariadb"))
-    for columns in ("id INT PRIMARY KEY, wrong INT, names INT", "id INT PRIMARY KEY, discount INT, qty INT"):
-        unlogged(db, f"DROP TABLE IF EXISTS t; CREATE TABLE t ({columns})")
+    for create in (SALES.replace("discount", "wrong"), SALES):
+        unlogged(db, f"DROP TABLE IF EXISTS t; {create}")
         db.sql("RESET MASTER")
         start = db.position()
-        if "wrong" in columns:
+        if "wrong" in create:
             db.sql("INSERT INTO t VALUES (7, 7, 7)")
             assert "wrong" in replay(rowtap, db, start=start)[0][0]
     lose_a_column(db)
@@ -128,6 +129,7 @@ SPELLINGS = {
     "as dumped": lambda text: text.encode(),
     "Notepad": lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
     "PowerShell": lambda text: b"\xff\xfe" + text.replace("\n", "\r\n").encode("utf-16-le"),
+    "old Mac": lambda text: text.replace("\n", "\r").encode(),
     "by hand": lambda text: SALES.lower().encode(),
 }
 
@@ -135,8 +137,9 @@ SPELLINGS = {
 @both
 def test_a_schema_file_supplies_the_definition(db, rowtap, tmp_path):
     unlogged(db, f"{SALES}; CREATE VIEW v AS SELECT id FROM t; CREATE TABLE u (n INT);"
-                 "CREATE TRIGGER g BEFORE INSERT ON u FOR EACH ROW BEGIN SET @a = ';'; SET @b = 1; END;"
-                 "CREATE PROCEDURE p() BEGIN DROP TABLE t; CREATE TABLE t (x INT, y INT, z INT); END")
+                 "CREATE TRIGGER g BEFORE INSERT ON u FOR EACH ROW"
+                 " BEGIN SET @a = ';'; SET @b = 1; END;"
+                 "CREATE PROCEDURE p() BEGIN DROP TABLE t; CREATE TABLE t (x INT); END")
     dumps = [db.server.run_tool("mysqldump", "--no-data", "--routines", *how, db.name).decode()
              for how in ([], ["--databases"])]
     lose_a_column(db)
@@ -202,7 +205,8 @@ def test_a_statement_is_read_in_its_own_mode_and_character_set(db, rowtap):
 def test_a_temporary_table_does_not_change_its_namesake(db, rowtap):
     db.sql("CREATE TABLE t (a INT, b INT); SET binlog_format = MIXED;"
            "CREATE TEMPORARY TABLE t (a INT, b INT); ALTER TABLE t CHANGE a z INT; TRUNCATE t;"
-           "RENAME TABLE t TO u; DROP TABLE u; SET binlog_format = ROW; INSERT INTO t VALUES (1, 2)")
+           "RENAME TABLE t TO u; DROP TABLE u; SET binlog_format = ROW;"
+           "INSERT INTO t VALUES (1, 2)")
     changes = rowtap.tail(db)
     assert afters(changes) == [{"a": 1, "b": 2}]
     assert "truncate" not in [change["op"] for change in changes]
@@ -235,8 +239,7 @@ def test_a_locked_definition_is_waited_for(db, rowtap):
         # It locks the tables in order of name, so it holds a while it waits for z.
         swap = pool.submit(db.sql, "RENAME TABLE a TO spare, z TO a, spare TO z")
         try:
-            wait_until(lambda: any("metadata lock" in str(row) for row in reader.sql("SHOW PROCESSLIST")),
-                       "the rename to wait")
+            wait_until(lambda: "metadata lock" in str(reader.sql("SHOW PROCESSLIST")), "the rename")
             process = rowtap.start("tail", db.url, "--from", db.start, "--include", db.name)
             process.wait_for_err("lock")
         finally:
@@ -279,7 +282,7 @@ def test_values_are_the_same_under_every_metadata_setting(case, new_db, servers,
 
 @pytest.mark.servers("mariadb", "mariadb-full")
 def test_the_catalog_tells_mariadbs_hidden_columns_and_types(db, rowtap):
-    unlogged(db, "CREATE TABLE t (k UUID PRIMARY KEY, body TEXT, UNIQUE (body)) WITH SYSTEM VERSIONING;"
+    unlogged(db, "CREATE TABLE t (k UUID PRIMARY KEY, body TEXT UNIQUE) WITH SYSTEM VERSIONING;"
                  "SET system_versioning_alter_history = KEEP; ALTER TABLE t ADD ip INET4")
     db.sql("INSERT INTO t VALUES (UUID(), 'a', '10.0.0.0'), (UUID(), 'b', NULL);"
            "UPDATE t SET body = 'c' WHERE body = 'a'; DELETE FROM t WHERE body = 'b'")
@@ -297,12 +300,13 @@ def test_names_are_folded_as_the_server_folds_them(private_server, new_db, rowta
 
 def test_files_that_are_missing_may_hold_ddl(private_server, new_db, rowtap):
     db = new_db(private_server("mariadb"))
-    for statement in (SALES, "ALTER TABLE t CHANGE discount tax INT", "INSERT INTO t VALUES (1, 10, 2)"):
+    for statement in (SALES, "ALTER TABLE t CHANGE discount tax INT",
+                      "INSERT INTO t VALUES (1, 10, 2)"):
         db.sql(statement)
         db.server.rotate()
     files = db.server.binlog_files()
     del files[-3]
-    assert afters(rowtap("tail", *files, status=None).changes)[-1:] in ([], POSITIONAL_ROWS[:1])
+    assert afters(rowtap("tail", *files).changes) == POSITIONAL_ROWS[:1]
 
 
 @pytest.mark.servers("mariadb")
@@ -317,17 +321,18 @@ def test_many_tables_on_a_busy_server_cost_few_connections(db, rowtap, proxy):
         result = rowtap("tail", gate.route(db.url), "--from", db.start, "--until", until,
                         "--include", db.name)
     assert afters(result.changes) == [{f"c{n}": n} for n in range(count)]
-    assert gate.connections < 40
+    assert gate.connections < count / 8
 
 
 @both
 def test_names_stay_right_while_ddl_races_the_catalog(db, rowtap):
     count = 12
     unlogged(db, ";".join(f"CREATE TABLE t{n} (c0 INT)" for n in range(count)))
-    process = rowtap.start("tail", db.url, "--from", db.start, "--include", db.name, "--op", "insert")
+    process = rowtap.start("tail", db.url, "--from", db.start, "--include", db.name,
+                           "--op", "insert")
     for n in range(count):
-        db.sql(";".join(f"INSERT INTO t{n} VALUES ({i}); ALTER TABLE t{n} RENAME COLUMN c{i} TO c{i + 1}"
-                        for i in range(3)))
+        db.sql(";".join(f"INSERT INTO t{n} VALUES ({i});"
+                        f"ALTER TABLE t{n} RENAME COLUMN c{i} TO c{i + 1}" for i in range(3)))
     process.wait_for_changes(count * 3)
     assert afters(process.changes) == [{f"c{i}": i} for i in range(3)] * count
 
@@ -368,7 +373,8 @@ def test_secrets_never_come_out(db, rowtap):
                                f"{db.name}_u"))
     db.sql(f"DROP USER {user}")
     for format_name in ("json", "text", "sql"):
-        result = rowtap("tail", db.url, "--from", db.start, "--until", "now", "--format", format_name)
+        result = rowtap("tail", db.url, "--from", db.start, "--until", "now",
+                        "--format", format_name)
         assert "<secret>" in result.out
         assert "hunter2" not in result.out + result.err and "$A$" not in result.out
         assert not [text for text in hashes if isinstance(text, str) and text in result.out]

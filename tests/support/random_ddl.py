@@ -14,7 +14,8 @@ TYPES = [
     "INT", "INT UNSIGNED", "integer(7) zerofill", "TINYINT", "BOOL", "int1 unsigned", "MIDDLEINT",
     "SMALLINT UNSIGNED", "BIGINT", "INT8 UNSIGNED", "DEC", "NUMERIC(12,3)", "FIXED(4)", "REAL",
     "FLOAT(30)", "DOUBLE PRECISION", "BIT", "BIT(12)", "YEAR", "DATE", "TIME(3)", "DATETIME",
-    "DATETIME(6)", "CHAR(4)", "NCHAR(5)", "CHARACTER VARYING(9)", "VARCHAR(12)", "VARCHAR(12) BINARY",
+    "DATETIME(6)", "CHAR(4)", "NCHAR(5)", "CHARACTER VARYING(9)", "VARCHAR(12)",
+    "VARCHAR(12) BINARY",
     "NATIONAL VARCHAR(8)", "VARCHAR(12) CHARACTER SET latin1", "VARCHAR(12) COLLATE utf8mb4_bin",
     "CHAR(6) ASCII", "CHAR(6) UNICODE", "CHAR(6) BYTE", "BINARY(16)", "VARBINARY(7)", "TEXT",
     "TEXT(100)", "TINYTEXT CHARSET cp1250", "LONG VARCHAR", "LONG VARBINARY", "BLOB", "JSON",
@@ -22,9 +23,11 @@ TYPES = [
     "ENUM('k','') CHARACTER SET latin1",
 ]
 MARIADB_TYPES = ["UUID", "INET6", "INET4", "VARCHAR(20) COMPRESSED"]
-ATTRIBUTES = ["", "", "", "NOT NULL", "NOT NULL", "NULL", "DEFAULT NULL", "COMMENT 'first, after (x'",
+ATTRIBUTES = ["", "", "", "NOT NULL", "NOT NULL", "NULL", "DEFAULT NULL", "COMMENT 'first, (x'",
               "NOT NULL UNIQUE", "UNIQUE KEY", "/* NOT NULL */", "/*!50001 NOT NULL */"]
-COLUMNS = ["a", "b", "c", "d", "e", "f", "first", "after", "key", "naïve", "x y", "q`q", "text", "1st"]
+COLUMNS = ["a", "b", "c", "d", "e", "first", "after", "key", "naïve", "x y", "q`q", "text", "1st"]
+KEYS = ["PRIMARY KEY", "CONSTRAINT PRIMARY KEY", "UNIQUE", "UNIQUE KEY u1", "CONSTRAINT u2 UNIQUE",
+        "KEY", "INDEX i1 USING BTREE"]
 TABLES = ["t1", "t2", "t3", "t 4"]
 CHARSETS = ["latin1", "utf8mb4", "utf8", "cp1250"]
 LITERALS = {"bit": "1", "year": "2001", "date": "'2001-02-03'", "time": "'04:05:06'",
@@ -79,9 +82,7 @@ class RandomDdl:
 
     def _key(self, columns: list[str]) -> str:
         parts = self.random.sample(columns, min(len(columns), self.random.choice([1, 1, 2])))
-        kind = self.random.choice(["PRIMARY KEY", "CONSTRAINT PRIMARY KEY", "UNIQUE", "UNIQUE KEY u1",
-                                   "CONSTRAINT u2 UNIQUE", "KEY", "INDEX i1 USING BTREE"])
-        return f"{kind} ({', '.join(map(self._name, parts))})"
+        return f"{self.random.choice(KEYS)} ({', '.join(map(self._name, parts))})"
 
     def _create(self, table: str) -> str:
         names = self.random.sample(COLUMNS, self.random.randint(2, 6))
@@ -143,7 +144,7 @@ class RandomDdl:
         rows = self.db.sql("SELECT column_name, data_type, column_type, column_key"
                            " FROM information_schema.columns WHERE table_schema = %s"
                            " AND table_name = %s ORDER BY ordinal_position", self.db.name, table)
-        return [(name, _text(kind), _text(declared), _text(key)) for name, kind, declared, key in rows]
+        return [(row[0], _text(row[1]), _text(row[2]), _text(row[3])) for row in rows]
 
     def _unique_key(self, table: str) -> set[str]:
         """The first whole unique key without NULLs, which MariaDB does not always call primary."""
@@ -154,7 +155,8 @@ class RandomDdl:
 
     def _insert(self, table: str) -> None:
         columns = self._columns(table)
-        values = [_literal(place, kind, declared) for place, (_, kind, declared, _) in enumerate(columns)]
+        values = [_literal(place, kind, declared)
+                  for place, (_, kind, declared, _) in enumerate(columns)]
         self.db.sql(f"INSERT INTO {quote_name(table)} VALUES ({', '.join(values)})")
         key = {name for name, _, _, role in columns if role == "PRI"} or self._unique_key(table)
         story = "\n".join([done for done in self.done if table in done][-8:])
