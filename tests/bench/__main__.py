@@ -27,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__,
                                      epilog=f"benchmarks:\n{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all but soak")
     parser.add_argument("--workload", action="append", choices=WORKLOADS, help="default: all")
     parser.add_argument("--scale", type=float, default=1, help="size of the workloads (1)")
     parser.add_argument("--runs", type=int, default=5, help="measured runs of each side (5)")
@@ -37,7 +37,7 @@ def main() -> None:
     if options.scale <= 0 or options.runs < 1:
         parser.error("--scale and --runs must be above zero")
     exit_on_signals()
-    for name in options.names or benchmarks:
+    for name in options.names or [name for name in benchmarks if name != "soak"]:
         print(f"\n== {name}: {benchmarks[name].__doc__}\n{measure.HEADING}", flush=True)
         with Lab(options.scale, options.runs, options.workload or list(WORKLOADS)) as lab:
             benchmarks[name](lab)
