@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import os
 import sys
 import tempfile
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +26,7 @@ ROOMY = ["--innodb-buffer-pool-size=512M"]
 
 @dataclass(frozen=True)
 class Log:
-    """One binlog file that holds a workload's changes and nothing else, and its server."""
+    """A workload's changes and nothing else, from `file` to the end of the server's binlog."""
 
     workload: str
     server: MySQL
@@ -33,14 +34,31 @@ class Log:
     changes: int
 
     @property
+    def files(self) -> list[Path]:
+        return [file for file in self.server.binlog_files() if file >= self.file]
+
+    @property
     def title(self) -> str:
-        return (f"{self.workload} on {self.server.name}: {self.changes:,} changes, "
-                f"{self.file.stat().st_size / 1e6:.0f} MB")
+        size = sum(file.stat().st_size for file in self.files)
+        return f"{self.workload}: {self.changes:,} changes, {size / 1e6:.0f} MB"
 
     def source(self, tls: bool = False) -> list[object]:
         """The arguments that make rowtap read this log from the server."""
         return [self.server.url, f"--ssl-mode={'REQUIRED' if tls else 'DISABLED'}",
                 "--from", self.file.name, "--until", "now"]
+
+
+def _record(name: str, server: MySQL, scale: float, contents: Path) -> None:
+    print(f"Writing the {name} workload on {server.name}, to keep in {contents.parent}",
+          file=sys.stderr)
+    workload = {**workloads.WORKLOADS, **workloads.SPECIAL}[name]
+    with server:
+        with Database(server, DATABASE) as database:
+            workload.prepare(database, scale)
+            file = server.rotate()
+            changes = workload.run(database, scale)
+        (contents / "log.json").write_text(json.dumps({"file": file.name, "changes": changes}))
+        server.save(contents)
 
 
 class Lab(ExitStack):
@@ -58,15 +76,26 @@ class Lab(ExitStack):
     def mongodb(self) -> MongoDB:
         return self.enter_context(MongoDB())
 
-    def logs(self, profile: str = "mysql-full") -> Iterator[Log]:
-        """Each chosen workload's log in turn, on a server that runs until the next is asked for."""
+    @contextmanager
+    def log(self, name: str, profile: str = "mysql-full", *options: str,
+            scale: float = 1) -> Iterator[Log]:
+        """A workload's log, written under these server options, at a share of the lab's scale."""
+        scale *= self.scale
         recipe = hashlib.sha256(Path(workloads.__file__).read_bytes()).hexdigest()[:8]
+        contents = install.cached(
+            CACHE / "bench" / f"{name}-{profile}{''.join(options)}-{scale:g}-{recipe}",
+            lambda folder: _record(name, MySQL(profile, *ROOMY, *options), scale, folder))
+        facts = json.loads((contents / "log.json").read_text())
+        with MySQL(profile, *ROOMY, contents=contents) as server:
+            # Or the kernel would write out the copy of the server's files during a measurement.
+            os.sync()
+            yield Log(name, server, server.binlogs / facts["file"], facts["changes"])
+
+    def logs(self, profile: str = "mysql-full", *options: str, scale: float = 1) -> Iterator[Log]:
+        """Each chosen workload's log in turn, on a server that runs until the next is asked for."""
         for name in self.workloads:
-            contents = install.cached(CACHE / "bench" / f"{name}-{profile}-{self.scale:g}-{recipe}",
-                                      lambda folder: self._record(name, profile, folder))
-            facts = json.loads((contents / "log.json").read_text())
-            with MySQL(profile, *ROOMY, contents=contents) as server:
-                yield Log(name, server, server.binlogs / facts["file"], facts["changes"])
+            with self.log(name, profile, *options, scale=scale) as log:
+                yield log
 
     def time(self, *arguments: object) -> Sample:
         return measure.time_command([PROGRAM, *arguments], self.rowtap.env)
@@ -77,16 +106,3 @@ class Lab(ExitStack):
 
     def race(self, log: Log, yardstick: Side, *sides: Side) -> None:
         measure.race(log.title, log.changes, self.runs, yardstick, sides)
-
-    def _record(self, name: str, profile: str, contents: Path) -> None:
-        print(f"Writing the {name} workload on {profile}, to keep in {contents.parent}",
-              file=sys.stderr)
-        workload = workloads.WORKLOADS[name]
-        with MySQL(profile, *ROOMY) as server:
-            with Database(server, DATABASE) as database:
-                workload.prepare(database, self.scale)
-                file = server.rotate()
-                changes = workload.run(database, self.scale)
-            assert file == server.binlog_files()[-1], "at this scale the log outgrows one file"
-            (contents / "log.json").write_text(json.dumps({"file": file.name, "changes": changes}))
-            server.save(contents)

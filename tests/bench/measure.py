@@ -1,4 +1,4 @@
-"""Times commands, and prints how they compare."""
+"""Times commands, and prints how they compare, as Markdown."""
 
 import os
 import statistics
@@ -6,12 +6,35 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Callable, Mapping, Optional, Sequence
 
 from support.daemon import spawn
 
-ROW = "{:<34}{:>9}{:>10}{:>9}{:>9}{:>9}  {}"
-HEADING = ROW.format("", "seconds", "k rows/s", "CPU s", "peak MB", "ratio", "target")
+
+class Table:
+    """A Markdown table that is printed a row at a time. A negative width aligns to the right."""
+
+    open: Optional["Table"] = None
+
+    def __init__(self, *columns: tuple[str, int]) -> None:
+        self._columns = columns
+
+    def add(self, *cells: str) -> None:
+        if Table.open is not self:
+            Table.open = self
+            print()
+            self.add(*(name for name, _ in self._columns))
+            self.add(*("-" * width if width > 0 else "-" * (-width - 1) + ":"
+                       for _, width in self._columns))
+        padded = (cell.ljust(width) if width > 0 else cell.rjust(-width)
+                  for cell, (_, width) in zip(chain(cells, repeat("")), self._columns))
+        print(f"| {' | '.join(padded)} |", flush=True)
+
+
+RACES = Table(("", 42), ("seconds", -7), ("k rows/s", -8), ("CPU s", -5), ("peak MB", -7),
+              ("ratio", -6), ("target", 22))
+FIGURES = Table(("", 56), ("measured", -16), ("target", 18))
 
 
 @dataclass(frozen=True)
@@ -64,27 +87,40 @@ def _verdict(target: str, met: bool) -> str:
     return f"{target} {'met' if met else 'MISSED'}"
 
 
+def medians(runs: int, sides: Sequence[Side]) -> list[Sample]:
+    """Runs the sides in turn, `runs` times over."""
+    rounds = [[side.run() for side in sides] for _ in range(runs)]
+    return [Sample(statistics.median(sample.wall_s for sample in samples),
+                   _median([sample.cpu_s for sample in samples]),
+                   _median([sample.peak_mb for sample in samples])) for samples in zip(*rounds)]
+
+
 def race(title: str, rows: int, runs: int, yardstick: Side, sides: Sequence[Side]) -> None:
-    """Runs all sides in turn, once to warm up and then `runs` times, and prints the medians."""
     everyone = [yardstick, *sides]
-    rounds = [[side.run() for side in everyone] for _ in range(runs + 1)][1:]
-    yardstick_s = statistics.median(samples[0].wall_s for samples in rounds)
-    print(title)
-    for side, samples in zip(everyone, zip(*rounds)):
-        wall_s = statistics.median(sample.wall_s for sample in samples)
-        peak_mb = _median([sample.peak_mb for sample in samples])
-        ratio = yardstick_s / wall_s
+    samples = medians(runs, everyone)
+    RACES.add(f"**{title}**")
+    for side, sample in zip(everyone, samples):
+        ratio = samples[0].wall_s / sample.wall_s
         verdicts = []
         if side.target:
             verdicts.append(_verdict(f"{side.target:.2g}x", ratio >= side.target))
-        if side.most_mb and peak_mb:
-            verdicts.append(_verdict(f"{side.most_mb:g} MB", peak_mb <= side.most_mb))
-        print(ROW.format(f"  {side.label}", _number(wall_s, 3), _number(rows / wall_s / 1000, 0),
-                         _number(_median([sample.cpu_s for sample in samples]), 2),
-                         _number(peak_mb, 0), "" if side is yardstick else f"{ratio:.2f}x",
-                         ", ".join(verdicts)).rstrip(), flush=True)
+        if side.most_mb and sample.peak_mb:
+            verdicts.append(_verdict(f"{side.most_mb:g} MB", sample.peak_mb <= side.most_mb))
+        RACES.add(side.label, _number(sample.wall_s, 3), _number(rows / sample.wall_s / 1000, 0),
+                  _number(sample.cpu_s, 2), _number(sample.peak_mb, 0),
+                  "" if side is yardstick else f"{ratio:.2f}x", ", ".join(verdicts))
 
 
-def figure(title: str, value: float, unit: str, below: float) -> None:
-    """Prints a measurement that has a limit and no yardstick."""
-    print(f"{title}: {value:.2f} {unit}; {_verdict(f'under {below:g}', value < below)}", flush=True)
+def figure(title: str, value: float, unit: str, below: Optional[float] = None) -> None:
+    """Prints a measurement that has no yardstick."""
+    FIGURES.add(title, f"{value:.1f} {unit}",
+                _verdict(f"under {below:g}", value < below) if below else "")
+
+
+def percentile_99(values: Sequence[float]) -> float:
+    return statistics.quantiles(values, n=100, method="inclusive")[98]
+
+
+def section(title: str) -> None:
+    Table.open = None
+    print(f"\n### {title}", flush=True)

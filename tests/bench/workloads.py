@@ -19,11 +19,16 @@ def _scaled(count: int, scale: float) -> int:
     return max(1, round(count * scale))
 
 
+def sysbench(database: Database, test: str, *arguments: str) -> list[str]:
+    return ["sysbench", test, "--db-driver=mysql", "--mysql-user=root", "--rand-seed=1",
+            f"--mysql-socket={database.server.socket}", f"--mysql-db={database.name}",
+            "--verbosity=1", *arguments]
+
+
 def _sysbench(database: Database, scale: float, *arguments: str) -> None:
-    subprocess.run(["sysbench", "oltp_write_only", "--db-driver=mysql", "--mysql-user=root",
-                    f"--mysql-socket={database.server.socket}", f"--mysql-db={database.name}",
-                    "--tables=4", f"--table-size={_scaled(25_000, scale)}", "--rand-seed=1",
-                    "--verbosity=1", *arguments], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(sysbench(database, "oltp_write_only", "--tables=4",
+                            f"--table-size={_scaled(25_000, scale)}", *arguments),
+                   check=True, stdout=subprocess.DEVNULL)
 
 
 def _run_oltp(database: Database, scale: float) -> int:
@@ -103,8 +108,50 @@ WIDE = Batches([
 ], "int0_ = int0_ + 1, amount0 = amount0 + 1, label0 = 'changed'",
     size=100, inserts=50_000, updates=35_000, deletes=15_000)
 
+WESTERN = "'Grüße aus Köln: the café opens at dawn, and the crème brûlée costs 5 €. '"
+CHINESE = "'包裹已于黎明离开仓库，外箱标有易碎字样，请轻拿轻放。Order 4711. '"
+
+NOT_UTF8 = Batches([
+    ("id BIGINT PRIMARY KEY", "n"),
+    ("name VARCHAR(64) CHARSET latin1", "CONCAT('Müller-', n)"),
+    ("note TEXT CHARSET latin1", f"REPEAT({WESTERN}, 1 + {_spread(3)})"),
+    ("title VARCHAR(64) CHARSET gbk", "CONCAT('客户', n)"),
+    ("body TEXT CHARSET gbk", f"REPEAT({CHINESE}, 1 + {_spread(3, 1)})"),
+], "name = CONCAT('Größe-', id)", size=1000, inserts=200_000, updates=100_000, deletes=50_000)
+
+
+def _run_one_transaction(database: Database, scale: float) -> int:
+    database.sql("BEGIN")
+    changes = BULK.run(database, scale)
+    database.sql("COMMIT")
+    return changes
+
+
+TABLES, ROWS_IN_EACH = 10_000, 200
+
+
+def _create_tables(database: Database, scale: float) -> None:
+    database.sql("CREATE TABLE seed (id INT PRIMARY KEY, note VARCHAR(100))")
+    database.many("INSERT INTO seed VALUES (%s, %s)", [(n, "x" * 80) for n in range(ROWS_IN_EACH)])
+    for number in range(_scaled(TABLES, scale)):
+        database.sql(f"CREATE TABLE t{number} (id INT PRIMARY KEY, note VARCHAR(100)) "
+                     "ENGINE=BLACKHOLE")
+
+
+def _fill_tables(database: Database, scale: float) -> int:
+    return sum(database.value(f"INSERT INTO t{number} SELECT * FROM seed; SELECT ROW_COUNT()")
+               for number in range(_scaled(TABLES, scale)))
+
+
 WORKLOADS = {
     "oltp": Workload(lambda database, scale: _sysbench(database, scale, "prepare"), _run_oltp),
     "bulk": Workload(BULK.prepare, BULK.run),
     "wide": Workload(WIDE.prepare, WIDE.run),
+}
+
+# For the benchmarks that name them.
+SPECIAL = {
+    "not-utf8": Workload(NOT_UTF8.prepare, NOT_UTF8.run),
+    "one-transaction": Workload(BULK.prepare, _run_one_transaction),
+    "tables": Workload(_create_tables, _fill_tables),
 }

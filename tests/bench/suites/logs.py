@@ -1,4 +1,4 @@
-"""The log sinks and the envelope formats, against `tail` with the json format."""
+"""The log sinks and `undo`, against `tail` with the json format."""
 
 import itertools
 import shutil
@@ -10,7 +10,7 @@ from bench.measure import Sample, Side
 from support.hdfs import Hdfs
 from support.kafka import any_kafka
 
-ENVELOPES = ["canal", "ogg", "debezium", "debezium-text", "maxwell"]
+SCALE = 0.2
 
 
 def _tail(lab: Lab, log: Log) -> Side:
@@ -26,41 +26,22 @@ def _forward(lab: Lab, log: Log, label: str, fresh_url: Callable[[], str], *argu
     return Side(label, run, target)
 
 
-def envelopes(lab: Lab) -> None:
-    """Canal's, GoldenGate's, Debezium's and Maxwell's formats, against json"""
-    for log in lab.logs():
-        lab.race(log, _tail(lab, log),
-                 *(lab.side(f"tail --format {name}", "tail", *log.source(), "--format", name,
-                            target=0.6) for name in ENVELOPES))
-
-
-def files(lab: Lab) -> None:
-    """into synced files, against tail with its output thrown away"""
-    def fresh_url() -> str:
+def sinks(lab: Lab) -> None:
+    """files, HDFS, a mock Kafka broker and undo, against tail with its output thrown away"""
+    def fresh_folder() -> str:
         shutil.rmtree(lab.folder / "out", ignore_errors=True)
         return f"file://{lab.folder}/out/{{table}}"
 
-    for log in lab.logs():
-        lab.race(log, _tail(lab, log), _forward(lab, log, "files", fresh_url, target=0.5),
-                 *(_forward(lab, log, f"files, {method}", fresh_url, "--compress", method)
-                   for method in ("zstd", "gzip")))
+    hdfs, numbers = lab.enter_context(Hdfs()), itertools.count()
+    kafka = lab.enter_context(closing(any_kafka()))
+    for log in lab.logs(scale=SCALE):
+        lab.race(log, _tail(lab, log), _forward(lab, log, "files", fresh_folder),
+                 *(_forward(lab, log, f"files, {method}", fresh_folder, "--compress", method)
+                   for method in ("zstd", "gzip")),
+                 _forward(lab, log, "HDFS, zstd", lambda: hdfs.url(f"/{next(numbers)}"),
+                          "--compress", "zstd"),
+                 _forward(lab, log, "Kafka", lambda: kafka.url(kafka.new_topic())),
+                 lab.side("undo", "undo", *log.source()))
 
 
-def hdfs(lab: Lab) -> None:
-    """into a local HDFS with zstd, against tail"""
-    cluster, numbers = lab.enter_context(Hdfs()), itertools.count()
-    for log in lab.logs():
-        lab.race(log, _tail(lab, log),
-                 _forward(lab, log, "hdfs, zstd", lambda: cluster.url(f"/{next(numbers)}"),
-                          "--compress", "zstd"))
-
-
-def kafka(lab: Lab) -> None:
-    """into librdkafka's mock broker, or $ROWTAP_TEST_KAFKA, against tail"""
-    cluster = lab.enter_context(closing(any_kafka()))
-    for log in lab.logs():
-        lab.race(log, _tail(lab, log),
-                 _forward(lab, log, "kafka", lambda: cluster.url(cluster.new_topic())))
-
-
-BENCHMARKS = {"envelopes": envelopes, "files": files, "hdfs": hdfs, "kafka": kafka}
+BENCHMARKS = {"sinks": sinks}

@@ -13,6 +13,7 @@ from bench.measure import Sample, Side, race, time_call
 from support.oracle import select_rows
 
 BATCH = 1000
+CHANGES_SCALE = 0.2
 ITEMS_FIELD = {"insert": "documents", "update": "updates", "delete": "deletes"}
 
 # A write command's name, its collection, and its items, already encoded.
@@ -72,19 +73,21 @@ def _forward(lab: Lab, source: list[object], target: float) -> Side:
 
 def changes(lab: Lab) -> None:
     """changes into MongoDB, against batched upserts of ready-made documents"""
-    for log in lab.logs():
+    for log in lab.logs(scale=CHANGES_SCALE):
         lab.race(log, _ready_made(lab, "batched upserts", list(_upserts_and_deletes(lab, log))),
                  _forward(lab, log.source(), target=2))
 
 
 def copy(lab: Lab) -> None:
-    """the first copy into MongoDB, against insertMany of ready-made documents"""
+    """the first copy into MongoDB, and verify, against insertMany of ready-made documents"""
     for log in lab.logs():
         batches = list(_inserts(log))
         rows = sum(len(items) for _, _, items in batches)
-        source: list[object] = [log.server.url, "--ssl-mode=DISABLED", "--until", "now"]
+        source = [log.server.url, "--ssl-mode=DISABLED"]
         race(f"{log.workload}: {rows:,} rows", rows, lab.runs,
-             _ready_made(lab, "insertMany", batches), [_forward(lab, source, target=0.7)])
+             _ready_made(lab, "insertMany", batches),
+             [_forward(lab, [*source, "--until", "now"], target=0.7),
+              lab.side("verify", "verify", *source, "--to", lab.mongodb.url)])
 
 
 BENCHMARKS = {"mongodb": changes, "mongodb-copy": copy}

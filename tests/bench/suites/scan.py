@@ -7,6 +7,7 @@ from pymysql.constants import COMMAND
 
 from bench.lab import DATABASE, Lab, Log
 from bench.measure import Side, time_call
+from bench.suites.console import catch_up
 
 FIRST_EVENT, NON_BLOCKING, SERVER_ID = 4, 1, 0
 TARGET = 0.7
@@ -33,9 +34,10 @@ def dump_alone(log: Log) -> Side:
 
 
 def scan(lab: Lab) -> None:
-    """top, and a rule that rejects everything, against the dump alone"""
+    """top, the console catching up and a rule that rejects all, against the dump alone"""
     for log in lab.logs():
         lab.race(log, dump_alone(log), lab.side("top", "top", *log.source(), target=TARGET),
+                 Side("console", lambda: catch_up(lab, log), target=TARGET),
                  lab.side("tail, all excluded", "tail", *log.source(), "--exclude", DATABASE,
                           target=TARGET))
 

@@ -68,4 +68,4 @@ def soak(lab: Lab) -> None:
             figure(f"{name}, growth in the second half", growth, unit, below=limit)
 
 
-BENCHMARKS = {"soak": soak}
+ON_REQUEST = {"soak": soak}

@@ -6,69 +6,64 @@ from bench.measure import Side, time_command
 JSON_TARGETS = {"oltp": 8, "bulk": 16, "wide": 9}
 SHARE_FOR_VARIANTS = 0.6
 MOST_MB = 40
-OTHER_FORMATS = ["text", "sql", "canal", "ogg", "debezium", "maxwell"]
+OTHER_FORMATS = ["text", "sql", "canal", "ogg", "debezium", "debezium-text", "maxwell"]
+TEXT_COLUMNS = {"oltp": "pad", "bulk": "name", "wide": "label1"}
 
 
-def mysqlbinlog(log: Log, remote: bool = True, tls: bool = False) -> Side:
+def mysqlbinlog(log: Log) -> Side:
     server = log.server
-    command: list[object] = [server.tool("mysqlbinlog"), "--no-defaults", "-vv",
-                             "--base64-output=decode-rows"]
-    if remote:
-        command += ["-R", f"-h{server.host}", f"-P{server.port}", f"-u{server.user}",
-                    f"-p{server.password}"]
-    if remote and not server.is_mariadb:
-        command += [f"--ssl-mode={'REQUIRED' if tls else 'DISABLED'}", "--get-server-public-key"]
-    command.append(log.file.name if remote else log.file)
+    command = [server.tool("mysqlbinlog"), "--no-defaults", "-vv", "--base64-output=decode-rows",
+               "-R", f"-h{server.host}", f"-P{server.port}", f"-u{server.user}",
+               f"-p{server.password}", log.file.name]
+    if not server.is_mariadb:
+        command += ["--ssl-mode=DISABLED", "--get-server-public-key"]
     return Side("mysqlbinlog -vv", lambda: time_command(command))
 
 
-def tail(lab: Lab, log: Log, source: list[object], form: str = "json",
+def tail(lab: Lab, log: Log, label: str, *arguments: object,
          share: float = SHARE_FOR_VARIANTS) -> Side:
-    if form == "json":
-        lines = lab.rowtap("tail", *source).raw.count(b"\n")
-        assert lines == log.changes, f"tail printed {lines} of {log.changes} changes"
-    return lab.side(f"tail --format {form}", "tail", *source, "--format", form,
-                    target=share * JSON_TARGETS[log.workload], most_mb=MOST_MB)
+    return lab.side(label, "tail", *arguments, most_mb=MOST_MB,
+                    target=share * JSON_TARGETS.get(log.workload, 0))
 
 
-def _json_from_server(lab: Lab, profile: str, tls: bool = False,
-                      share: float = SHARE_FOR_VARIANTS) -> None:
-    for log in lab.logs(profile):
-        lab.race(log, mysqlbinlog(log, tls=tls), tail(lab, log, log.source(tls), share=share))
+def race(lab: Lab, log: Log, *sides: Side) -> None:
+    lines = lab.rowtap("tail", *log.source()).raw.count(b"\n")
+    assert lines == log.changes, f"tail printed {lines} of {log.changes} changes"
+    lab.race(log, mysqlbinlog(log), *sides)
 
 
-def json(lab: Lab) -> None:
-    """JSON from MySQL with FULL metadata, without TLS"""
-    _json_from_server(lab, "mysql-full", share=1)
-
-
-def formats(lab: Lab) -> None:
-    """every other format from MySQL"""
+def full(lab: Lab) -> None:
+    """every format, from MySQL with FULL metadata"""
     for log in lab.logs():
-        lab.race(log, mysqlbinlog(log),
-                 *(tail(lab, log, log.source(), form) for form in OTHER_FORMATS))
+        source, column = log.source(), TEXT_COLUMNS[log.workload]
+        race(lab, log, tail(lab, log, "json", *source, share=1),
+             tail(lab, log, "json, TLS", *log.source(tls=True)),
+             tail(lab, log, "json, from the file", log.file),
+             *(tail(lab, log, name, *source, "--format", name) for name in OTHER_FORMATS),
+             tail(lab, log, "json, --where", *source, "--where",
+                  f"id > 100 and {column} like '%1%'", share=0),
+             tail(lab, log, "json, --mask", *source, "--mask", f"*.*.{column}", share=0))
 
 
-def minimal(lab: Lab) -> None:
-    """JSON from MySQL with MINIMAL metadata"""
-    _json_from_server(lab, "mysql")
-
-
-def tls(lab: Lab) -> None:
-    """JSON from MySQL, both sides over TLS"""
-    _json_from_server(lab, "mysql-full", tls=True)
+def stock(lab: Lab) -> None:
+    """json from MySQL as it comes, with MINIMAL metadata"""
+    for log in lab.logs("mysql"):
+        race(lab, log, tail(lab, log, "json", *log.source()),
+             tail(lab, log, "json, TLS", *log.source(tls=True)))
 
 
 def mariadb(lab: Lab) -> None:
-    """JSON from MariaDB, against its own mysqlbinlog"""
-    _json_from_server(lab, "mariadb")
+    """json from MariaDB, against its own mysqlbinlog"""
+    for log in lab.logs("mariadb"):
+        race(lab, log, tail(lab, log, "json", *log.source()))
 
 
-def files(lab: Lab) -> None:
-    """JSON from a binlog file"""
-    for log in lab.logs():
-        lab.race(log, mysqlbinlog(log, remote=False), tail(lab, log, [log.file]))
+def special(lab: Lab) -> None:
+    """json from compressed transactions, and from text in latin1 and GBK"""
+    for log in lab.logs("mysql-full", "--binlog-transaction-compression=ON", scale=0.2):
+        race(lab, log, tail(lab, log, "json, compressed log", *log.source(), share=0))
+    with lab.log("not-utf8") as log:
+        race(lab, log, tail(lab, log, "json", *log.source()))
 
 
-BENCHMARKS = {"tail": json, "tail-formats": formats, "tail-minimal": minimal, "tail-tls": tls,
-              "tail-mariadb": mariadb, "tail-files": files}
+BENCHMARKS = {"tail": full, "tail-stock": stock, "tail-mariadb": mariadb, "tail-special": special}
