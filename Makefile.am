@@ -155,6 +155,7 @@ libcore_a_SOURCES += core/format/formats.c
 libcore_a_SOURCES += core/format/geometry.c core/format/geometry.h
 libcore_a_SOURCES += core/format/json.c
 libcore_a_SOURCES += core/format/json_paths.c core/format/json_paths.h
+libcore_a_SOURCES += core/format/json_split.c core/format/json_split.h
 libcore_a_SOURCES += core/format/maxwell.c
 libcore_a_SOURCES += core/format/members.c core/format/members.h
 libcore_a_SOURCES += core/format/ogg.c

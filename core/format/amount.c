@@ -54,6 +54,16 @@ const char *amount_bytes(uint64_t bytes, char text[AMOUNT_TEXT_SIZE])
     return whole(number, units[unit], text);
 }
 
+const char *amount_percent(double fraction, char text[AMOUNT_TEXT_SIZE])
+{
+    double percent = fraction >= 1 ? 100 : fraction > 0.99 ? 99 : fraction > 0 ? 100 * fraction : 0;
+    if (percent > 0 && percent < 1)
+        snprintf(text, AMOUNT_TEXT_SIZE, "<1%%");
+    else
+        snprintf(text, AMOUNT_TEXT_SIZE, "%.0f%%", percent);
+    return text;
+}
+
 const char *amount_duration(int64_t duration_us, char text[AMOUNT_TEXT_SIZE])
 {
     static const struct {

@@ -82,10 +82,10 @@ def test_shaping_rules_show_in_the_view_and_in_what_is_sent(shop, console):
     screen = console.wait_for("+ archive.sales")
     assert re.fullmatch(r"\+ archive.sales id=1 status=paid email='?[0-9a-f]+.*", changes(screen)[0])
     console.keys("g", "v")
-    screen = console.wait_for("As mongodb", "Stored in archive.sales", '"_id" : 1')
+    screen = console.wait_for("As mongodb", "Stored in archive.sales", '   "_id": 1,')
     assert "example.org" not in screen and "total" not in screen
     console.command("as canal")
-    console.wait_for("As canal", '"type":"INSERT"')
+    console.wait_for("As canal", '   "database": "archive",')
 
 
 def test_exported_command_line_selects_what_the_view_shows(shop, console, rowtap):
@@ -164,9 +164,21 @@ def test_forwarding_old_changes_over_newer_data_asks_first(shop, console, mongod
     console.wait_for("Send 1 change ")
     console.keys("y")
     console.wait_for(re.compile("[Oo]verwrite.*\\?"))
-    assert mongodb.documents(shop.name, "orders")[0]["status"] is None
-    console.keys("y")
+    console.keys("r")
+    console.wait_for("Send it to the database")
+    console.type("elsewhere")
+    console.keys("Enter")
     console.wait_for("Sent 1 row ")
+    assert [order["status"] for order in mongodb.documents("elsewhere", "orders")] == ["paid"]
+
+    for answer, outcome in ("n", "did not start"), ("y", "Sent 1 row "):
+        assert mongodb.documents(shop.name, "orders")[0]["status"] is None
+        console.command(f"replay {mongodb.url}")
+        console.wait_for("Send 1 change ")
+        console.keys("y")
+        console.wait_for(re.compile("[Oo]verwrite.*\\?"))
+        console.keys(answer)
+        assert "FAILED" not in console.wait_for(outcome)
     assert mongodb.documents(shop.name, "orders")[0]["status"] == "paid"
 
 

@@ -26,6 +26,7 @@ struct command {
     const struct view_type *view; /* its keys work only there, where they come first */
     const char *label;            /* for a key bar */
     const char *help;
+    const char *brief; /* for the few on the first page of the help */
     enum command_group group;
 
     /* Either: the argument is "" when there is none, and has no spaces around it. */
@@ -102,8 +103,9 @@ preview_function preview_rule;
 /* forwards_view.c */
 extern const struct view_type forwards_view;
 command_function command_forwards, command_forward, command_forward_from, command_forward_copy;
-command_function command_forward_pause, command_forward_stop;
+command_function command_forward_pause, command_forward_stop, command_reroute;
 const char *offer_destination(struct console *console);
+const char *offer_database(struct console *console);
 
 /* replay.c */
 command_function command_replay;

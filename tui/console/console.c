@@ -111,17 +111,19 @@ void console_fail(struct console *console, const struct fault *fault)
 
 void console_ask(struct console *console, struct question question)
 {
-    console_answer(console, false);
+    console_answer(console, ANSWER_NONE);
     console->question = question;
 }
 
-void console_answer(struct console *console, bool yes)
+void console_answer(struct console *console, enum answer answer)
 {
     struct question question = console->question;
     console->question = (struct question){ 0 };
     console->changed = true;
-    if (yes)
+    if (answer == ANSWER_YES)
         question.yes(console, question.context);
+    else if (answer == ANSWER_NO && question.no)
+        question.no(console, question.context);
     if (question.release)
         question.release(question.context);
     free(question.text);

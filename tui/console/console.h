@@ -38,11 +38,15 @@ struct view_type {
 
 /* Asked in place of the key bar. `y` answers yes; `n` and Esc, no. */
 struct question {
-    char *text; /* owned */
+    char *text; /* owned; its last line is the question */
     void (*yes)(struct console *console, void *context);
-    void (*release)(void *context); /* optional: called after either answer */
+    void (*no)(struct console *console, void *context); /* optional */
+    const struct command *instead;  /* optional: its key is a third answer, which runs it */
+    void (*release)(void *context); /* optional: called after any answer */
     void *context;
 };
+
+enum answer { ANSWER_NONE, ANSWER_YES, ANSWER_NO };
 
 struct console {
     struct job *job;
@@ -95,4 +99,4 @@ void console_warn(struct console *console, const char *format, ...)
 void console_fail(struct console *console, const struct fault *fault);
 void console_ask(struct console *console, struct question question);
 /* Takes the question away, answered or not. */
-void console_answer(struct console *console, bool yes);
+void console_answer(struct console *console, enum answer answer);

@@ -286,8 +286,7 @@ static void close_view(struct view *view)
 }
 
 const struct view_type detail_view = {
-
-    .bar = "expand left right as hex history undo copy",
+    .bar = "expand right history undo copy as hex left",
     .is_page = true,
     .draw = draw,
     .move = move,

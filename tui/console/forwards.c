@@ -134,6 +134,64 @@ static void consent(struct console *console UNUSED, void *context)
     launch(entry);
 }
 
+static size_t index_of(const struct forwards *forwards, const struct forward_entry *entry)
+{
+    size_t index = 0;
+    while (forwards->entries[index] != entry)
+        index++;
+    return index;
+}
+
+static void decline(struct console *console, void *context)
+{
+    forwards_remove(console->forwards, index_of(console->forwards, context));
+    console_say(console, "The forward did not start.");
+}
+
+static bool would_overwrite(const struct forward_entry *entry)
+{
+    return entry->status.needs == CONSENT_ADOPT || entry->status.needs == CONSENT_REWIND;
+}
+
+/* It gets a name of its own, to keep away from the checkpoint of the mirror that it spares. */
+static void start_in_database(struct console *console, struct forward_entry *entry, const char *db)
+{
+    struct fault fault = { 0 };
+    struct forward_options options = entry->options;
+    struct rules *rules = rules_copy(options.rules);
+    for (size_t i = 0; i < rules_count(rules); i++) {
+        if (rules_get(rules, i)->kind == RULE_ROUTE)
+            rules_enable(rules, i, false);
+    }
+    char *route = memory_format("%s.*:*.*", db);
+    char *name = memory_format("%s-in-%s", entry->status.name, db);
+    options.rules = rules;
+    options.name = name;
+    if (rules_add(rules, RULE_ROUTE, route, &fault))
+        forwards_start(console, &options, entry->is_replay);
+    else
+        console_fail(console, &fault);
+    rules_free(rules);
+    free(name);
+    free(route);
+}
+
+void command_reroute(struct console *console, const char *argument)
+{
+    for (size_t i = console->forwards->count; i-- > 0;) {
+        if (would_overwrite(console->forwards->entries[i])) {
+            start_in_database(console, console->forwards->entries[i], argument);
+            return;
+        }
+    }
+    console_warn(console, "No forward has stopped short of overwriting data.");
+}
+
+const char *offer_database(struct console *console UNUSED)
+{
+    return "replay";
+}
+
 static void tell_end(struct console *console, struct forward_entry *entry)
 {
     static const char *const questions[] = {
@@ -155,6 +213,8 @@ static void tell_end(struct console *console, struct forward_entry *entry)
                     (struct question){ .text = memory_format("%s\n%s", status->fault.message,
                                                              questions[status->needs]),
                                        .yes = consent,
+                                       .no = decline,
+                                       .instead = would_overwrite(entry) ? command_named("reroute") : NULL,
                                        .context = entry });
 }
 

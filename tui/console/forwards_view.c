@@ -37,7 +37,7 @@ static void draw_figures(struct pen *pen, const struct forward_entry *entry, boo
         fraction = fraction > 1 || (ended && !entry->stopping) ? 1 : fraction;
         pen_pad(pen, pen->column + 2);
         pen_bar(pen, STYLE_GRAPH, fraction, BAR_WIDTH);
-        pen_format(pen, STYLE_PLAIN, " %.0f%%", 100 * fraction);
+        pen_format(pen, STYLE_PLAIN, " %s", amount_percent(fraction, text));
     } else if (!ended && status->state != FORWARD_STARTING) {
         pen_format(pen, STYLE_PLAIN, "  lag %s", amount_duration(status->lag_us, text));
     }

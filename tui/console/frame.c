@@ -1,5 +1,7 @@
 #include "tui/console/frame.h"
 
+#include "core/base/memory.h"
+#include "core/format/amount.h"
 #include "tui/console/forwards.h"
 #include "tui/console/header.h"
 #include "tui/console/help.h"
@@ -8,6 +10,12 @@
 
 enum { HEADER_LINES = 2, PROGRESS_WIDTH = 20, FORWARD_LINES = 3 };
 
+static void draw_at_bottom(struct area *area, enum style style, const char *text)
+{
+    int height = paint_paragraph((struct area){ .width = area->width }, 0, 1, style, text);
+    paint_paragraph(area_take_bottom(area, height), 0, 1, style, text);
+}
+
 static void draw_question(const struct question *question, struct area *area)
 {
     struct pen pen = pen_at(area_take_bottom(area, 1), 0);
@@ -15,8 +23,19 @@ static void draw_question(const struct question *question, struct area *area)
     pen_text(&pen, STYLE_PLAIN, " Yes  ");
     pen_text(&pen, STYLE_ACCENT, "n");
     pen_text(&pen, STYLE_PLAIN, " No");
-    int height = paint_paragraph((struct area){ .width = area->width }, 0, 1, 0, question->text);
-    paint_paragraph(area_take_bottom(area, height), 0, 1, STYLE_UPDATE, question->text);
+    if (question->instead) {
+        pen_format(&pen, STYLE_ACCENT, "  %c", question->instead->keys[0]);
+        pen_format(&pen, STYLE_PLAIN, " %s", question->instead->label);
+    }
+
+    const char *line_end = strrchr(question->text, '\n');
+    const char *asked = line_end ? line_end + 1 : question->text;
+    char *facts = memory_bytes(bytes_of(question->text, (size_t)(asked - question->text)));
+    draw_at_bottom(area, STYLE_UPDATE, asked);
+    draw_at_bottom(area, STYLE_PLAIN, facts);
+    free(facts);
+    pen = pen_title(area_take_bottom(area, 1), "Confirm", true);
+    pen_rule(&pen);
 }
 
 static bool draw_progress(struct console *console, struct area *area)
@@ -29,10 +48,11 @@ static bool draw_progress(struct console *console, struct area *area)
     struct pen pen = pen_at(area_take_bottom(area, 1), 0);
     pen_format(&pen, STYLE_STRONG, " %s…  ", title);
     if (progress.total > 0) {
+        char text[AMOUNT_TEXT_SIZE];
         double fraction = (double)progress.done / (double)progress.total;
         pen_bar(&pen, STYLE_GRAPH, fraction,
                 area->width < 80 ? PROGRESS_WIDTH / 2 : PROGRESS_WIDTH);
-        pen_format(&pen, STYLE_PLAIN, " %.0f%%  ", 100 * fraction);
+        pen_format(&pen, STYLE_PLAIN, " %s  ", amount_percent(fraction, text));
     }
     pen_text(&pen, STYLE_FAINT, "Esc cancels");
     return true;

@@ -4,7 +4,8 @@
 #include "core/base/memory.h"
 #include "tui/console/commands.h"
 
-enum { GROUP_WIDTH = 11, KEYS_WIDTH = 11, NAME_WIDTH = 22, BAR_GAP = 2 };
+enum { KEYS_WIDTH = 11, NAME_WIDTH = 22, BAR_GAP = 2 };
+enum { BRIEF_WIDTH = 40, BRIEF_KEY_WIDTH = 6, BRIEF_NAME_WIDTH = 15 };
 
 struct help {
     struct view view;
@@ -49,38 +50,45 @@ static int draw_command(struct area area, int line, const struct command *comman
     return end;
 }
 
-static void draw_brief(struct pen *pen, const struct command *command)
+static void draw_brief(struct pen pen, const struct command *command)
 {
-    draw_keys(pen, command, 1);
-    pen_format(pen, STYLE_PLAIN, ":%s", command->name);
+    char name[8];
+    pen_right(&pen, STYLE_ACCENT, command->view || !command->keys[0] ? "" : press_name(command->keys[0], name), BRIEF_KEY_WIDTH);
+    struct pen typed = pen_part(&pen, BRIEF_NAME_WIDTH);
+    pen_format(&typed, STYLE_STRONG, " :%s", command->name);
+    pen_text(&pen, STYLE_PLAIN, command->brief);
 }
 
-/* All the names of a group, run together, so that one small screen holds every command. */
-static int draw_overview(struct area area, int line, enum command_group group)
+static struct pen brief_pen(struct area area, int top, int index, int lines)
 {
-    struct pen pen = pen_at(area, line);
-    pen_format(&pen, STYLE_HEADING, " %s", command_group_title(group));
+    struct pen pen = pen_at(area, top + index % lines);
+    pen.column = index / lines * BRIEF_WIDTH;
+    pen.end = pen.column + BRIEF_WIDTH < pen.end ? pen.column + BRIEF_WIDTH : pen.end;
+    return pen;
+}
+
+/* The common commands in columns, so that one small screen holds them. Returns the next line. */
+static int draw_overview(struct area area, int top)
+{
+    int count = 0;
+    for (const struct command *command = commands; command->name; command++)
+        count += command->brief != NULL;
+    int columns = area.width >= BRIEF_WIDTH ? area.width / BRIEF_WIDTH : 1;
+    int lines = (count + columns - 1) / columns;
+    int index = 0;
     for (const struct command *command = commands; command->name; command++) {
-        if (command->group != group || command->motion != MOTION_NONE)
-            continue;
-        struct pen ruler = { .row = -1, .end = INT32_MAX };
-        draw_brief(&ruler, command);
-        if (ruler.column + BAR_GAP > pen_room(&pen))
-            pen = pen_at(area, ++line);
-        pen_pad(&pen, pen.column < GROUP_WIDTH ? GROUP_WIDTH : pen.column + BAR_GAP);
-        draw_brief(&pen, command);
+        if (command->brief)
+            draw_brief(brief_pen(area, top, index++, lines), command);
     }
-    return line + 1;
+    return top + lines;
 }
 
 static void draw(struct console *console UNUSED, struct view *view, struct area area)
 {
     struct help *help = (struct help *)view;
     struct pen title = pen_title(area_take_top(&area, 1), "Help", true);
-    int line = -(int)help->lines.top;
-    for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++)
-        line = draw_overview(area, line, group);
-    line++;
+    int line = draw_overview(area, -(int)help->lines.top);
+    line = paint_paragraph(area, line, 0, STYLE_FAINT, "\n  Arrows, j k g G, PgUp and PgDn move. + ~ - ! are insert, update, delete, DDL.\n\n");
     for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++) {
         line = paint_paragraph(area, line, 1, STYLE_HEADING, command_group_title(group));
         for (const struct command *command = commands; command->name; command++) {
@@ -92,7 +100,7 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     help->lines.height = area.height > 0 ? (size_t)area.height : 1;
     help->line_count = help->lines.top + (size_t)(line - 1);
     if (line - 1 > area.height)
-        pen_note(&title, STYLE_FAINT, "Space pages down to what each does");
+        pen_note(&title, STYLE_FAINT, "Space pages down to every command");
     pen_rule(&title);
 }
 

@@ -23,10 +23,15 @@ enum { WHEEL_LINES = 3, KEYS_IN_A_ROW = 256 };
 
 static void answer(struct console *console, int key)
 {
-    if (key == 'y' || key == 'Y')
-        console_answer(console, true);
-    else if (key == 'n' || key == 'N' || key == PRESS_ESCAPE || key == PRESS_CONTROL('C'))
-        console_answer(console, false);
+    const struct command *instead = console->question.instead;
+    if (key == 'y' || key == 'Y') {
+        console_answer(console, ANSWER_YES);
+    } else if (key == 'n' || key == 'N' || key == PRESS_ESCAPE || key == PRESS_CONTROL('C')) {
+        console_answer(console, ANSWER_NO);
+    } else if (instead && key == instead->keys[0]) {
+        console_answer(console, ANSWER_NONE);
+        command_run_line(console, instead->name);
+    }
 }
 
 static void press_mouse(struct console *console, struct press press)
@@ -165,7 +170,7 @@ static void start(struct console *console)
 static enum exit_status finish(struct console *console)
 {
     terminal_close(console->terminal);
-    console_answer(console, false);
+    console_answer(console, ANSWER_NONE);
     task_cancel(console);
     console_go_home(console);
     console->view->type->close(console->view);

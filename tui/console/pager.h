@@ -1,4 +1,4 @@
-/* A view of some text, which can be copied or saved. */
+/* A view of some text, which can be copied or saved. Lines of JSON are shown indented. */
 #pragma once
 
 #include "tui/console/console.h"

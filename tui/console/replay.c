@@ -61,12 +61,6 @@ static bool count_range(void *context, struct cancel *cancel, const struct liste
     return counted;
 }
 
-static void add_count(struct buffer *out, uint64_t count, const char *thing)
-{
-    char text[AMOUNT_TEXT_SIZE];
-    buffer_format(out, "%s %s%s", amount_count(count, text), thing, count == 1 ? "" : "s");
-}
-
 static void add_table(struct buffer *out, const struct meter_line *line)
 {
     const char *separator = ": ";
@@ -75,7 +69,7 @@ static void add_table(struct buffer *out, const struct meter_line *line)
         if (line->total.ops[op] == 0)
             continue;
         buffer_add_text(out, separator);
-        add_count(out, line->total.ops[op], op == OP_DDL ? "DDL statement" : change_op_name(op));
+        amount_add_counted(out, line->total.ops[op], op == OP_DDL ? "DDL statement" : change_op_name(op));
         separator = ", ";
     }
     buffer_add_char(out, '\n');
@@ -86,18 +80,19 @@ static char *describe(const struct replay *replay, struct meter_view *view)
     char from[POSITION_TEXT_SIZE];
     char until[POSITION_TEXT_SIZE];
     struct buffer out = { 0 };
-    add_count(&out, view->transactions, "whole transaction");
+    amount_add_counted(&out, view->transactions, "whole transaction");
     buffer_format(&out, ", from %s to %s:\n", position_text(&replay->options.from.position, from),
                   position_text(&replay->options.until.position, until));
+    size_t shown = view->count > TABLES_SHOWN + 1 ? TABLES_SHOWN : view->count;
     meter_view_sort(view, METER_BY_ROWS, false);
-    for (size_t i = 0; i < view->count && i < TABLES_SHOWN; i++)
+    for (size_t i = 0; i < shown; i++)
         add_table(&out, &view->lines[i]);
-    if (view->count > TABLES_SHOWN)
-        buffer_format(&out, "  and %zu more tables\n", view->count - TABLES_SHOWN);
+    if (view->count > shown)
+        buffer_format(&out, "  and %zu more tables\n", view->count - shown);
 
     char *destination = url_public(replay->options.to);
     buffer_add_text(&out, "Send ");
-    add_count(&out, tally_rows(&view->total) + tally_statements(&view->total), "change");
+    amount_add_counted(&out, tally_rows(&view->total) + tally_statements(&view->total), "change");
     buffer_format(&out, " to %s?", destination);
     free(destination);
     return buffer_take_text(&out);
@@ -125,7 +120,7 @@ static void confirm(struct console *console, void *context)
     } else {
         replay->holders++;
         console_ask(console,
-                    (struct question){ describe(replay, &view), send_range, release, replay });
+                    (struct question){ .text = describe(replay, &view), .yes = send_range, .release = release, .context = replay });
     }
     meter_view_release(&view);
 }

@@ -131,13 +131,14 @@ static bool try_change(void *context, const struct change *change)
 
 static void add_share(struct console *console, struct trial *trial, struct preview *preview)
 {
+    char share[AMOUNT_TEXT_SIZE];
     char passed[AMOUNT_TEXT_SIZE];
     char count[AMOUNT_TEXT_SIZE];
     trial->deadline_us = clock_steady_us() + TRIAL_US;
     scrollback_visit_recent(&console->watch.list->scrollback, try_change, trial);
     if (trial->count > 0)
-        preview_add(preview, STYLE_PLAIN, "passes %.0f%% of recent changes (%s of %s)",
-                    100.0 * (double)trial->passed / (double)trial->count,
+        preview_add(preview, STYLE_PLAIN, "passes %s of recent changes (%s of %s)",
+                    amount_percent((double)trial->passed / (double)trial->count, share),
                     amount_count(trial->passed, passed), amount_count(trial->count, count));
 }
 

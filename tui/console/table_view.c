@@ -92,7 +92,7 @@ static void draw_column(struct pen pen, const struct column_count *column, uint6
     pen_left(&pen, STYLE_PLAIN, column->name, NAME_WIDTH);
     pen_pad(&pen, pen.column + 1);
     pen_bar(&pen, STYLE_WARNING, share, pen_room(&pen) - SHARE_WIDTH - COUNT_WIDTH - 1);
-    (void)snprintf(text, sizeof text, "%.0f%%", 100 * share);
+    amount_percent(share, text);
     pen_right(&pen, STYLE_STRONG, text, SHARE_WIDTH);
     pen_right(&pen, STYLE_FAINT, amount_count(column->updates, text), COUNT_WIDTH);
 }

@@ -324,8 +324,7 @@ static void draw_line(struct console *console, struct pen *pen, const struct met
                 widths[BYTE_RATE]);
 
     double share = meter_view_share(&console->tables->view, line);
-    snprintf(text, sizeof text, "%.0f%%", 100 * share);
-    draw_figure(pen, STYLE_PLAIN, share, text, layout->share);
+    draw_figure(pen, STYLE_PLAIN, share, amount_percent(share, text), layout->share);
     struct pen bar = pen_part(pen, layout->bar);
     pen_pad(&bar, bar.column + 1);
     pen_bar(&bar, STYLE_TABLE, share, pen_room(&bar));

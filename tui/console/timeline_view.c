@@ -90,12 +90,10 @@ void timeline_draw_strip(const struct console *console, struct pen pen)
     if (chart.count > 0 && room > 0) {
         int64_t here_us = selected_us(console);
         size_t here = here_us ? cell_at(&chart, here_us) : chart.count;
-        int unread = room - (int)chart.count;
-        pen_pad(&pen, unread > 0 ? 1 : 0);
-        pen_repeat(&pen, STYLE_RULE, "▁", unread - 1);
+        size_t width = chart.count * WIDEST_BAR < (size_t)room ? chart.count * WIDEST_BAR : (size_t)room;
         pen_format(&pen, STYLE_FAINT, " %s ", label_of(&chart, chart.cells[0].start_us, text));
-        for (size_t column = 0, last = SIZE_MAX; column < (size_t)room; column++) {
-            size_t index = column * chart.count / (size_t)room;
+        for (size_t column = 0, last = SIZE_MAX; column < width; column++) {
+            size_t index = column * chart.count / width;
             const struct timeline_cell *cell = &chart.cells[index];
             bool is_first = index != last;
             last = index;
@@ -152,8 +150,11 @@ static void draw_bars(const struct timeline_panel *panel, const struct chart *ch
     for (size_t i = 0; i < chart->count; i++) {
         const struct timeline_cell *cell = &chart->cells[i];
         pen.selected = i == cursor;
-        for (int repeat = 0; repeat < panel->bar_width; repeat++)
-            pen_spark(&pen, style_of_cell(cell), cell->bytes_a_second - line * step, step);
+        double above = cell->bytes_a_second - line * step;
+        if (above <= 0)
+            pen_repeat(&pen, STYLE_PLAIN, " ", panel->bar_width);
+        for (int repeat = 0; above > 0 && repeat < panel->bar_width; repeat++)
+            pen_spark(&pen, style_of_cell(cell), above, step);
     }
 }
 
