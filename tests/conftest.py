@@ -80,7 +80,9 @@ def mariadb(servers: Servers) -> MySQL:
 @pytest.fixture
 def server(request: pytest.FixtureRequest, servers: Servers) -> MySQL:
     """Stock MySQL, or in turn each server that the test's marks name."""
-    return servers(getattr(request, "param", "mysql"))
+    shared = servers(getattr(request, "param", "mysql"))
+    shared.forget_log()
+    return shared
 
 
 @pytest.fixture

@@ -61,8 +61,8 @@ static void compare_members(struct walk *walk, const struct json_member *before,
     walk->path.size = parent_size;
 }
 
-static void compare_objects(struct walk *walk, struct json_members before, struct json_members after,
-                            unsigned depth)
+static void compare_objects(struct walk *walk, struct json_members before,
+                            struct json_members after, unsigned depth)
 {
     size_t same = 0;
     for (; same < before.count && same < after.count; same++) {

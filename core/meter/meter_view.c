@@ -60,9 +60,10 @@ void meter_view_sort(struct meter_view *view, enum meter_order order, bool rever
     view->lines = sorted;
 }
 
-double meter_view_share(const struct meter_view *view, const struct meter_line *line)
+double meter_view_share(const struct meter_view *view, const struct meter_line *line,
+                        enum meter_order order)
 {
-    if (view->rate.bytes > 0)
+    if (view->rate.bytes > 0 && order != METER_BY_ROWS && order != METER_BY_BYTES)
         return line->rate.bytes / view->rate.bytes;
     return view->total.bytes ? (double)line->total.bytes / (double)view->total.bytes : 0;
 }

@@ -1,4 +1,4 @@
-"""Three jobs, played in the console: what grows the log, who changed a row, and undoing a mistake."""
+"""Three jobs in the console: what grows the log, who changed a row, and undoing a mistake."""
 
 import re
 
@@ -43,6 +43,9 @@ def test_what_makes_the_log_grow(db, rowtap):
     console.wait_for(re.compile(r"ROWS▼.*\n.* 400 .*\.orders"))
     console.keys("q")
 
+    console.resize(80, 24)
+    console.command("sort total")
+    console.wait_for(re.compile(r"BYTES▼ *\n.*\.pictures .* 8\d% .* 500 kB *\n"))
     console.command("sort name")
     console.wait_for(re.compile(r"TABLE▲.*\n.*\.orders"))
     console.keys("Tab", "Enter")
@@ -133,7 +136,8 @@ def test_a_search_does_not_look_behind_a_mask(db, rowtap):
 def test_history_follows_the_key(db, rowtap):
     make_orders(db)
     db.sql("DELETE FROM orders WHERE id = 1; INSERT INTO orders VALUES (1, 'born', '', NULL)")
-    db.sql("UPDATE orders SET id = 20 WHERE id = 1; UPDATE orders SET status = 'paid' WHERE id = 20")
+    db.sql("UPDATE orders SET id = 20 WHERE id = 1;"
+           "UPDATE orders SET status = 'paid' WHERE id = 20")
     db.sql("INSERT INTO orders VALUES (1, 'stranger', '', NULL)")
     db.sql("UPDATE orders SET id = 4711 WHERE id = 20; UPDATE orders SET note = 'all'")
     db.sql("UPDATE orders SET id = 9 WHERE id = 4711; UPDATE orders SET status = 'x' WHERE id = 9")

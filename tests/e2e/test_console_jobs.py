@@ -57,7 +57,8 @@ def test_the_panel_counts_toggles_deletes_and_explains(shop, console):
     console.command("exclude *.carts")
     console.command("op insert")
     console.keys("f")
-    console.wait_for("2 hidden by 2 rules", re.compile(r"1 \[x\] exclude +\*\.carts +\d+ +1$", re.M))
+    console.wait_for("2 hidden by 2 rules",
+                     re.compile(r"1 \[x\] exclude +\*\.carts +\d+ +1$", re.M))
     wait_for_ids(console, [1, 2])
     console.keys("Space")
     console.wait_for("[ ] exclude", "1 hidden by 1 rule")
@@ -80,7 +81,8 @@ def test_shaping_rules_show_in_the_view_and_in_what_is_sent(shop, console):
     console.command(f"drop {shop.name}.orders.total")
     console.command(f"route archive.sales:{shop.name}.orders")
     screen = console.wait_for("+ archive.sales")
-    assert re.fullmatch(r"\+ archive.sales id=1 status=paid email='?[0-9a-f]+.*", changes(screen)[0])
+    assert re.fullmatch(r"\+ archive.sales id=1 status=paid email='?[0-9a-f]+.*",
+                        changes(screen)[0])
     console.keys("g", "v")
     screen = console.wait_for("As mongodb", "Stored in archive.sales", '   "_id": 1,')
     assert "example.org" not in screen and "total" not in screen

@@ -37,3 +37,9 @@ def test_panes(rowtap, size):
     expect(console, "filters", "HITS")
     console.keys("w")
     expect(console, "forwards", "Nothing is being forwarded")
+    escape(console, "Nothing is being forwarded")
+    for name, key, sign in [("timeline", "T", "! DDL"), ("transactions", "t", "COMMITTED"),
+                            ("help", "?", ":pause"), ("as-sent", "v", "As mongodb")]:
+        console.keys(key)
+        expect(console, name, sign)
+        escape(console, sign)

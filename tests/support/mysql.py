@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import urllib.parse
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Iterator, Optional, Sequence, TypeVar, Union
 
@@ -12,6 +12,7 @@ from pymysql.constants import CLIENT
 
 from support.daemon import Daemon
 from support.flavours import Flavour
+from support.waiting import wait_until
 
 USER = "rowtap"
 PASSWORD = "tap-s3cret"
@@ -180,6 +181,14 @@ class MySQL(Daemon):
         """Begins a new binlog file and returns its path."""
         self.sql("FLUSH BINARY LOGS")
         return self.binlog_files()[-1]
+
+    def forget_log(self) -> None:
+        """Purges what earlier tests wrote, so that their order does not matter to the next."""
+        for thread in self.dump_threads():
+            with suppress(pymysql.OperationalError):  # it has ended by itself
+                self.sql(f"KILL {thread}")
+        wait_until(lambda: not self.dump_threads(), "the last test's readers to end")
+        self.sql("PURGE BINARY LOGS TO %s", self.rotate().name)
 
     def binlog_files(self) -> list[Path]:
         return sorted(self.binlogs.glob("binlog.[0-9]*"))

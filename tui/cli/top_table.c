@@ -74,8 +74,9 @@ static void add_tables(struct page *page)
     for (size_t i = 0; i < page->report->tables_shown; i++) {
         const struct tally *total = &view->lines[i].total;
         add_name(page, &view->lines[i]);
-        buffer_format(page->out, " %8s %4.0f%%", amount_bytes(total->bytes, text),
-                      100 * (double)total->bytes / (double)view->total.bytes);
+        buffer_format(page->out, " %8s", amount_bytes(total->bytes, text));
+        buffer_format(page->out, " %5s",
+                      amount_percent((double)total->bytes / (double)view->total.bytes, text));
         for (enum change_op op = OP_INSERT; op <= OP_DELETE; op++)
             buffer_format(page->out, " %11s", amount_count(total->ops[op], text));
         buffer_format(page->out, " %5s\n", amount_count(tally_statements(total), text));
@@ -130,8 +131,9 @@ static void add_ranking(struct page *page, const struct meter_line *line)
     for (size_t i = 0; i < ranking.count && i < COLUMNS_SHOWN; i++) {
         buffer_add_text(page->out, i ? ", " : "  ");
         printable_add(page->out, bytes_of_text(ranking.columns[i].name), page->name.ascii);
-        buffer_format(page->out, " %.0f%%",
-                      100 * (double)ranking.columns[i].updates / (double)ranking.updates);
+        char text[AMOUNT_TEXT_SIZE];
+        double share = (double)ranking.columns[i].updates / (double)ranking.updates;
+        buffer_format(page->out, " %s", amount_percent(share, text));
     }
     if (ranking.count > COLUMNS_SHOWN)
         buffer_format(page->out, " and %zu more", ranking.count - COLUMNS_SHOWN);

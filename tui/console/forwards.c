@@ -209,13 +209,14 @@ static void tell_end(struct console *console, struct forward_entry *entry)
     else if (status->needs == CONSENT_NONE)
         console_fail(console, &status->fault);
     else
-        console_ask(console,
-                    (struct question){ .text = memory_format("%s\n%s", status->fault.message,
-                                                             questions[status->needs]),
-                                       .yes = consent,
-                                       .no = decline,
-                                       .instead = would_overwrite(entry) ? command_named("reroute") : NULL,
-                                       .context = entry });
+        console_ask(
+            console,
+            (struct question){
+                .text = memory_format("%s\n%s", status->fault.message, questions[status->needs]),
+                .yes = consent,
+                .no = decline,
+                .instead = would_overwrite(entry) ? command_named("reroute") : NULL,
+                .context = entry });
 }
 
 void forwards_tend(struct console *console)

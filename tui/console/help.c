@@ -53,7 +53,9 @@ static int draw_command(struct area area, int line, const struct command *comman
 static void draw_brief(struct pen pen, const struct command *command)
 {
     char name[8];
-    pen_right(&pen, STYLE_ACCENT, command->view || !command->keys[0] ? "" : press_name(command->keys[0], name), BRIEF_KEY_WIDTH);
+    pen_right(&pen, STYLE_ACCENT,
+              command->view || !command->keys[0] ? "" : press_name(command->keys[0], name),
+              BRIEF_KEY_WIDTH);
     struct pen typed = pen_part(&pen, BRIEF_NAME_WIDTH);
     pen_format(&typed, STYLE_STRONG, " :%s", command->name);
     pen_text(&pen, STYLE_PLAIN, command->brief);
@@ -88,7 +90,9 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     struct help *help = (struct help *)view;
     struct pen title = pen_title(area_take_top(&area, 1), "Help", true);
     int line = draw_overview(area, -(int)help->lines.top);
-    line = paint_paragraph(area, line, 0, STYLE_FAINT, "\n  Arrows, j k g G, PgUp and PgDn move. + ~ - ! are insert, update, delete, DDL.\n\n");
+    line = paint_paragraph(
+        area, line, 0, STYLE_FAINT,
+        "\n  Arrows, j k g G, PgUp and PgDn move. + ~ - ! are insert, update, delete, DDL.\n\n");
     for (enum command_group group = 0; group < COMMANDS_GROUP_COUNT; group++) {
         line = paint_paragraph(area, line, 1, STYLE_HEADING, command_group_title(group));
         for (const struct command *command = commands; command->name; command++) {

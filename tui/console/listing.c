@@ -61,9 +61,10 @@ static void draw_reading(const struct console *console, const struct change_list
         log && stream->has_end ? log_bytes_between(log, &stream->start, &stream->end) : 0;
     if (total > 0) {
         char size[AMOUNT_TEXT_SIZE];
+        char share[AMOUNT_TEXT_SIZE];
         double fraction = (double)stream->bytes_read / (double)total;
         pen_bar(&pen, STYLE_GRAPH, fraction, PROGRESS_WIDTH);
-        pen_format(&pen, STYLE_PLAIN, " %.0f%% of %s  ", fraction < 1 ? 100 * fraction : 100,
+        pen_format(&pen, STYLE_PLAIN, " %s of %s  ", amount_percent(fraction, share),
                    amount_bytes(total, size));
     }
     pen_text(&pen, STYLE_FAINT, "Esc cancels");

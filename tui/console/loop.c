@@ -155,7 +155,7 @@ static void start(struct console *console)
     struct job *job = console->job;
     console->crew = crew_new();
     console->filter.rules = rules_copy(job->rules);
-    console->tables = tables_new();
+    console->tables = tables_new(job->source.files.count > 0 || job->until.kind != PLACE_UNSET);
     console->forwards = forwards_new();
     console->known_tables = known_tables_new();
     console->prompt = prompt_new(job->state_folder);

@@ -69,7 +69,8 @@ static void add_table(struct buffer *out, const struct meter_line *line)
         if (line->total.ops[op] == 0)
             continue;
         buffer_add_text(out, separator);
-        amount_add_counted(out, line->total.ops[op], op == OP_DDL ? "DDL statement" : change_op_name(op));
+        amount_add_counted(out, line->total.ops[op],
+                           op == OP_DDL ? "DDL statement" : change_op_name(op));
         separator = ", ";
     }
     buffer_add_char(out, '\n');
@@ -119,8 +120,10 @@ static void confirm(struct console *console, void *context)
         console_warn(console, "The rules hide all that is in the marked range.");
     } else {
         replay->holders++;
-        console_ask(console,
-                    (struct question){ .text = describe(replay, &view), .yes = send_range, .release = release, .context = replay });
+        console_ask(console, (struct question){ .text = describe(replay, &view),
+                                                .yes = send_range,
+                                                .release = release,
+                                                .context = replay });
     }
     meter_view_release(&view);
 }

@@ -27,10 +27,18 @@ static const struct sort_column {
 
 enum { INSERTS = 1, UPDATES, DELETES, BYTE_RATE, ROWS, BYTES };
 
-struct tables *tables_new(void)
+static size_t column_of(enum meter_order order)
+{
+    size_t index = 0;
+    while (columns[index].order != order)
+        index++;
+    return index;
+}
+
+struct tables *tables_new(bool has_end)
 {
     struct tables *tables = memory_new(1, sizeof *tables);
-    tables->order = METER_BY_BYTE_RATE;
+    tables->order = has_end ? METER_BY_BYTES : METER_BY_BYTE_RATE;
     return tables;
 }
 
@@ -158,9 +166,7 @@ static void sort_by(struct console *console, enum meter_order order, bool revers
 
 static void sort_by_neighbour(struct console *console, size_t step)
 {
-    size_t index = 0;
-    while (columns[index].order != console->tables->order)
-        index++;
+    size_t index = column_of(console->tables->order);
     sort_by(console, columns[(index + step) % COUNT_OF(columns)].order, false);
 }
 
@@ -218,6 +224,13 @@ static int grant_up_to(int *room, int width)
     return width > 0 && *room > 0 ? grant(room, width < *room ? width : *room) : 0;
 }
 
+static void grant_figure(struct layout *layout, int *room, size_t index, int screen_width)
+{
+    int width = columns[index].width - (screen_width < 100 && index == ROWS ? 2 : 0);
+    if (layout->figures[index] == 0)
+        layout->figures[index] = grant(room, width);
+}
+
 static int longest_name(const struct tables *tables)
 {
     size_t longest = 0;
@@ -234,12 +247,14 @@ static struct layout lay_out(const struct tables *tables, int width)
     struct layout layout = { 0 };
     int room = width - 2;
     layout.name = grant_up_to(&room, NAME_WIDTH);
+    size_t sorting = column_of(tables->order);
+    grant_figure(&layout, &room, sorting, width);
     for (size_t i = INSERTS; i <= ROWS; i++)
-        layout.figures[i] = grant(&room, columns[i].width - (width < 100 && i == ROWS ? 2 : 0));
+        grant_figure(&layout, &room, i, width);
     layout.share = grant(&room, SHARE_WIDTH);
     layout.spark = grant(&room, SPARK_LEAST + 1);
     layout.name += grant_up_to(&room, longest_name(tables) - layout.name);
-    layout.figures[BYTES] = grant(&room, columns[BYTES].width);
+    grant_figure(&layout, &room, BYTES, width);
     for (size_t i = INSERTS; i <= BYTE_RATE && width >= 120; i++)
         layout.figures[i] += grant(&room, 2);
     layout.bar = width >= 120 ? grant(&room, BAR_WIDTH + 1) : 0;
@@ -323,7 +338,7 @@ static void draw_line(struct console *console, struct pen *pen, const struct met
     draw_figure(pen, STYLE_PLAIN, rate->bytes, amount_bytes((uint64_t)rate->bytes, text),
                 widths[BYTE_RATE]);
 
-    double share = meter_view_share(&console->tables->view, line);
+    double share = meter_view_share(&console->tables->view, line, console->tables->order);
     draw_figure(pen, STYLE_PLAIN, share, amount_percent(share, text), layout->share);
     struct pen bar = pen_part(pen, layout->bar);
     pen_pad(&bar, bar.column + 1);

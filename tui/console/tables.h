@@ -18,7 +18,8 @@ struct tables {
     uint64_t lag_bytes;
 };
 
-struct tables *tables_new(void);
+/* A range with an end is sorted by its totals, since the rates are only of its last seconds. */
+struct tables *tables_new(bool has_end);
 void tables_free(struct tables *tables);
 /* Reads the meter now and then. */
 void tables_tend(struct console *console);

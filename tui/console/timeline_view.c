@@ -90,7 +90,8 @@ void timeline_draw_strip(const struct console *console, struct pen pen)
     if (chart.count > 0 && room > 0) {
         int64_t here_us = selected_us(console);
         size_t here = here_us ? cell_at(&chart, here_us) : chart.count;
-        size_t width = chart.count * WIDEST_BAR < (size_t)room ? chart.count * WIDEST_BAR : (size_t)room;
+        size_t width =
+            chart.count * WIDEST_BAR < (size_t)room ? chart.count * WIDEST_BAR : (size_t)room;
         pen_format(&pen, STYLE_FAINT, " %s ", label_of(&chart, chart.cells[0].start_us, text));
         for (size_t column = 0, last = SIZE_MAX; column < width; column++) {
             size_t index = column * chart.count / width;
@@ -175,16 +176,32 @@ static void draw_marks(const struct timeline_panel *panel, const struct chart *c
     }
 }
 
+/* The shortest round interval that is at least that long. */
+static int64_t round_step_us(int64_t least_us)
+{
+    static const int seconds[] = { 5,   10,  15,   30,   60,   120,   300,
+                                   600, 900, 1800, 3600, 7200, 21600, 43200 };
+    for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+        if (seconds[i] * SECOND_US >= least_us)
+            return seconds[i] * SECOND_US;
+    }
+    return (least_us / DAY_US + 1) * DAY_US;
+}
+
 static void draw_axis(const struct timeline_panel *panel, const struct chart *chart, struct pen pen)
 {
     static const char legend[] = "! DDL  ▲ large";
     char text[CLOCK_TEXT_SIZE];
     int end = pen.end - text_width(legend) - 1;
+    int width = (int)strlen(label_of(chart, 0, text));
+    int64_t cell_us = chart->cells[0].end_us - chart->cells[0].start_us;
+    int64_t step_us = round_step_us(cell_us * (width + LABEL_GAP) / panel->bar_width);
     for (size_t i = 0; i < chart->count; i++) {
         int column = GUTTER + (int)i * panel->bar_width;
-        int width = (int)strlen(label_of(chart, chart->cells[i].start_us, text));
-        if ((i > 0 && column < pen.column + LABEL_GAP) || column + width + 2 > end)
+        int64_t tick_us = (chart->cells[i].end_us - 1) / step_us * step_us;
+        if (tick_us < chart->cells[i].start_us || column <= pen.column || column + width + 2 > end)
             continue;
+        label_of(chart, tick_us, text);
         pen_pad(&pen, column);
         pen_text(&pen, STYLE_FAINT, text);
     }

@@ -157,7 +157,8 @@ static void draw(struct console *console, struct view *view, struct area area)
     struct pen title = pen_title(area_take_top(&area, 1), "Largest transactions", true);
     pen_note(&title, STYLE_PLAIN, "by %s", largest_order_name(transactions->order));
     inquiry_note_reach(console, &title);
-    if (rules_have(console->filter.rules, RULE_INCLUDE) || rules_have(console->filter.rules, RULE_EXCLUDE))
+    if (rules_have(console->filter.rules, RULE_INCLUDE) ||
+        rules_have(console->filter.rules, RULE_EXCLUDE))
         pen_note(&title, STYLE_FAINT, "of those with a table that is shown");
     pen_rule(&title);
     if (transactions->count == 0) {
