@@ -110,7 +110,8 @@ def test_special_names_map_reversibly_and_never_collide(server, new_db, mongodb,
     dbs[3].sql("CREATE TABLE `system.users` LIKE t; CREATE TABLE `a$b` LIKE t;"
                "CREATE TABLE `.x..y.` LIKE t; CREATE TABLE `plain.name` LIKE t")
     mirror = Mirror(rowtap, dbs[0], mongodb,
-                    *(word for name in names for word in ("--include", f"/{re.escape(name)}\\..*/")))
+                    *(word for name in names
+                      for word in ("--include", f"/{re.escape(name)}\\..*/")))
     assert "MongoDB cannot have shop beside Shop" in mirror.catch_up().err
     dbs[4].sql("INSERT INTO t (id) VALUES (44)")
     mirror.catch_up()
@@ -316,7 +317,8 @@ def test_log_has_each_change_once(db, mongodb, mirror):
         assert "retrying" in mirror.catch_up("--log").err
     changes = mongodb.documents("rowtap", "changes")
     assert [change["op"] for change in changes] == ["snapshot", "update", "delete", "truncate"]
-    assert {name: changes[1][name] for name in "db table position row key before after".split()} == {
+    names = "db table position row key before after".split()
+    assert {name: changes[1][name] for name in names} == {
         "db": db.name, "table": "t", "position": position, "row": 0, "key": {"id": 1},
         "before": {"id": 1, "at": None},
         "after": {"id": 1, "at": datetime.datetime(2027, 1, 2),

@@ -98,7 +98,8 @@ class Rig:
 
     def kill_forward_in_a_copy(self):
         with self.writer.turn:
-            self.db.sql("ALTER TABLE account ADD extra INT DEFAULT 7; ALTER TABLE account DROP extra")
+            self.db.sql("ALTER TABLE account ADD extra INT DEFAULT 7;"
+                        "ALTER TABLE account DROP extra")
         there = self.mongodb.client[self.db.name]
         self.forward.wait_until(
             lambda: any("staging" in name for name in there.list_collection_names())
@@ -148,7 +149,8 @@ class Rig:
             self.db.server = self.primary
             self.db.reconnect()
         self.forward.wait_until(
-            lambda: str(self.primary.port) in self.mirror.heartbeat().get("source", ""), "a failover")
+            lambda: str(self.primary.port) in self.mirror.heartbeat().get("source", ""),
+            "a failover")
         self.standby.start()
 
 

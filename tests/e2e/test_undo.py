@@ -20,7 +20,7 @@ HIDDEN_COLUMNS = ("mariadb-compression", "mariadb-hidden-columns", "mysql-hidden
 
 
 def tamed(case):
-    """MySQL garbles a TIME of over a day as it puts it in a JSON document, each time differently."""
+    """MySQL garbles a TIME of over a day in a JSON document, each time differently."""
     return dataclasses.replace(case, sql=case.sql.replace("TIME'-837:", "TIME'-23:"))
 
 
@@ -127,7 +127,8 @@ def test_update_without_where_spares_what_was_changed_later(db, rowtap):
     db.sql("UPDATE orders SET status = 'oops'")
     until = db.position()
     db.sql("UPDATE orders SET status = 'shipped' WHERE id = 1")
-    db.sql("UPDATE orders SET status = 'x' WHERE id = 2; UPDATE orders SET status = 'oops' WHERE id = 2")
+    db.sql("UPDATE orders SET status = 'x' WHERE id = 2;"
+           "UPDATE orders SET status = 'oops' WHERE id = 2")
     db.sql("UPDATE orders SET note = 'later' WHERE id = 3")
     db.sql("DELETE FROM orders WHERE id = 4; INSERT INTO orders VALUES (4, 'oops', 'another')")
     db.sql("UPDATE orders SET id = 50 WHERE id = 5; UPDATE orders SET id = 5 WHERE id = 6")
@@ -254,7 +255,8 @@ def test_it_names_ddl_and_cascades_and_starts_no_cascade(db, rowtap):
 @both
 def test_nothing_breaks_out_of_a_comment(db, rowtap):
     table, column = "`t\nDROP TABLE canary;`", "`c\rDROP TABLE canary;\nx`"
-    db.sql(f"CREATE TABLE canary (id INT); CREATE TABLE {table} (id INT PRIMARY KEY, {column} TEXT)")
+    db.sql(f"CREATE TABLE canary (id INT);"
+           f"CREATE TABLE {table} (id INT PRIMARY KEY, {column} TEXT)")
     db.sql(f"INSERT INTO {table} VALUES (1, %s), (2, %s)", *["\n'; DROP TABLE canary; -- \\"] * 2)
     start = db.position()
     db.sql(f"UPDATE {table} SET {column} = '*/'")
