@@ -7,6 +7,7 @@ bin_PROGRAMS = rowtap
 noinst_LIBRARIES = libcore.a
 LIBCORE = libcore.a $(CORE_LIBS) $(MYSQL_LIBS) -lstdc++ -lm
 rowtap_LDADD = $(LIBCORE) $(NCURSES_LIBS) $(MONGOC_LIBS) $(CURL_LIBS) $(RDKAFKA_LIBS)
+rowtap_LDADD += $(LIBEVENT_LIBS)
 # Linking all of core makes a name that is defined twice an error.
 rowtap_LDFLAGS = -Wl,--whole-archive,libcore.a,--no-whole-archive
 
@@ -200,6 +201,7 @@ libcore_a_SOURCES += core/forward/mirror_statements.c
 libcore_a_SOURCES += core/forward/mirror_tables.c
 libcore_a_SOURCES += core/forward/mirror_writes.c
 libcore_a_SOURCES += core/forward/monitor.c core/forward/monitor.h
+libcore_a_SOURCES += core/forward/readers.h
 libcore_a_SOURCES += core/forward/session.c core/forward/session.h
 libcore_a_SOURCES += core/forward/sink.c core/forward/sink.h core/forward/sink_log.h core/forward/sink_mirror.h
 libcore_a_SOURCES += core/forward/sink_reader.h
@@ -218,6 +220,10 @@ rowtap_SOURCES += sinks/sinks.c sinks/sinks.h
 rowtap_SOURCES += sinks/template.c sinks/template.h
 if HAVE_CURL
 rowtap_SOURCES += sinks/http.c sinks/http.h
+endif
+
+if HAVE_LIBEVENT
+rowtap_SOURCES += sinks/event_loop.c sinks/event_loop.h
 endif
 
 # sinks/files
@@ -295,6 +301,14 @@ rowtap_SOURCES += tui/cli/check.c tui/cli/checklist.c tui/cli/checklist.h
 rowtap_SOURCES += tui/cli/check_files.c tui/cli/check_server.c tui/cli/check_settings.c
 rowtap_SOURCES += tui/cli/reference.c tui/cli/reference.h
 rowtap_SOURCES += tui/cli/reference_manual.c tui/cli/reference_shells.c
+
+# tui/metrics
+rowtap_SOURCES += tui/metrics/http_server.h
+rowtap_SOURCES += tui/metrics/metrics.c tui/metrics/metrics.h
+rowtap_SOURCES += tui/metrics/series.h
+if HAVE_LIBEVENT
+rowtap_SOURCES += tui/metrics/http_server.c tui/metrics/series.c tui/metrics/series_canal.c
+endif
 
 # tui/console
 rowtap_SOURCES += tui/console/actions.c

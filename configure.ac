@@ -52,6 +52,7 @@ AC_DEFUN([ROWTAP_OPTIONAL], [
 
 ROWTAP_OPTIONAL([CMOCKA], [cmocka], [the unit tests])
 ROWTAP_OPTIONAL([CURL], [libcurl], [the ClickHouse and HDFS sinks])
+ROWTAP_OPTIONAL([LIBEVENT], [libevent libevent_pthreads], [metrics])
 ROWTAP_OPTIONAL([RDKAFKA], [rdkafka], [the Kafka sink])
 
 AC_CONFIG_HEADERS([config.h])

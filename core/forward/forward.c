@@ -277,6 +277,11 @@ void forward_visit_counts(struct forward *forward,
     monitor_visit_counts(&forward->monitor, visit, context);
 }
 
+const struct readers *forward_readers(struct forward *forward)
+{
+    return &forward->monitor.readers;
+}
+
 void forward_pause(struct forward *forward, bool paused)
 {
     forward->monitor.paused = paused;

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "core/forward/readers.h"
 #include "core/rules/rules.h"
 #include "core/stream/stream.h"
 
@@ -64,6 +65,8 @@ struct forward_status {
     uint64_t rows; /* delivered by this run */
     uint64_t rows_per_second;
     uint64_t retries;
+    uint64_t transactions; /* read by this run, before any rule */
+    uint64_t bytes_read;
     /* While copying, rows; for a range with a known end, bytes of log. `total` may be 0. */
     uint64_t done;
     uint64_t total;
@@ -96,6 +99,8 @@ void forward_get_status(struct forward *forward, struct forward_status *status);
 void forward_visit_counts(struct forward *forward,
                           void (*visit)(void *context, const struct forward_counts *counts),
                           void *context);
+/* It lives as long as the forward. */
+const struct readers *forward_readers(struct forward *forward);
 void forward_pause(struct forward *forward, bool paused);
 /* Asks it to flush, save and end. */
 void forward_stop(struct forward *forward);

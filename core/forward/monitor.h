@@ -21,6 +21,7 @@ struct monitor {
     atomic_bool delivering; /* there may be something to flush, so a stop must not cancel at once */
     struct cancel *source_cancel;
     struct cancel *sink_cancel;
+    struct readers readers;
 
     pthread_mutex_t lock; /* guards the next two */
     struct forward_status published;

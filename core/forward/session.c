@@ -231,6 +231,10 @@ static bool end_transaction(struct session *session, bool idle, struct fault *fa
 {
     if (!idle && session->type->commit && !session->type->commit(session->delivery, fault))
         return false;
+    if (!idle) {
+        session->monitor->status.transactions++;
+        session->monitor->status.bytes_read += stream_transaction(session->stream)->bytes;
+    }
     if (session->crossed_servers)
         take_bookmark(session);
     return session_tick(session, idle, fault) && work(session, false, fault);
@@ -366,6 +370,7 @@ static struct session new_session(struct course *course)
                           .fence = course->state->fence,
                           .state = course->state,
                           .cancel = course->monitor->sink_cancel,
+                          .readers = &course->monitor->readers,
                           .listener = options->listener },
     };
 }

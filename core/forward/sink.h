@@ -24,6 +24,7 @@ struct sink_options {
     /* Triggered some seconds after a stop was asked for: give up whatever waits. */
     struct cancel *cancel;
     const struct listener *listener;
+    struct readers *readers;           /* for a log that is served; NULL in a probe */
     struct dead_letters *dead_letters; /* for the sink_reject functions; may be NULL */
 };
 

@@ -7,6 +7,7 @@
 #include "tui/cli/report.h"
 #include "tui/cli/rule_warnings.h"
 #include "tui/cli/signals.h"
+#include "tui/metrics/metrics.h"
 
 #define LOOK_INTERVAL_US (100 * MILLISECOND_US)
 #define REDRAW_INTERVAL_US (250 * MILLISECOND_US)
@@ -86,16 +87,24 @@ static enum exit_status report_end(const struct forward_status *status)
 
 enum exit_status forward_main(struct job *job)
 {
+    struct fault fault;
+    struct metrics *metrics = metrics_new();
+    if (!metrics_listen(metrics, job->metrics, &fault)) {
+        metrics_free(metrics);
+        return report_fault(&fault);
+    }
     struct signals *signals = signals_start(NULL, NULL);
     job->forward.listener = report_listener();
     struct inventory seen = { 0 };
     job->forward.seen = source_is_server(&job->source) ? NULL : &seen;
     struct forward *forward = forward_start(&job->forward);
+    metrics_add(metrics, forward, NULL);
     rule_warnings_start(job, &seen, signals_cancel(signals));
     watch(forward, signals_cancel(signals));
     forward_finish(forward);
     struct forward_status status;
     forward_get_status(forward, &status);
+    metrics_free(metrics);
     forward_free(forward);
     rule_warnings_finish(
         job, &seen, status.state == FORWARD_DONE && !cancel_is_triggered(signals_cancel(signals)));

@@ -28,6 +28,7 @@ struct job {
     struct top_options top;
     bool repair;
     const char *config;
+    const char *metrics; /* the address; NULL when not given */
     size_t scrollback_bytes;
     const char *hint;
     const char *default_to;     /* $ROWTAP_TO, for the console to suggest; or NULL */

@@ -6,12 +6,18 @@
 #include "sinks/sinks.h"
 #include "tui/cli/report.h"
 #include "tui/console/prompt.h"
+#include "tui/metrics/metrics.h"
 
 #define READ_EVERY_US (200 * MILLISECOND_US)
 
-struct forwards *forwards_new(void)
+struct forwards *forwards_new(const char *metrics_address, struct fault *fault)
 {
-    return memory_new(1, sizeof(struct forwards));
+    struct forwards *forwards = memory_new(1, sizeof *forwards);
+    forwards->metrics = metrics_new();
+    if (metrics_listen(forwards->metrics, metrics_address, fault))
+        return forwards;
+    forwards_free(forwards);
+    return NULL;
 }
 
 bool forward_entry_has_ended(const struct forward_entry *entry)
@@ -30,6 +36,7 @@ size_t forwards_running(const struct forwards *forwards)
 void forwards_remove(struct forwards *forwards, size_t index)
 {
     struct forward_entry *entry = forwards->entries[index];
+    metrics_remove(forwards->metrics, entry->forward);
     forward_free(entry->forward);
     rules_free((struct rules *)entry->options.rules);
     free((char *)entry->options.to);
@@ -60,6 +67,7 @@ void forwards_free(struct forwards *forwards)
             report_end(forwards->entries[0]);
         forwards_remove(forwards, 0);
     }
+    metrics_free(forwards->metrics);
     free((void *)forwards->entries);
     free(forwards->last_destination);
     free(forwards);
@@ -87,9 +95,10 @@ bool forwards_prepare(struct console *console, const char *url, struct forward_o
     return fault.kind == FAULT_NONE && watch_can_reread(console);
 }
 
-static void launch(struct forward_entry *entry)
+static void launch(struct forwards *forwards, struct forward_entry *entry)
 {
     entry->forward = forward_start(&entry->options);
+    metrics_add(forwards->metrics, entry->forward, NULL);
     entry->end_told = entry->paused = entry->stopping = false;
     forward_get_status(entry->forward, &entry->status);
 }
@@ -121,17 +130,18 @@ void forwards_start(struct console *console, const struct forward_options *optio
     forwards->entries =
         memory_resize((void *)forwards->entries, forwards->count + 1, sizeof(void *));
     forwards->entries[forwards->count++] = entry;
-    launch(entry);
+    launch(forwards, entry);
 }
 
-static void consent(struct console *console UNUSED, void *context)
+static void consent(struct console *console, void *context)
 {
     struct forward_entry *entry = context;
     entry->options.adopt |= entry->status.needs == CONSENT_ADOPT;
     entry->options.rewind |= entry->status.needs == CONSENT_REWIND;
     entry->options.restart |= entry->status.needs == CONSENT_RESTART;
+    metrics_remove(console->forwards->metrics, entry->forward);
     forward_free(entry->forward);
-    launch(entry);
+    launch(console->forwards, entry);
 }
 
 static size_t index_of(const struct forwards *forwards, const struct forward_entry *entry)

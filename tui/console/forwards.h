@@ -20,9 +20,11 @@ struct forwards {
     size_t count;
     int64_t read_us;
     char *last_destination;
+    struct metrics *metrics;
 };
 
-struct forwards *forwards_new(void);
+/* Fails if it cannot serve metrics at the address, which may be NULL. */
+struct forwards *forwards_new(const char *metrics_address, struct fault *fault);
 /* Stops them all, waits until they have saved, and reports where. */
 void forwards_free(struct forwards *forwards);
 

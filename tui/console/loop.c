@@ -156,7 +156,6 @@ static void start(struct console *console)
     console->crew = crew_new();
     console->filter.rules = rules_copy(job->rules);
     console->tables = tables_new(job->source.files.count > 0 || job->until.kind != PLACE_UNSET);
-    console->forwards = forwards_new();
     console->known_tables = known_tables_new();
     console->prompt = prompt_new(job->state_folder);
     console->asks_for_server = !job->source_was_given;
@@ -193,9 +192,14 @@ static enum exit_status finish(struct console *console)
 enum exit_status console_main(struct job *job)
 {
     struct console console = { .job = job };
-    console.terminal = terminal_open(text_list_has(&job->source.files, "-"), &console.fatal);
-    if (!console.terminal)
+    console.forwards = forwards_new(job->metrics, &console.fatal);
+    if (!console.forwards)
         return report_fault(&console.fatal);
+    console.terminal = terminal_open(text_list_has(&job->source.files, "-"), &console.fatal);
+    if (!console.terminal) {
+        forwards_free(console.forwards);
+        return report_fault(&console.fatal);
+    }
     start(&console);
     run(&console);
     return finish(&console);
