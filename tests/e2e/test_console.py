@@ -172,6 +172,10 @@ def test_full_scrollback_waits_for_the_reader_and_skips_nothing(db, rowtap):
     assert ids(console.wait_for(re.compile(r"\d\+ below"), "REPLAY"))[:4] == [1, 2, 3, 100]
     console.keys("G")
     console.wait_for("id=50099", "LIVE", re.compile(r"\.carts .* 50,000"))
+    console.keys("g")
+    assert ids(console.wait_for("g again"))[0] > 100
+    console.keys("g")
+    console.wait_until(lambda screen: ids(screen)[:4] == [1, 2, 3, 100], "the start of the view")
 
 
 def test_hidden_changes_do_not_push_out_the_shown_ones(db, rowtap):

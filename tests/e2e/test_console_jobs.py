@@ -58,7 +58,7 @@ def test_the_panel_counts_toggles_deletes_and_explains(shop, console):
     console.command("op insert")
     console.keys("f")
     console.wait_for("2 hidden by 2 rules",
-                     re.compile(r"1 \[x\] exclude +\*\.carts +\d+ +1$", re.M))
+                     re.compile(r"1 \[x\] exclude +\*\.carts +\d+ +1 hidden$", re.M))
     wait_for_ids(console, [1, 2])
     console.keys("Space")
     console.wait_for("[ ] exclude", "1 hidden by 1 rule")

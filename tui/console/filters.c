@@ -5,7 +5,7 @@
 #include "tui/console/prompt.h"
 #include "tui/console/tables.h"
 
-enum { KIND_WIDTH = 9, TABLES_WIDTH = 9, HITS_WIDTH = 11 };
+enum { KIND_WIDTH = 9, TABLES_WIDTH = 9, HITS_WIDTH = 18 };
 
 struct filters_panel {
     struct view view;
@@ -35,7 +35,13 @@ static void draw_rule(struct console *console, struct pen *pen, size_t index)
               tables < 0 ? "" : amount_count((uint64_t)tables, count), TABLES_WIDTH);
     bool judges = rule->enabled && rule->kind <= RULE_WHERE;
     amount_count(scrollback_hits(&console->watch.list->scrollback, index), count);
-    pen_right(pen, STYLE_PLAIN, judges ? count : rule->enabled ? "" : "off", HITS_WIDTH);
+    const char *effect = !judges ? "" : rule->kind == RULE_INCLUDE ? " passed" : " hidden";
+    pen_right(pen, STYLE_PLAIN,
+              judges          ? count
+              : rule->enabled ? ""
+                              : "off",
+              HITS_WIDTH - (int)strlen(effect));
+    pen_text(pen, STYLE_FAINT, effect);
     pen_pad(pen, pen->end);
 }
 

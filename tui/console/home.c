@@ -77,8 +77,9 @@ static void draw_why_empty(struct console *console, struct change_list *list, st
     } else if (!console->watch.connected) {
         paint_empty(area, "There is no connection.", ":connect names a server or a binlog file");
     } else if (counts.hidden > 0) {
-        paint_empty(area, "The rules hide every change so far.",
-                    "f edits them, and . shows what they hide");
+        paint_empty(area, "The rules hide every change that is loaded.",
+                    is_main ? "↑ looks further back, f edits them, . shows all"
+                            : "f edits them, and . shows all");
     } else if (list->paused) {
         paint_empty(area, "Nothing is read while paused.",
                     "p resumes, and ] reads one transaction");

@@ -68,6 +68,12 @@ static void remove_page(struct scrollback *scrollback, size_t index, struct feed
     memmove(page, page + 1, (--scrollback->page_count - index) * sizeof *page);
 }
 
+static void drop_oldest(struct scrollback *scrollback, struct feed *feed)
+{
+    scrollback->lost_start = true;
+    remove_page(scrollback, 0, feed);
+}
+
 void scrollback_init(struct scrollback *scrollback, struct filter *filter, size_t limit_bytes)
 {
     *scrollback = (struct scrollback){
@@ -170,7 +176,7 @@ static bool give_up_something(struct scrollback *scrollback, enum scrollback_nee
     if (may_sift && (sifted_bytes < scrollback->limit_bytes / 2 || !may_drop))
         sift(scrollback, index, feed);
     else if (may_drop)
-        remove_page(scrollback, 0, feed);
+        drop_oldest(scrollback, feed);
     return may_sift || may_drop;
 }
 
@@ -220,7 +226,7 @@ static void follow_edits(struct scrollback *scrollback)
     const struct filter *filter = scrollback->filter;
     if (scrollback->widenings != filter->widenings) {
         while (scrollback->page_count > 0 && scrollback->pages[0].serial <= scrollback->gap_serial)
-            remove_page(scrollback, 0, NULL);
+            drop_oldest(scrollback, NULL);
         scrollback->gap_serial = 0;
     }
     for (size_t i = 0; i < scrollback->page_count; i++) {

@@ -20,6 +20,7 @@ struct scrollback {
     struct page *pages;
     size_t page_count;
     int64_t next_serial;
+    bool lost_start;    /* shown changes have been given up for room */
     int64_t gap_serial; /* changes may be missing up to this page; 0 when none are */
     unsigned edits;     /* the filter's, as of the verdicts */
     unsigned widenings;

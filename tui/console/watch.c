@@ -35,6 +35,7 @@ static void adopt(struct console *console, struct change_list *list)
     earlier_stop(&watch->earlier);
     change_list_free(watch->list);
     watch->list = list;
+    watch->start = (struct position){ 0 };
     list->observe = count_change;
     list->observer = watch;
     watch->may_be_altered = watch->connected;
@@ -136,9 +137,28 @@ void watch_show_change(struct console *console, const struct change_id *id)
     list->scrollback.top = SPOT_NONE;
 }
 
+/* Reading again from the start restarts the totals, so that takes a second press. */
+static void go_to_first(struct console *console)
+{
+    struct change_list *list = console->watch.list;
+    spot before = list->following ? SPOT_END : change_list_cursor(list);
+    change_list_move(list, MOTION_FIRST);
+    if (!list->scrollback.lost_start || reads_pipe(console))
+        return;
+    struct place start = place_at(&console->watch.start);
+    if (change_list_cursor(list) == before)
+        watch_seek(console, &start);
+    else
+        console_say(console, "The scrollback starts here. g again goes to where the view started.");
+}
+
 void watch_move(struct console *console, enum motion motion)
 {
     struct change_list *list = console->watch.list;
+    if (motion == MOTION_FIRST) {
+        go_to_first(console);
+        return;
+    }
     if (!change_list_move(list, motion) && (motion == MOTION_UP || motion == MOTION_PAGE_UP) &&
         scrollback_count(&list->scrollback).complete)
         earlier_start(console, motion);
@@ -301,6 +321,8 @@ bool watch_tend(struct console *console, int64_t deadline_us)
     if (stream->source) {
         if (!watch->connected)
             note_connection(console);
+        if (!watch->start.file[0])
+            watch->start = stream->start;
         watch->proven |= list->taken > 0 || stream->at_live_end || list->status.phase == FEED_ENDED;
         if (list->drained && !list->paused && !watch->over)
             meter_idle(watch->meter, stream);

@@ -33,6 +33,7 @@ struct watch {
     struct log_poll *poll;
     const struct log *listing; /* NULL until there is one */
     int64_t listed_us;
+    struct position start;           /* of the view, since the last seek */
     struct position origin;          /* where the first stream started */
     struct position unaltered_until; /* no DDL lies between the origin and this */
     bool may_be_altered;             /* so that is as far as it goes */
