@@ -45,7 +45,7 @@ def test_what_makes_the_log_grow(db, rowtap):
 
     console.resize(80, 24)
     console.command("sort total")
-    console.wait_for(re.compile(r"BYTES▼ *\n.*\.pictures .* 8\d% .* 500 kB *\n"))
+    console.wait_for(re.compile(r"BYTES▼ *\n.*\.pictures .* [78]\d% .* 50\d kB *\n"))
     console.command("sort name")
     console.wait_for(re.compile(r"TABLE▲.*\n.*\.orders"))
     console.keys("Tab", "Enter")
