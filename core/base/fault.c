@@ -3,12 +3,34 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
-static void append_cause(struct fault *fault, const char *cause)
+#include "core/base/memory.h"
+
+static const char *character_start(const char *text, const char *place)
 {
-    size_t used = strlen(fault->message);
-    snprintf(fault->message + used, sizeof fault->message - used, ": %s", cause);
+    while (place > text && (*place & 0xC0) == 0x80)
+        place--;
+    return place;
+}
+
+/* A text that is too long loses its middle: the cause comes after the input that it quotes. */
+static __attribute__((format(printf, 2, 0))) void
+store(char room[FAULT_TEXT_SIZE], const char *format, va_list arguments, const char *cause)
+{
+    enum { KEPT_BYTES = FAULT_TEXT_SIZE / 2 - 8 };
+    char *start = NULL;
+    if (vasprintf(&start, format, arguments) < 0)
+        abort();
+    char *text = memory_format("%s%s%s", start, cause ? ": " : "", cause ? cause : "");
+    size_t size = strlen(text);
+    if (size < FAULT_TEXT_SIZE)
+        memcpy(room, text, size + 1);
+    else
+        snprintf(room, FAULT_TEXT_SIZE, "%.*s...%s",
+                 (int)(character_start(text, text + KEPT_BYTES) - text), text,
+                 character_start(text + size - KEPT_BYTES - 3, text + size - KEPT_BYTES));
+    free(start);
+    free(text);
 }
 
 static void set_kind(struct fault *fault, enum fault_kind kind, const char *hint)
@@ -21,7 +43,7 @@ bool fault_set(struct fault *fault, enum fault_kind kind, const char *hint, cons
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(fault->message, sizeof fault->message, format, arguments);
+    store(fault->message, format, arguments, NULL);
     va_end(arguments);
     set_kind(fault, kind, hint);
     return false;
@@ -31,20 +53,17 @@ bool fault_hint(struct fault *fault, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(fault->hint, sizeof fault->hint, format, arguments);
+    store(fault->hint, format, arguments, NULL);
     va_end(arguments);
     return false;
 }
 
 bool fault_locate(struct fault *fault, const char *format, ...)
 {
-    char cause[FAULT_TEXT_SIZE];
-    memcpy(cause, fault->message, sizeof cause);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(fault->message, sizeof fault->message, format, arguments);
+    store(fault->message, format, arguments, fault->message);
     va_end(arguments);
-    append_cause(fault, cause);
     return false;
 }
 
@@ -55,9 +74,8 @@ bool fault_errno(struct fault *fault, enum fault_kind kind, const char *hint, co
     const char *cause = strerror_r(errno, text, sizeof text);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(fault->message, sizeof fault->message, format, arguments);
+    store(fault->message, format, arguments, cause);
     va_end(arguments);
-    append_cause(fault, cause);
     set_kind(fault, kind, hint);
     return false;
 }

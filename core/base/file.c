@@ -31,22 +31,30 @@ bool file_fault(struct fault *fault, const char *verb, const char *path)
                        "cannot %s %s", verb, path);
 }
 
+static bool check_size(const char *path, uint64_t size, size_t limit_bytes, struct fault *fault)
+{
+    return size <= limit_bytes ||
+           fault_set(fault, FAULT_CONFIG, "check that it is the file you meant",
+                     "%s is over the limit of %zu bytes", path, limit_bytes);
+}
+
 bool file_read(const char *path, size_t limit_bytes, struct buffer *contents, struct fault *fault)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return file_fault(fault, "read", path);
     size_t start = contents->size;
-    bool ok = true;
+    struct stat about;
+    bool ok = fstat(descriptor, &about) != 0 || !S_ISREG(about.st_mode) ||
+              check_size(path, (uint64_t)about.st_size, limit_bytes, fault);
     for (ssize_t got = 1; ok && got != 0;) {
         got = read(descriptor, buffer_reserve(contents, READ_STEP_BYTES), READ_STEP_BYTES);
         if (got > 0)
             contents->size += (size_t)got;
         if (got < 0 && errno != EINTR)
             ok = file_fault(fault, "read", path);
-        else if (contents->size - start > limit_bytes)
-            ok = fault_set(fault, FAULT_CONFIG, "check that it is the file you meant",
-                           "%s is over the limit of %zu bytes", path, limit_bytes);
+        else
+            ok = check_size(path, contents->size - start, limit_bytes, fault);
     }
     close(descriptor);
     return ok;

@@ -16,6 +16,7 @@ enum {
     PAYLOAD_METHOD = 2,
     PAYLOAD_PLAIN_SIZE = 3,
     METHOD_ZSTD = 0,
+    PAYLOAD_LIMIT_GB = 64, /* it spills to disk, and zstd can make 32,000 bytes of one */
 };
 
 /* Gives the event its plain type, and finds the end of its body that is compressed. */
@@ -46,7 +47,9 @@ bool expander_inflate(struct expander *expander, struct event *event, struct fau
     struct cursor in = cursor_over(part);
     size_t width = cursor_byte(&in) & 7U;
     size_t size = width ? cursor_uint_big(&in, width) : 0;
-    if (width == 0 || in.overrun || size > EVENT_MAX_SIZE || size > in.left * BEST_ZLIB_RATIO)
+    if (!event_check_size(EVENT_HEADER_SIZE + size, fault))
+        return false;
+    if (width == 0 || in.overrun || size > in.left * BEST_ZLIB_RATIO)
         return event_damaged(fault, "compressed");
     if (!expander->zlib && !(expander->zlib = libdeflate_alloc_decompressor()))
         abort();
@@ -80,6 +83,10 @@ static bool parse_payload(const struct event *event, struct payload *payload, st
     payload->input = (ZSTD_inBuffer){ .src = in.next, .size = in.left };
     if (in.overrun || payload->plain_left == 0)
         return event_damaged(fault, "compressed transaction");
+    if (payload->plain_left > (uint64_t)PAYLOAD_LIMIT_GB << 30)
+        return fault_set(fault, FAULT_CORRUPT, "go on from a later position",
+                         "a compressed transaction claims %ju bytes, over the limit of %d GB",
+                         (uintmax_t)payload->plain_left, PAYLOAD_LIMIT_GB);
     return method == METHOD_ZSTD ||
            fault_set(fault, FAULT_CORRUPT, "use a newer rowtap",
                      "a transaction is compressed by unknown method %ju", (uintmax_t)method);
@@ -90,13 +97,15 @@ static bool expand_until(struct expander *expander, struct payload *payload, siz
                          struct fault *fault)
 {
     struct buffer *plain = &expander->plain;
+    if (size - plain->size > payload->plain_left)
+        return event_damaged(fault, "compressed transaction");
     while (plain->size < size) {
         size_t step = size - plain->size < STEP_BYTES ? size - plain->size : STEP_BYTES;
         ZSTD_outBuffer output = { .dst = buffer_reserve(plain, step), .size = step };
         size_t consumed = payload->input.pos;
         size_t result = ZSTD_decompressStream(expander->zstd, &output, &payload->input);
         bool stuck = output.pos == 0 && payload->input.pos == consumed;
-        if (ZSTD_isError(result) || stuck || output.pos > payload->plain_left)
+        if (ZSTD_isError(result) || stuck)
             return event_damaged(fault, "compressed transaction");
         plain->size += output.pos;
         payload->plain_left -= output.pos;

@@ -21,14 +21,20 @@ bool event_damaged(struct fault *fault, const char *kind)
     return fault_set(fault, FAULT_CORRUPT, damage_hint, "damaged %s event", kind);
 }
 
+bool event_check_size(uint64_t size, struct fault *fault)
+{
+    if (size >= EVENT_HEADER_SIZE && size <= EVENT_MAX_SIZE)
+        return true;
+    return fault_set(fault, FAULT_CORRUPT, damage_hint,
+                     "damaged event: it claims an impossible size of %ju bytes%s", (uintmax_t)size,
+                     size > EVENT_MAX_SIZE ? ", over the limit of 1040 MB" : "");
+}
+
 bool event_claimed_size(const uint8_t *header, uint32_t *size, struct fault *fault)
 {
     memcpy(size, header + SIZE_AT, sizeof *size);
     *size = le32toh(*size);
-    if (*size >= EVENT_HEADER_SIZE && *size <= EVENT_MAX_SIZE)
-        return true;
-    return fault_set(fault, FAULT_CORRUPT, damage_hint,
-                     "damaged event: it claims an impossible size of %u bytes", *size);
+    return event_check_size(*size, fault);
 }
 
 static bool checksum_matches(struct bytes raw, const struct event *event)

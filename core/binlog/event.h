@@ -81,7 +81,9 @@ struct log_format {
     uint32_t server_version;
 };
 
-/* The size that a whole header claims. Fails unless an event can be that size. */
+/* Fails unless an event can be that size. */
+bool event_check_size(uint64_t size, struct fault *fault);
+/* The size that a whole header claims, checked likewise. */
 bool event_claimed_size(const uint8_t *header, uint32_t *size, struct fault *fault);
 /* Parses one whole event and verifies its checksum. A format event updates `format`. */
 bool event_parse(struct bytes raw, struct log_format *format, struct event *event,

@@ -128,6 +128,19 @@ bool field_padded(const struct column *column, struct bytes stored, struct value
     return true;
 }
 
+static uint64_t take_inflated_size(struct cursor *in, uint8_t header)
+{
+    size_t width = header & HEADER_LENGTH_SIZE;
+    return (header & HEADER_METHOD) == HEADER_ZLIB && width ? cursor_uint_big(in, width) : 0;
+}
+
+uint64_t field_inflated_size(struct bytes stored)
+{
+    struct cursor in = cursor_over(stored);
+    uint8_t header = cursor_byte(&in);
+    return take_inflated_size(&in, header);
+}
+
 bool field_inflate(struct bytes *stored, struct arena *arena)
 {
     struct cursor in = cursor_over(*stored);
@@ -136,11 +149,8 @@ bool field_inflate(struct bytes *stored, struct arena *arena)
         *stored = cursor_rest(&in);
         return true;
     }
-    size_t length_size = header & HEADER_LENGTH_SIZE;
-    if ((header & HEADER_METHOD) != HEADER_ZLIB || length_size == 0)
-        return false;
-    uint64_t size = cursor_uint_big(&in, length_size);
-    if (in.overrun || size > FIELD_MAX_INFLATED_BYTES || size > in.left * DEFLATE_MAX_RATIO)
+    uint64_t size = take_inflated_size(&in, header);
+    if (size == 0 || size > FIELD_MAX_INFLATED_BYTES || size > in.left * DEFLATE_MAX_RATIO)
         return false;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater)

@@ -15,6 +15,8 @@ bool field_padded(const struct column *column, struct bytes stored, struct value
                   struct arena *arena);
 /* Replaces the bytes of one of MariaDB's COMPRESSED columns by their contents. False for damage. */
 bool field_inflate(struct bytes *stored, struct arena *arena);
+/* The size that such bytes claim for their contents; 0 if they are not compressed. */
+uint64_t field_inflated_size(struct bytes stored);
 /* As SELECT gives a CHAR. */
 static inline void field_trim(struct value *value)
 {

@@ -4,7 +4,11 @@
 #include "core/base/buffer.h"
 #include "core/base/fault.h"
 
-enum { GTID_UUID_SIZE = 16, GTID_TAG_LIMIT = 32 };
+enum {
+    GTID_UUID_SIZE = 16,
+    GTID_TAG_LIMIT = 32,
+    GTID_ORIGIN_LIMIT = 20000, /* in a set that is read: finding one takes a walk over all */
+};
 
 /* What numbers count within: a server and a tag, or on MariaDB a domain. */
 struct gtid_origin {

@@ -14,7 +14,6 @@ enum {
     LOGICAL_CLOCK_SIZE = 17,
     COMMIT_TIME_SIZE = 7,
     LIST_WITH_TAGS = 1,
-    LIST_ORIGIN_LIMIT = 20000,
 };
 
 #define COMMIT_TIME_MASK ((UINT64_C(1) << 55) - 1)
@@ -94,7 +93,7 @@ bool gtid_event_parse(const struct event *event, struct gtid_event *parsed, stru
 static void read_mariadb_list(struct cursor *in, struct gtid_set *set)
 {
     uint64_t count = cursor_uint(in, 4) & 0x0fffffff;
-    if (count > LIST_ORIGIN_LIMIT)
+    if (count > GTID_ORIGIN_LIMIT)
         cursor_fail(in);
     for (; count && !in->overrun; count--) {
         struct gtid gtid = { .origin.mariadb = true };
@@ -111,18 +110,23 @@ static void read_mysql_list(struct cursor *in, struct gtid_set *set)
     bool with_tags = count >> 56 == LIST_WITH_TAGS;
     if (with_tags)
         count = count << 8 >> 16;
-    if (count > LIST_ORIGIN_LIMIT)
+    if (count > GTID_ORIGIN_LIMIT)
         cursor_fail(in);
     for (; count && !in->overrun; count--) {
         struct gtid_origin origin = { 0 };
         read_uuid(in, &origin);
         if (with_tags)
             read_tag(in, &origin);
-        for (uint64_t ranges = cursor_uint(in, 8); ranges && !in->overrun; ranges--) {
+        /* The server writes them in order. Out of order, each would move all the others. */
+        for (uint64_t ranges = cursor_uint(in, 8), after = 0; ranges && !in->overrun; ranges--) {
             uint64_t first = cursor_uint(in, 8);
-            uint64_t after = cursor_uint(in, 8);
+            if (first < after)
+                cursor_fail(in);
+            after = cursor_uint(in, 8);
             if (after > first)
                 gtid_set_add_range(set, &origin, first, after - 1);
+            else
+                cursor_fail(in);
         }
     }
 }

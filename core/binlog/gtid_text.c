@@ -132,7 +132,7 @@ static bool parse_mysql(const char *text, struct gtid_set *set)
     bool ends_in_range = false;
     if (!take_uuid(&text, origin.uuid))
         return false;
-    while (take(&text, ':')) {
+    while (set->count <= GTID_ORIGIN_LIMIT && take(&text, ':')) {
         struct gtid_range range = { 0 };
         ends_in_range = isdigit((unsigned char)*text);
         if (!ends_in_range) {
@@ -175,9 +175,14 @@ bool gtid_set_parse(const char *text, struct gtid_set *set, struct fault *fault)
     char *items = tidy(text);
     char *rest = NULL;
     bool ok = true;
-    for (char *item = strtok_r(items, ",", &rest); ok && item; item = strtok_r(NULL, ",", &rest))
+    for (char *item = strtok_r(items, ",", &rest); ok && item; item = strtok_r(NULL, ",", &rest)) {
         ok = (strchr(item, ':') ? parse_mysql(item, set) : parse_mariadb(item, set)) ||
              fault_set(fault, FAULT_USAGE, hint, "'%.200s' is not a GTID set", item);
+        if (set->count > GTID_ORIGIN_LIMIT)
+            ok = fault_set(fault, FAULT_USAGE, hint,
+                           "the GTID set is over the limit of %d servers, tags or domains",
+                           GTID_ORIGIN_LIMIT);
+    }
     free(items);
     return ok;
 }

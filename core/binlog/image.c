@@ -8,7 +8,7 @@
 #include "core/binlog/json_binary.h"
 #include "core/binlog/temporal.h"
 
-enum { OPTION_PARTIAL_JSON = 1, YEAR_BASE = 1900 };
+enum { OPTION_PARTIAL_JSON = 1, YEAR_BASE = 1900, INFLATED_LIMIT_GB = 4 };
 
 /* What comes before a row's values. */
 struct header {
@@ -265,7 +265,28 @@ static bool fail_damaged(const struct table *table, const struct column *column,
                      table->db, table->name);
 }
 
-/* An image that lacks some columns, or has edits in place of documents. */
+/* Each compressed value can grow a thousandfold, and a row's are all in memory at once. */
+static __attribute__((noinline)) bool
+check_inflated_size(const struct table *table, const struct image *image, struct fault *fault)
+{
+    struct cursor in = cursor_over(image->encoded);
+    const uint8_t *nulls = take_header(table, image, &in).nulls;
+    uint64_t total = 0;
+    for (size_t i = 0, logged = 0; i < table->column_count && !in.overrun; i++) {
+        const struct step *step = &table->plan->steps[i];
+        if ((image->present && !bit_at(image->present, i)) || bit_at(nulls, logged++))
+            continue;
+        struct bytes stored = take_field(&in, step);
+        total += step->kind == STEP_COMPRESSED ? field_inflated_size(stored) : 0;
+        if (total > (uint64_t)INFLATED_LIMIT_GB << 30)
+            return fault_set(fault, FAULT_CORRUPT, "go on from a later position",
+                             "the compressed columns of a row of %s.%s are over the limit of %d GB",
+                             table->db, table->name, INFLATED_LIMIT_GB);
+    }
+    return true;
+}
+
+/* An image that lacks some columns, has edits in place of documents, or may be compressed. */
 static bool decode_partial(const struct table *table, const struct image *image,
                            const struct value *before, struct value *values, struct arena *arena,
                            struct fault *fault)
@@ -274,6 +295,8 @@ static bool decode_partial(const struct table *table, const struct image *image,
     struct header header = take_header(table, image, &in);
     if (in.overrun)
         return fail_damaged(table, table->columns, fault);
+    if (table->plan->has_compressed && !check_inflated_size(table, image, fault))
+        return false;
     size_t logged = 0;
     size_t documents = 0;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -298,7 +321,7 @@ static bool decode_partial(const struct table *table, const struct image *image,
 
 static bool is_whole(const struct table *table, const struct image *image)
 {
-    return !image->present && !image->has_options &&
+    return !image->present && !image->has_options && !table->plan->has_compressed &&
            image->encoded.size >= (table->column_count + 7) / 8;
 }
 

@@ -123,6 +123,7 @@ bool image_prepare(struct table *table, struct fault *fault)
         step.mask = step.size < 8 ? (UINT64_C(1) << 8 * step.size) - 1 : UINT64_MAX;
         plan->steps[i] = step;
         plan->json_count += step.kind == STEP_JSON;
+        plan->has_compressed |= step.kind == STEP_COMPRESSED;
         if (step_has_length(&step)) {
             plan->strides[plan->stride_count++] = (struct stride){ plan->tail_size, step };
             plan->tail_size = 0;

@@ -45,6 +45,7 @@ struct image_plan {
     size_t stride_count;
     size_t tail_size;
     size_t json_count;
+    bool has_compressed;
 };
 
 static inline bool step_has_length(const struct step *step)

@@ -1,4 +1,7 @@
 /* Changes as SQL that makes them again. */
+#include <inttypes.h>
+#include <xxhash.h>
+
 #include "core/base/memory.h"
 #include "core/format/format.h"
 #include "core/format/printable.h"
@@ -39,8 +42,13 @@ static void add_terminated(struct buffer *out, struct bytes text)
 {
     struct buffer delimiter = { 0 };
     buffer_add_char(&delimiter, ';');
-    while (contains(text, buffer_text(&delimiter)))
+    if (contains(text, ";"))
         buffer_add_char(&delimiter, '/');
+    /* The client keeps 15 bytes of a delimiter, and no text can hold many of its own hashes. */
+    for (uint64_t seed = 0; contains(text, buffer_text(&delimiter)); seed++) {
+        delimiter.size = strlen(";/");
+        buffer_format(&delimiter, "%012" PRIx64, XXH64(text.data, text.size, seed) >> 16);
+    }
     if (delimiter.size > 1)
         buffer_format(out, "DELIMITER %s\n", buffer_text(&delimiter));
     buffer_add_bytes(out, text);

@@ -48,7 +48,7 @@ static const char *end_of_item(const char *next)
 
 void pattern_split_list(const char *text, struct text_list *items)
 {
-    while (*(text += strspn(text, ", \t\r\n"))) {
+    while (*(text += strspn(text, ", \t\r\n\f\v"))) {
         const char *end = end_of_item(text);
         size_t size = (size_t)(end - text);
         while (isspace((unsigned char)text[size - 1]))

@@ -201,7 +201,7 @@ struct logged_sql logged_sql_read(const struct query *query, bool folds_names, s
                            query->server_version < FIRST_MARIADB_WITH_EXPLICIT_DEFAULTS);
     return (struct logged_sql){
         .sql = charset_to_utf8(client, query->sql, arena),
-        .db = (const char *)arena_copy(arena, query->db).data,
+        .db = (const char *)arena_copy(arena, utf8_repair(query->db, arena)).data,
         .dialect = { .sql_mode = query->sql_mode,
                      .version = query->server_version,
                      .mariadb = query->mariadb,

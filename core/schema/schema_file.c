@@ -24,10 +24,13 @@ struct script {
     struct arena arena;
 };
 
-static struct bytes rest_of_line(struct bytes text)
+/* Up to the line's end, or to `stop` if that comes first. */
+static struct bytes rest_of_line(struct bytes text, char stop)
 {
-    const uint8_t *end = memchr(text.data, '\n', text.size);
-    return bytes_of(text.data, end ? (size_t)(end - text.data) : text.size);
+    size_t size = 0;
+    while (size < text.size && text.data[size] != '\n' && text.data[size] != stop)
+        size++;
+    return bytes_of(text.data, size);
 }
 
 static struct bytes trim(struct bytes text)
@@ -112,7 +115,7 @@ static struct bytes heading_value(struct bytes text, const char *label)
     const uint8_t *found = memmem(text.data, size, label, strlen(label));
     if (!found)
         return bytes_of_text("");
-    return trim(rest_of_line(bytes_after(text, (size_t)(found - text.data) + strlen(label))));
+    return trim(rest_of_line(bytes_after(text, (size_t)(found - text.data) + strlen(label)), '\n'));
 }
 
 /* A dump of one database has no USE, and names it only in its heading. */
@@ -138,9 +141,8 @@ static void run_script(struct script *script, struct bytes text)
         }
         /* The client's own commands end with their line. */
         const uint8_t *command = script->lexer.token.text.data;
-        struct bytes line = rest_of_line(script->lexer.rest);
-        const uint8_t *end = delimiter ? NULL : memchr(line.data, ';', line.size);
-        start = end ? end + 1 : line.data + line.size;
+        struct bytes line = rest_of_line(script->lexer.rest, delimiter ? '\n' : ';');
+        start = line.data + line.size + (line.size < script->lexer.rest.size);
         line = trim(line);
         resume_at(script, start);
         if (!delimiter) {

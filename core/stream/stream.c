@@ -291,7 +291,8 @@ static void report_lost_rows(struct stream *stream)
                     position_text(&stream->transaction.start, position));
     stream->text.size = 0;
     buffer_add_text(&stream->text, "XA COMMIT ");
-    buffer_add_bytes(&stream->text, buffer_bytes(&stream->track->group.xa_name));
+    struct bytes name = buffer_bytes(&stream->track->group.xa_name);
+    buffer_add(&stream->text, name.data, utf8_valid_size(name));
     stream->lost_statement = (struct statement){
         .kind = STATEMENT_DML,
         .verb = "XA",

@@ -104,7 +104,7 @@ def test_sql_format_makes_the_same_tables_again(case, db, rowtap):
 @both
 def test_sql_format_keeps_a_routine_whole_and_never_runs_routed_ddl(db, new_db, rowtap):
     make_orders(db)
-    db.sql("CREATE PROCEDURE p() BEGIN SELECT ';/'; SELECT 2; END")
+    db.sql(f"CREATE PROCEDURE p() BEGIN SELECT ';{'/' * 50}'; SELECT 2; END")
     script = rowtap.over("tail", db, "--format", "sql").raw
     db.sql("DROP TABLE orders; DROP PROCEDURE p")
     db.server.script(script)
@@ -325,6 +325,7 @@ def test_from_files_with_a_schema(db, rowtap, tmp_path):
 
 
 @pytest.mark.servers("mariadb")
+@pytest.mark.measures_memory
 def test_a_million_rows_take_little_memory(db, rowtap):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT) ENGINE=MyISAM")
     db.sql("INSERT INTO t SELECT seq, 0 FROM seq_1_to_1000000")

@@ -40,6 +40,7 @@ static void includes_what_the_pattern_says(void **state)
         { "shop.{a,b}_[0-3]", "shop", "b_2", true },
         { "shop.t[!0-3]", "shop", "t2", false },
         { " crm.x , shop.* ,", "shop", "t", true },
+        { "crm, \f,\vshop", "shop", "t", true },
         { "shop\\..*", "shop", "t", true },
         { "shop\\\\..*", "shop", "t", true },
         { "shop\\..*", "myshop", "t", false },
