@@ -387,3 +387,14 @@ check_PROGRAMS += tests/unit/test_expressions tests/unit/test_patterns tests/uni
 check_PROGRAMS += tests/unit/test_positions
 check_PROGRAMS += tests/unit/test_value_text
 endif
+
+# tests/fuzz: only `./dev fuzz` builds it, with clang.
+EXTRA_PROGRAMS = tests/fuzz/fuzz
+tests_fuzz_fuzz_LDADD = $(LIBCORE)
+tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer -Wl,--wrap=clock_wall_us
+tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
+tests_fuzz_fuzz_SOURCES += tests/fuzz/ddl.c
+tests_fuzz_fuzz_SOURCES += tests/fuzz/events.c
+tests_fuzz_fuzz_SOURCES += tests/fuzz/json.c
+tests_fuzz_fuzz_SOURCES += tests/fuzz/positions.c
+tests_fuzz_fuzz_SOURCES += tests/fuzz/rules.c

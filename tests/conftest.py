@@ -18,8 +18,19 @@ from support.mysql import MySQL
 from support.paths import ORACLE_PROGRAM, PROGRAM
 from support.proxy import Proxy
 from support.runner import Rowtap
+from support.sanitizers import THREADED_FILES
 
 Servers = Callable[[str], MySQL]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--sanitizer", choices=["asan", "tsan"], help="what $ROWTAP was built with")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if sanitizer := config.getoption("sanitizer"):
+        items[:] = [item for item in items if not item.get_closest_marker("measures_memory")
+                    and (sanitizer != "tsan" or THREADED_FILES.match(item.path.name))]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

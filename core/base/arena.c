@@ -2,7 +2,12 @@
 
 #include "core/base/memory.h"
 
+#ifdef ARENA_SEPARATE_BLOCKS /* so that a sanitizer sees the end and the life of each allocation   \
+                              */
+enum { FIRST_BLOCK_BYTES = 0, LARGEST_KEPT_BYTES = 0 };
+#else
 enum { FIRST_BLOCK_BYTES = 512, LARGEST_KEPT_BYTES = 256 * 1024 };
+#endif
 
 struct arena_block {
     struct arena_block *older;

@@ -31,6 +31,7 @@ def add_carts(db, first, count):
 
 
 @pytest.mark.servers("mysql", "mariadb")
+@pytest.mark.tsan
 def test_watch_pause_filter_seek_and_forward(db, rowtap, mongodb):
     db.sql(TABLES)
     console = watch(rowtap, db)

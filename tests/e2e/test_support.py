@@ -6,7 +6,6 @@ import pymysql
 import pytest
 
 from support.replay import Replay
-from support.runner import assert_no_sanitizer_report
 from support.values import Float32, assert_same_rows, parse_json
 from support.waiting import wait_until
 from support.writer import BusyWriter
@@ -55,11 +54,6 @@ def test_replay_refuses_a_gap_in_the_changes():
         Replay([insert, change("delete", {"id": 1}, before={"id": 1, "n": 2})])
     with pytest.raises(AssertionError, match="no such row"):
         Replay([insert, change("delete", {"id": 2}, before={"id": 2, "n": 1})])
-
-
-def test_a_sanitizer_report_is_a_failure():
-    with pytest.raises(AssertionError):
-        assert_no_sanitizer_report("==7==ERROR: AddressSanitizer: heap-use-after-free")
 
 
 def test_the_test_user_cannot_write(db):

@@ -109,6 +109,7 @@ def test_a_two_phase_alter_comes_once_and_only_if_it_commits(mariadb, new_db, ro
 
 
 @pytest.mark.parametrize("compression", ["OFF", "ON"])
+@pytest.mark.measures_memory
 def test_a_large_transaction_passes_in_bounded_memory(db, rowtap, compression):
     rows = 2000
     db.sql(TABLE + f"; SET binlog_transaction_compression = {compression}")

@@ -8,20 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Mapping, Optional, Union
 
+from support import sanitizers
 from support.daemon import spawn
 from support.database import Database
 from support.terminal import Terminal
 from support.values import Change, parse_json, parse_json_lines
 from support.waiting import PATIENCE_S, wait_until
 
-SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|:\d+: runtime error: ")
-INHERITED = re.compile(r"PATH|LD_LIBRARY_PATH|[A-Z]+SAN_OPTIONS|GCOV_\w+|LLVM_PROFILE_FILE")
+INHERITED = re.compile(r"PATH|LD_LIBRARY_PATH|GCOV_\w+|LLVM_PROFILE_FILE")
 
 Environment = Optional[Mapping[str, object]]
-
-
-def assert_no_sanitizer_report(errors: str) -> None:
-    assert not SANITIZER_REPORT.search(errors), f"a sanitizer found a fault:\n{errors}"
 
 
 @dataclass(repr=False)
@@ -109,7 +105,6 @@ class Process:
         except subprocess.TimeoutExpired:
             raise AssertionError(f"still running after {timeout:g} s: {self.err}") from None
         result = self._result()
-        assert_no_sanitizer_report(result.err)
         assert status in (None, result.status), f"expected status {status}, got {result}"
         return result
 
@@ -123,7 +118,6 @@ class Process:
     def close(self) -> None:
         self.popen.kill()
         self.popen.wait()
-        assert_no_sanitizer_report(self.err)
 
     def _result(self) -> Result:
         return Result(self.popen.returncode, self._out.read_bytes(), self.err)
@@ -142,6 +136,7 @@ class Rowtap:
         self.env.update(HOME=str(self.home), XDG_STATE_HOME=str(self.state.parent),
                         TZ="UTC", LANG="C.UTF-8")
         self._files = folder / f"runs-{program.parent.name}"
+        self.env.update(sanitizers.options(self._files))
         self._processes: list[Process] = []
         self._terminals: list[Terminal] = []
         self.home.mkdir(exist_ok=True)
@@ -185,12 +180,13 @@ class Rowtap:
         return self._terminals[-1]
 
     def close(self) -> None:
-        screens = [terminal.close() for terminal in self._terminals]
+        for terminal in self._terminals:
+            terminal.close()
         for process in self._processes:
             process.popen.kill()
         for process in self._processes:
             process.close()
-        assert_no_sanitizer_report("\n".join(screens))
+        sanitizers.assert_no_report(self._files)
 
     def _environment(self, changes: Environment) -> dict[str, str]:
         merged: dict[str, object] = dict(self.env)

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 
-def main(build: Path, report: Path, anything_failed: bool) -> None:
+def main(build: Path, anything_failed: bool) -> None:
     passed = failed = skipped = 0
     for verdict in build.rglob("*.trs"):
         log = verdict.with_suffix(".log").read_text(errors="replace")
@@ -13,7 +13,8 @@ def main(build: Path, report: Path, anything_failed: bool) -> None:
         passed += good
         if ":test-result: PASS" not in verdict.read_text():
             failed += max(1, log.count("[ RUN      ]") - good)
-    for test in ElementTree.parse(report).iter("testcase") if report.exists() else ():
+    reports = map(ElementTree.parse, build.glob("pytest-*.xml"))
+    for test in (test for report in reports for test in report.iter("testcase")):
         outcomes = {child.tag for child in test}
         if outcomes & {"failure", "error"}:
             failed += 1
@@ -27,4 +28,4 @@ def main(build: Path, report: Path, anything_failed: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3] != "0")
+    main(Path(sys.argv[1]), sys.argv[2] != "0")

@@ -1,0 +1,51 @@
+/* The input is two bytes of size, a binary JSON document of that size, and the edits of a partial
+ * update. */
+#include "tests/fuzz/fuzz.h"
+
+#include <stdlib.h>
+
+#include "core/base/cursor.h"
+#include "core/binlog/json_binary.h"
+#include "core/format/diff.h"
+#include "core/format/format.h"
+#include "core/schema/literal.h"
+
+static void write_update(const struct value *before, const struct value *after)
+{
+    struct styled line = { 0 };
+    diff_add_update(&line, "j", before, after, 40);
+    styled_release(&line);
+    struct buffer out = { 0 };
+    sql_add_document(&out, after);
+    buffer_release(&out);
+}
+
+static void run(struct bytes input)
+{
+    struct cursor in = cursor_over(input);
+    size_t size = cursor_uint(&in, 2);
+    struct json_origin origin = { 0 };
+    origin.document = fuzz_copy(cursor_bytes(&in, size < in.left ? size : in.left));
+    origin.edits = fuzz_copy(cursor_rest(&in));
+    struct buffer text = { 0 };
+    if (json_edits_print(&text, origin.edits))
+        fuzz_assert_json(buffer_bytes(&text));
+    text.size = 0;
+    if (json_binary_print(&text, origin.document, JSON_AS_SELECTED)) {
+        struct value before = { .kind = VALUE_JSON, .bytes = fuzz_copy(buffer_bytes(&text)) };
+        fuzz_assert_json(before.bytes);
+        if (json_edits_apply(&text, origin.edits, JSON_AS_SELECTED)) {
+            struct value after = { .kind = VALUE_JSON, .bytes = fuzz_copy(buffer_bytes(&text)) };
+            after.origin = &origin;
+            fuzz_assert_json(after.bytes);
+            write_update(&before, &after);
+            free((void *)after.bytes.data);
+        }
+        free((void *)before.bytes.data);
+    }
+    buffer_release(&text);
+    free((void *)origin.document.data);
+    free((void *)origin.edits.data);
+}
+
+const struct fuzz_target json_target = { .name = "json", .run = run };
