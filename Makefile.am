@@ -102,6 +102,7 @@ libcore_a_SOURCES += core/source/dump_reader.c
 libcore_a_SOURCES += core/source/file_reader.c
 libcore_a_SOURCES += core/source/log.c core/source/log.h
 libcore_a_SOURCES += core/source/log_files.c core/source/log_files.h
+libcore_a_SOURCES += core/source/read_ahead.c
 libcore_a_SOURCES += core/source/reader.c core/source/reader.h
 libcore_a_SOURCES += core/source/scan.c
 libcore_a_SOURCES += core/source/server.c core/source/server.h

@@ -19,6 +19,8 @@ struct position {
 struct position position_at(const char *file, uint64_t offset);
 /* Log order, like strcmp. */
 int position_compare(const struct position *left, const struct position *right);
+/* The offset from which the position, within its file, has reached `end`. */
+uint64_t position_end_within(const struct position *position, const struct position *end);
 int position_compare_files(const char *left, const char *right);
 /* The number that ends the file's name, or 0. */
 uint64_t position_file_number(const struct position *position);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 
 #include "core/base/memory.h"
 #include "core/source/connection.h"
@@ -135,6 +136,11 @@ static enum reader_result dump_next(struct reader *reader, bool unfinished, stru
         dump->said_idle = false;
         return READER_EVENT;
     }
+}
+
+void dump_reader_interrupt(struct reader *reader)
+{
+    shutdown(((struct dump *)reader)->server->socket, SHUT_RDWR);
 }
 
 static void dump_close(struct reader *reader)

@@ -2,11 +2,18 @@
 
 #include <inttypes.h>
 
+enum { BACKLOG_BYTES = 1024 * 1024 }; /* less is not worth a thread */
+
 struct reader *reader_open(struct log *log, const struct position *from, enum reader_mode mode,
                            struct fault *fault)
 {
-    return log->server ? dump_reader_open(log, from, mode, fault)
-                       : file_reader_open(log, from, fault);
+    if (!log->server)
+        return file_reader_open(log, from, fault);
+    struct reader *dump = dump_reader_open(log, from, mode, fault);
+    struct position end = log_end(log);
+    return dump && mode == READER_FOLLOW && log_bytes_between(log, from, &end) > BACKLOG_BYTES
+               ? read_ahead_start(dump, log)
+               : dump;
 }
 
 void reader_close(struct reader *reader)

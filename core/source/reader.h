@@ -36,6 +36,10 @@ bool reader_locate(const struct reader *reader, uint64_t offset, struct fault *f
 
 struct reader *dump_reader_open(struct log *log, const struct position *from, enum reader_mode mode,
                                 struct fault *fault);
+/* From any thread: makes the dump's present or next read fail. */
+void dump_reader_interrupt(struct reader *reader);
+/* Takes over a dump, and reads it ahead of its user as far as the log's listed end. */
+struct reader *read_ahead_start(struct reader *dump, const struct log *log);
 struct reader *file_reader_open(struct log *log, const struct position *from, struct fault *fault);
 /* Makes the rotate event's target a position, or fails. */
 bool reader_rotate_target(const struct event *event, struct position *target, struct fault *fault);

@@ -47,7 +47,8 @@ bool log_scan_statements(struct log *log, const struct position *from, const str
     uint64_t done = 0;
     uint64_t reported = 0;
     bool ok = true;
-    while (ok && !scan.stopped && position_compare(&scan.reader->position, until) < 0) {
+    uint64_t end = position_end_within(from, until);
+    while (ok && !scan.stopped && scan.reader->position.offset < end) {
         struct event event;
         enum reader_result result = scan.reader->next(scan.reader, false, &event, fault);
         if (result == READER_END)
@@ -58,6 +59,8 @@ bool log_scan_statements(struct log *log, const struct position *from, const str
         }
         if (result != READER_EVENT)
             continue;
+        if (event.type == EVENT_FORMAT)
+            end = position_end_within(&scan.reader->position, until);
         ok = look_at(&scan, &event, fault) || reader_locate(scan.reader, event.offset, fault);
         done += event.size;
         if (done - reported >= PROGRESS_STEP_BYTES && done < total)

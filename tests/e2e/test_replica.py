@@ -201,3 +201,22 @@ def test_a_missing_privilege_prints_a_grant_that_works(server, rowtap, held, lac
     assert f"lacks the {lacking} privilege" in error
     server.sql("SET sql_log_bin = 0;" + error[error.index("GRANT "):].split(";")[0])
     rowtap("tail", url, "--until", "now")
+
+
+@pytest.mark.servers("mysql", "mariadb")
+def test_a_backlog_is_read_ahead_across_files_large_events_and_a_cut(db, rowtap, proxy):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, note MEDIUMTEXT)")
+    fill(db, 0, 3000)
+    fill(db, 3000, 3, size=600_000)
+    db.server.rotate()
+    fill(db, 4000, 3000)
+    link = proxy(db.server.port)
+    link.cut_after(4_000_000)
+    process = follow(rowtap, db, url=link.route(db.url))
+    process.wait_for_changes(6004)
+    db.sql("INSERT INTO t VALUES (9000, 'live')")
+    assert_catches_up(process, rowtap, db)
+    assert "reconnected" in process.err
+    from_files = rowtap("tail", *db.server.binlog_files()[-2:], "--from", db.start,
+                        "--include", db.name).changes
+    assert identities(process.changes) == identities(from_files)
