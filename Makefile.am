@@ -217,6 +217,7 @@ libcore_a_SOURCES += core/forward/verify_tally.c core/forward/verify_tally.h
 libcore_a_SOURCES += core/forward/visibility.c core/forward/visibility.h
 
 # sinks
+rowtap_SOURCES += sinks/escape.c sinks/escape.h
 rowtap_SOURCES += sinks/sinks.c sinks/sinks.h
 rowtap_SOURCES += sinks/template.c sinks/template.h
 if HAVE_CURL

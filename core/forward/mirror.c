@@ -5,8 +5,6 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
-#define VERSIONS_AFTER_A_CHECKPOINT (60 * SECOND_US)
-
 static void mirror_close(struct delivery *delivery)
 {
     struct mirror *mirror = (struct mirror *)delivery;
@@ -72,9 +70,6 @@ static struct delivery *mirror_open(struct session *session, json_t *saved, stru
     mirror->plans.free_entry = mirror_free_plan;
     mirror->saved_sweep = json_incref(json_object_get(saved, "sweep"));
     mirror->version = (uint64_t)json_integer_value(json_object_get(saved, "version"));
-    /* The clock has gone back, so it cannot be trusted to pass what followed the checkpoint. */
-    if (mirror->version > (uint64_t)clock_wall_us())
-        mirror->version += VERSIONS_AFTER_A_CHECKPOINT;
     links_load(&mirror->links, json_object_get(saved, "links"));
     if (!meet_source(mirror, fault) || !choose_to_copy(mirror, saved, fault) ||
         !mirror_load_tables(mirror, json_object_get(saved, "tables"), fault)) {

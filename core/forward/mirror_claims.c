@@ -1,7 +1,7 @@
 #include "core/base/memory.h"
 #include "core/forward/mirror.h"
 
-#define MARK_LAYOUT "{si ss ss ss ss sI sI}"
+#define MARK_LAYOUT "{si ss ss ss ss sI}"
 
 enum { MARK_VERSION = 1 };
 
@@ -10,7 +10,6 @@ struct mark {
     const char *forward;
     const char *source; /* the server's identity; empty for files */
     struct position position;
-    uint64_t row_version;
 };
 
 static bool read_mark(json_t *saved, struct mark *mark)
@@ -18,14 +17,12 @@ static bool read_mark(json_t *saved, struct mark *mark)
     int version = 0;
     const char *file = NULL;
     json_int_t offset = 0;
-    json_int_t row_version = 0;
     if (json_unpack(saved, MARK_LAYOUT, "version", &version, "series", &mark->series, "forward",
-                    &mark->forward, "source", &mark->source, "file", &file, "offset", &offset,
-                    "row_version", &row_version) != 0 ||
+                    &mark->forward, "source", &mark->source, "file", &file, "offset",
+                    &offset) != 0 ||
         version != MARK_VERSION)
         return false;
     mark->position = position_at(file, (uint64_t)offset);
-    mark->row_version = (uint64_t)row_version;
     return true;
 }
 
@@ -41,10 +38,9 @@ bool mirror_write_marks(struct mirror *mirror, struct fault *fault)
         table->marked |= table->needs_mark;
         table->needs_mark = false;
     }
-    json_t *mark =
-        json_pack(MARK_LAYOUT, "version", MARK_VERSION, "series", options->series, "forward",
-                  options->name, "source", mirror->identity, "file", mirror->newest.file, "offset",
-                  (json_int_t)mirror->newest.offset, "row_version", (json_int_t)mirror->version);
+    json_t *mark = json_pack(MARK_LAYOUT, "version", MARK_VERSION, "series", options->series,
+                             "forward", options->name, "source", mirror->identity, "file",
+                             mirror->newest.file, "offset", (json_int_t)mirror->newest.offset);
     bool ok = count == 0 || mirror->calls->mark(mirror->sink, targets, count, mark, fault);
     json_decref(mark);
     free(targets);
@@ -104,8 +100,8 @@ static bool judge_holding(struct mirror *mirror, struct mirrored *table,
     table->has_staging = holding->staged;
     struct mark mark = { 0 };
     bool has_mark = holding->mark && read_mark(holding->mark, &mark);
-    if (has_mark && mark.row_version >= mirror->version)
-        mirror->version = mark.row_version + 1;
+    if (holding->version > mirror->version)
+        mirror->version = holding->version;
     if ((table->marked && !has_mark) || (table->target.staged && !holding->staged))
         mirror_mark_waiting(mirror, table, "the destination no longer has it");
     table->marked &= has_mark;

@@ -1,14 +1,16 @@
+#include <sys/param.h>
+
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/forward/cascade.h"
 
 enum { QUEUE_LIMIT_BYTES = 8 << 20 };
 
-/* Versions keep up with the clock, so that they compare with those of a repair. */
+/* Versions keep up with the clock, so that they pass those of a write that is still on its way. */
 uint64_t mirror_next_version(struct mirror *mirror)
 {
     uint64_t now_us = (uint64_t)clock_wall_us();
-    mirror->version = now_us > mirror->version ? now_us : mirror->version + 1;
+    mirror->version = MAX(now_us, mirror->version + MIRROR_VERSION_STEP);
     return mirror->version;
 }
 

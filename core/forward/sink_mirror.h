@@ -32,6 +32,9 @@ enum write_kind {
 };
 
 enum { DIGEST_SIZE = 16 };
+/* A forward's versions are at least this far apart. A repair takes the next number after the
+ * highest in the place, so that it beats what it saw there and loses to what comes later. */
+enum { MIRROR_VERSION_STEP = 1000 };
 
 struct write {
     enum write_kind kind;
@@ -50,6 +53,8 @@ struct holding {
     bool empty;   /* none of this source's rows */
     bool foreign; /* the place has rows, and rowtap did not make or adopt it */
     bool staged;  /* a staging area is there */
+    /* The highest that any row there has, if the destination keeps versions. */
+    uint64_t version;
     json_t *mark; /* as last given to `mark`, as a new reference; NULL if none, or if the place has
                      since been dropped */
 };
@@ -64,7 +69,8 @@ struct unlink {
 };
 
 struct sink_mirror {
-    /* Changes nothing. Comes first for each target. `*holding` starts zeroed. */
+    /* Changes nothing. Comes first for each target, and may come again. `*holding` starts zeroed.
+     */
     bool (*inspect)(struct sink *sink, struct target *target, struct holding *holding,
                     struct fault *fault);
     /* Makes the place if it is not there, fit for `table`, and records that it is rowtap's. Comes
@@ -75,8 +81,8 @@ struct sink_mirror {
     bool (*mark)(struct sink *sink, struct target *const *targets, size_t count, json_t *mark,
                  struct fault *fault);
     /* No key comes twice in a call, so order is free. Readers should see the rows without waiting
-     * for a flush. `version` is higher than in any earlier call for this target, through restarts,
-     * failovers and copies. */
+     * for a flush, unless small writes harm the destination. `version` is higher than in any
+     * earlier call for this target, through restarts, failovers and copies. */
     bool (*write)(struct sink *sink, struct target *target, const struct write *writes,
                   size_t count, uint64_t version, struct fault *fault);
     /* Removes the source's rows, and its staging area if any. With `drop`, also the place itself

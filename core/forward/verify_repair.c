@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "core/base/clock.h"
-
 enum {
     MOST_MISMATCHES = 200000,
     MOST_HANDLE_BYTES = 16 << 20,
@@ -41,7 +39,7 @@ static bool send_writes(struct repair *repair, struct fault *fault)
     size_t count = repair->writes.size / sizeof(struct write);
     bool done = !count || verifier->mirror->write(verifier->sink, &comparison->target,
                                                   (const void *)repair->writes.data, count,
-                                                  (uint64_t)clock_wall_us(), fault);
+                                                  repair->version, fault);
     repair->writes.size = 0;
     arena_release(&repair->write_arena);
     return done;
@@ -74,6 +72,18 @@ static bool write_if_wanted(void *context, const struct value *values,
     return arena->held_bytes < WRITE_BYTES || send_writes(repair, fault);
 }
 
+/* Whatever the forward has written by now, it read from MySQL before the repair will. */
+static bool choose_version(struct repair *repair, struct fault *fault)
+{
+    struct verifier *verifier = repair->comparison->verifier;
+    struct holding holding = { 0 };
+    bool done =
+        verifier->mirror->inspect(verifier->sink, &repair->comparison->target, &holding, fault);
+    json_decref(holding.mark);
+    repair->version = holding.version + 1;
+    return done;
+}
+
 bool repair_apply(struct repair *repair, struct fault *fault)
 {
     struct comparison *comparison = repair->comparison;
@@ -86,15 +96,16 @@ bool repair_apply(struct repair *repair, struct fault *fault)
                          target->name);
     size_t handle_count = repair->handles.size / sizeof(struct bytes);
     json_t *state = NULL;
-    bool done = (!comparison->shaped ||
-                 verifier->mirror->prepare(sink, target, comparison->shaped, fault)) &&
-                (!handle_count ||
-                 verifier->reader->remove(sink, target, (const void *)repair->handles.data,
-                                          handle_count, (uint64_t)clock_wall_us(), fault)) &&
-                (!repair->wanted.count ||
-                 (comparison_read_source(comparison, write_if_wanted, repair, fault) &&
-                  send_writes(repair, fault))) &&
-                sink->type->flush(sink, &state, fault);
+    bool done =
+        choose_version(repair, fault) &&
+        (!comparison->shaped ||
+         verifier->mirror->prepare(sink, target, comparison->shaped, fault)) &&
+        (!handle_count || verifier->reader->remove(sink, target, (const void *)repair->handles.data,
+                                                   handle_count, repair->version, fault)) &&
+        (!repair->wanted.count ||
+         (comparison_read_source(comparison, write_if_wanted, repair, fault) &&
+          send_writes(repair, fault))) &&
+        sink->type->flush(sink, &state, fault);
     json_decref(state);
     return done;
 }

@@ -74,6 +74,7 @@ bool pulse_await_delivery(struct comparison *comparison, struct fault *fault);
 /* Mends a bounded number of mismatches. Zero it and set `comparison`. */
 struct repair {
     struct comparison *comparison;
+    uint64_t version;
     struct map wanted;     /* rows to write, by identity */
     struct buffer handles; /* struct bytes, to remove */
     struct buffer writes;  /* struct write */

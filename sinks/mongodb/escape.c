@@ -1,49 +1,20 @@
 #include "sinks/mongodb/escape.h"
 
-#include <ctype.h>
-#include <inttypes.h>
 #include <strings.h>
-#include <xxhash.h>
 
 #include "core/base/memory.h"
+#include "sinks/escape.h"
 
 enum {
     MAX_DATABASE_BYTES = 63,
     MAX_NAMESPACE_BYTES = 235, /* the limit for a sharded collection */
-    HASH_SUFFIX_BYTES = 18,
 };
-
-static bool looks_escaped(const char *at)
-{
-    return at[0] == '%' &&
-           (at[1] == '~' || (isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])));
-}
-
-static void add_byte(struct buffer *out, const char *at, bool special)
-{
-    if (special || looks_escaped(at))
-        buffer_format(out, "%%%02X", (unsigned char)*at);
-    else
-        buffer_add_char(out, *at);
-}
-
-/* Cuts the name that begins at `start`, between characters, and ends it with "%~" and a hash. */
-static void shorten(struct buffer *out, size_t start, size_t limit)
-{
-    if (out->size - start <= limit)
-        return;
-    uint64_t hash = XXH3_64bits(out->data + start, out->size - start);
-    out->size = start + limit - HASH_SUFFIX_BYTES;
-    while ((out->data[out->size] & 0xC0) == 0x80)
-        out->size--;
-    buffer_format(out, "%%~%016" PRIx64, hash);
-}
 
 void escape_field(struct buffer *out, const char *column)
 {
     bool reserved = column[0] == '$' || strcmp(column, "_id") == 0 || strcmp(column, "_exact") == 0;
     for (const char *at = column; *at; at++)
-        add_byte(out, at, *at == '.' || (reserved && at == column));
+        escape_add_byte(out, at, *at == '.' || (reserved && at == column));
 }
 
 void escape_database(struct buffer *out, const char *db, bool contested)
@@ -56,12 +27,12 @@ void escape_database(struct buffer *out, const char *db, bool contested)
     for (const char *at = db; *at; at++) {
         bool capital = *at >= 'A' && *at <= 'Z';
         bool letter = capital || (*at >= 'a' && *at <= 'z');
-        add_byte(out, at,
-                 strchr("/\\. \"$*<>:|?", *at) ||
-                     (contested && (capital || (letter && first_letter))));
+        escape_add_byte(out, at,
+                        strchr("/\\. \"$*<>:|?", *at) ||
+                            (contested && (capital || (letter && first_letter))));
         first_letter &= !letter;
     }
-    shorten(out, start, MAX_DATABASE_BYTES);
+    escape_shorten(out, start, MAX_DATABASE_BYTES);
 }
 
 static bool is_special_dot(const char *table, const char *dot)
@@ -76,14 +47,14 @@ void escape_collection(struct buffer *out, const char *database, const char *tab
 {
     size_t start = out->size;
     for (const char *at = table; *at; at++)
-        add_byte(out, at, *at == '$' || (*at == '.' && is_special_dot(table, at)));
-    shorten(out, start, MAX_NAMESPACE_BYTES - strlen(database) - 1);
+        escape_add_byte(out, at, *at == '$' || (*at == '.' && is_special_dot(table, at)));
+    escape_shorten(out, start, MAX_NAMESPACE_BYTES - strlen(database) - 1);
 }
 
 void escape_qualified(struct buffer *out, const char *db, const char *table)
 {
     for (const char *at = db; *at; at++)
-        add_byte(out, at, *at == '.');
+        escape_add_byte(out, at, *at == '.');
     buffer_add_char(out, '.');
     buffer_add_text(out, table);
 }
