@@ -47,6 +47,16 @@ bool value_equal(const struct value *left, const struct value *right)
     }
 }
 
+bool value_hides_member(const struct value *value)
+{
+    if (value->kind != VALUE_SET)
+        return value->kind == VALUE_ENUM && value->natural == 0;
+    int shown = value->bytes.size > 0;
+    for (size_t i = 0; i < value->bytes.size; i++)
+        shown += value->bytes.data[i] == ',';
+    return shown < __builtin_popcountll(value->natural);
+}
+
 struct value value_copy(const struct value *value, struct arena *arena)
 {
     struct value copy = *value;

@@ -79,5 +79,8 @@ static inline uint64_t value_unsigned_reading(const struct value *value)
 
 /* The same stored value: bit for bit, not by collation. */
 bool value_equal(const struct value *left, const struct value *right);
+/* Whether other stored values of an ENUM or a SET can have the same text: the invalid value, and a
+ * set whose empty label does not show. */
+bool value_hides_member(const struct value *value);
 /* A copy whose bytes are in `arena`. */
 struct value value_copy(const struct value *value, struct arena *arena);

@@ -37,10 +37,12 @@ static void add_moment(struct buffer *out, const struct moment *at)
 /* Digests are stored, so this spelling is the same on every machine and must not change. */
 static void add_identity(struct buffer *out, const struct value *value)
 {
-    /* Two stored values can read the same: ambiguous text, and an ENUM's invalid value and ''. */
+    /* Two stored values can read the same: ambiguous text, and some of an ENUM or a SET. */
     bool ambiguous = value->kind == VALUE_TEXT && value->stored;
-    bool invalid = value->kind == VALUE_ENUM && value->natural == 0;
-    buffer_add_char(out, (char)((value->kind > VALUE_NULL) + (ambiguous || invalid)));
+    bool hides = value_hides_member(value);
+    buffer_add_char(out, (char)((value->kind > VALUE_NULL) + (ambiguous || hides)));
+    if (hides)
+        add_number(out, value->natural);
     uint32_t single = 0;
     switch (value->kind) {
     case VALUE_ABSENT:

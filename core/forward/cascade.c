@@ -154,11 +154,12 @@ static bool key_may_have_changed(const struct branch *branch, const struct row *
 
 /* Only integers are sure to compare in the destination as they do in MySQL. */
 static bool can_match(const struct mirror *mirror, const struct branch *branch,
-                      const struct row *row)
+                      const struct row *row, bool set_null)
 {
     const struct link *link = branch->link;
     if (!mirror->calls->unlink || link->trust != LINK_SURE || !branch->child->plain ||
-        !branch->child->keyed || link->key.column_count > MOST_KEY_COLUMNS)
+        !branch->child->keyed || link->key.column_count > MOST_KEY_COLUMNS ||
+        (set_null && link->child_computes))
         return false;
     for (size_t i = 0; i < link->key.column_count; i++) {
         if (branch->columns[i] < 0)
@@ -180,6 +181,21 @@ static bool is_for(const struct orphans *orphans, const struct foreign_key *key,
     return true;
 }
 
+/* A row whose column one key has set to NULL is out of the reach of another over that column. */
+static bool must_come_after(const struct orphans *orphans, const struct foreign_key *key,
+                            bool set_null)
+{
+    for (; orphans; orphans = orphans->next) {
+        if (is_for(orphans, key, set_null) || (!orphans->set_null && !set_null))
+            continue;
+        for (size_t i = 0; i < orphans->columns.count; i++)
+            for (size_t j = 0; j < key->column_count; j++)
+                if (strcmp(orphans->columns.items[i], key->columns[j]) == 0)
+                    return true;
+    }
+    return false;
+}
+
 static struct orphans *find_orphans(struct mirrored *child, const struct foreign_key *key,
                                     bool set_null)
 {
@@ -199,7 +215,9 @@ static bool add_orphans(struct mirror *mirror, const struct branch *branch, cons
                         bool set_null, struct fault *fault)
 {
     const struct foreign_key *key = &branch->link->key;
-    if (!mirror_mark_delicate(mirror, branch->child, fault))
+    if ((must_come_after(branch->child->orphans, key, set_null) &&
+         !mirror_send(mirror, true, fault)) ||
+        !mirror_mark_delicate(mirror, branch->child, fault))
         return false;
     struct orphans *orphans = find_orphans(branch->child, key, set_null);
     uint64_t numbers[MOST_KEY_COLUMNS];
@@ -242,7 +260,7 @@ static bool apply_branch(struct mirror *mirror, const struct branch *branch, con
     if (!child || child->gone || child->phase == PHASE_WAITING)
         return true;
     bool set_null = action == FOREIGN_SET_NULL;
-    if ((deleted || set_null) && can_match(mirror, branch, row))
+    if ((deleted || set_null) && can_match(mirror, branch, row, set_null))
         return add_orphans(mirror, branch, row, set_null, fault);
     mark_reached(mirror, child);
     return true;

@@ -1,9 +1,6 @@
 #include "core/forward/copier.h"
 
-#include <stdlib.h>
-
 #include "core/base/clock.h"
-#include "core/schema/literal.h"
 #include "core/source/catalog.h"
 #include "core/source/copy.h"
 
@@ -101,26 +98,11 @@ bool copier_list(struct copier *copier, bool with_rows,
            catalog_list_tables(copier->server, with_rows, visit_selected, &listing, fault);
 }
 
-static bool ask_about_table(struct server *server, const char *what, const char *db,
-                            const char *name, uint64_t *number, struct fault *fault)
-{
-    struct buffer sql = { 0 };
-    buffer_format(&sql, "SELECT %s FROM information_schema.tables WHERE table_schema = ", what);
-    sql_add_string(&sql, bytes_of_text(db));
-    buffer_add_text(&sql, " AND table_name = ");
-    sql_add_string(&sql, bytes_of_text(name));
-    char text[SERVER_TEXT_SIZE] = "";
-    bool ok = server_query_text(server, buffer_text(&sql), text, sizeof text, fault);
-    *number = strtoull(text, NULL, 10);
-    buffer_release(&sql);
-    return ok;
-}
-
 bool copier_estimate(struct copier *copier, const char *db, const char *name, uint64_t *rows,
                      struct fault *fault)
 {
     return copier_server(copier, fault) &&
-           ask_about_table(copier->server, "table_rows", db, name, rows, fault);
+           catalog_ask_about_table(copier->server, "table_rows", db, name, rows, fault);
 }
 
 static bool choose_locking(struct copier *copier, const char **locking, struct fault *fault)
@@ -274,8 +256,8 @@ static enum sweep_result sweep_whole(struct copier *copier, struct reading *read
     struct position needed = session_reached(copier->session);
     uint64_t has_snapshots = 0;
     reading->sweep->proven = false;
-    if (!ask_about_table(copier->server, "engine = 'InnoDB'", table->db, table->name,
-                         &has_snapshots, fault) ||
+    if (!catalog_ask_about_table(copier->server, "engine = 'InnoDB'", table->db, table->name,
+                                 &has_snapshots, fault) ||
         !visibility_snapshot(copier->server, table, &needed, window, &reading->sweep->proven,
                              fault))
         return SWEEP_FAILED;

@@ -31,6 +31,14 @@ bool links_have_parent(const struct links *links, const char *db, const char *na
     return false;
 }
 
+bool links_guess_parent(const struct links *links, const char *db, const char *name)
+{
+    for (size_t i = 0; i < links->count; i++)
+        if (links->items[i]->trust == LINK_TODAYS && link_has_parent(links->items[i], db, name))
+            return true;
+    return false;
+}
+
 bool links_have_child(const struct links *links, const char *db, const char *name)
 {
     for (size_t i = 0; i < links->count; i++)
@@ -62,7 +70,7 @@ static bool is_same_key(const struct link *link, const struct foreign_key *key)
 }
 
 static void add_link(struct links *links, const char *db, const char *name,
-                     const struct foreign_key *key, enum link_trust trust)
+                     const struct foreign_key *key, enum link_trust trust, bool child_computes)
 {
     if (!link_cascades(key))
         return;
@@ -71,6 +79,7 @@ static void add_link(struct links *links, const char *db, const char *name,
         struct link *link = links->items[i];
         if (link_has_child(link, db, name) && is_same_key(link, key)) {
             link->trust = trust > link->trust ? trust : link->trust;
+            link->child_computes |= child_computes;
             return;
         }
     }
@@ -78,6 +87,7 @@ static void add_link(struct links *links, const char *db, const char *name,
     link->db = arena_text(&link->arena, db);
     link->name = arena_text(&link->arena, name);
     link->trust = trust;
+    link->child_computes = child_computes;
     link->key = *key;
     link->key.parent_db = arena_text(&link->arena, key->parent_db);
     link->key.parent_name = arena_text(&link->arena, key->parent_name);
@@ -86,6 +96,26 @@ static void add_link(struct links *links, const char *db, const char *name,
     links->items = memory_resize(links->items, links->count + 1, sizeof(struct link *));
     links->items[links->count++] = link;
     links->edition++;
+}
+
+static void add_links(struct links *links, const char *db, const char *name,
+                      const struct table *table, enum link_trust trust)
+{
+    bool computes = false;
+    for (size_t i = 0; i < table->column_count; i++)
+        computes |= table->columns[i].generated && !table->columns[i].hidden;
+    for (size_t i = 0; i < table->foreign_key_count; i++)
+        add_link(links, db, name, &table->foreign_keys[i], trust, computes);
+}
+
+static void doubt_links_of(struct links *links, const char *db, const char *name)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        if (link_has_child(links->items[i], db, name)) {
+            links->items[i]->trust = LINK_DOUBTED;
+            links->has_unsure = true;
+        }
+    }
 }
 
 static void remove_link(struct links *links, size_t index)
@@ -120,8 +150,7 @@ static void define_as(struct links *links, const char *db, const char *name,
                       const struct table *table)
 {
     remove_links_of(links, db, name);
-    for (size_t i = 0; i < table->foreign_key_count; i++)
-        add_link(links, db, name, &table->foreign_keys[i], LINK_SURE);
+    add_links(links, db, name, table, LINK_SURE);
     note_table(links, db, name, defined);
 }
 
@@ -131,7 +160,7 @@ void links_define(struct links *links, const struct table *table)
 }
 
 static bool read_catalog(struct links *links, struct copier *copier, const char *db,
-                         const char *name, struct fault *fault)
+                         const char *name, bool is_defined, struct fault *fault)
 {
     struct table *table = NULL;
     if (!copier_define(copier, db, name, &table, fault)) {
@@ -141,9 +170,11 @@ static bool read_catalog(struct links *links, struct copier *copier, const char 
             *fault = (struct fault){ 0 };
         return denied;
     }
-    size_t count = table ? table->foreign_key_count : 0;
-    for (size_t i = 0; i < count; i++)
-        add_link(links, db, name, &table->foreign_keys[i], LINK_TODAYS);
+    if (table && !is_defined)
+        add_links(links, db, name, table, LINK_TODAYS);
+    /* An engine such as MyISAM takes a statement's foreign keys and ignores them. */
+    if (table && is_defined && table->foreign_key_count == 0)
+        doubt_links_of(links, db, name);
     table_release(table);
     return !links->has_unsure || copier_log_end(copier, &links->today, fault);
 }
@@ -154,7 +185,8 @@ bool links_trace(struct links *links, struct copier *copier, const char *db, con
     const char *known = note_table(links, db, name, traced);
     if (known == traced)
         return true;
-    if (!known && !read_catalog(links, copier, db, name, fault))
+    if ((!known || links_have_child(links, db, name)) &&
+        !read_catalog(links, copier, db, name, known != NULL, fault))
         return false;
     for (size_t i = 0; i < links->count; i++) {
         const struct link *link = links->items[i];
@@ -197,18 +229,14 @@ static void rename_parent_columns(struct link *link, const struct effect *effect
 
 static void alter_table(struct links *links, const struct effect *effect)
 {
-    for (size_t i = 0; i < links->count; i++) {
-        struct link *link = links->items[i];
-        if (effect->origins && link_has_parent(link, effect->db, effect->name))
-            rename_parent_columns(link, effect);
-        if (!effect->after && link_has_child(link, effect->db, effect->name)) {
-            link->trust = LINK_DOUBTED;
-            links->has_unsure = true;
-        }
-    }
+    for (size_t i = 0; effect->origins && i < links->count; i++)
+        if (link_has_parent(links->items[i], effect->db, effect->name))
+            rename_parent_columns(links->items[i], effect);
     note_table(links, effect->db, effect->name, NULL);
     if (effect->after)
         define_as(links, effect->db, effect->name, effect->after);
+    else
+        doubt_links_of(links, effect->db, effect->name);
 }
 
 void links_follow(struct links *links, const struct effect *effect)
@@ -259,7 +287,7 @@ static json_t *save_names(const char *const *names, size_t count)
     return array;
 }
 
-#define LINK_LAYOUT "{s[sso] s[sso] si si sb}"
+#define LINK_LAYOUT "{s[sso] s[sso] si si sb sb}"
 
 json_t *links_save(const struct links *links)
 {
@@ -267,12 +295,12 @@ json_t *links_save(const struct links *links)
     for (size_t i = 0; i < links->count; i++) {
         const struct link *link = links->items[i];
         const struct foreign_key *key = &link->key;
-        json_array_append_new(saved, json_pack(LINK_LAYOUT, "child", link->db, link->name,
-                                               save_names(key->columns, key->column_count),
-                                               "parent", key->parent_db, key->parent_name,
-                                               save_names(key->parent_columns, key->column_count),
-                                               "on_delete", key->on_delete, "on_update",
-                                               key->on_update, "sure", link->trust == LINK_SURE));
+        json_array_append_new(
+            saved, json_pack(LINK_LAYOUT, "child", link->db, link->name,
+                             save_names(key->columns, key->column_count), "parent", key->parent_db,
+                             key->parent_name, save_names(key->parent_columns, key->column_count),
+                             "on_delete", key->on_delete, "on_update", key->on_update, "sure",
+                             link->trust == LINK_SURE, "computes", link->child_computes));
     }
     return saved;
 }
@@ -297,16 +325,18 @@ void links_load(struct links *links, json_t *saved)
         int on_delete = 0;
         int on_update = 0;
         int sure = 0;
+        int computes = 0;
         if (json_unpack(json_array_get(saved, i), LINK_LAYOUT, "child", &db, &name, &columns,
                         "parent", &key.parent_db, &key.parent_name, &parent_columns, "on_delete",
-                        &on_delete, "on_update", &on_update, "sure", &sure) != 0)
+                        &on_delete, "on_update", &on_update, "sure", &sure, "computes",
+                        &computes) != 0)
             continue;
         key.columns = load_names(columns, &arena);
         key.parent_columns = load_names(parent_columns, &arena);
         key.column_count = json_array_size(columns);
         key.on_delete = (enum foreign_action)on_delete;
         key.on_update = (enum foreign_action)on_update;
-        add_link(links, db, name, &key, sure ? LINK_SURE : LINK_DOUBTED);
+        add_link(links, db, name, &key, sure ? LINK_SURE : LINK_DOUBTED, computes);
     }
     arena_release(&arena);
 }

@@ -14,6 +14,7 @@ struct link {
     const char *db; /* the child's */
     const char *name;
     enum link_trust trust;
+    bool child_computes; /* it has generated columns, which may follow the key's */
     struct arena arena;
 };
 
@@ -27,7 +28,8 @@ struct links {
     uint64_t edition; /* rises with each change */
 };
 
-/* Reads the catalog for this table and its ancestors, unless that has been done. */
+/* Reads the catalog for this table and its ancestors, unless that has been done since their last
+ * DDL. */
 bool links_trace(struct links *links, struct copier *copier, const char *db, const char *name,
                  struct fault *fault);
 /* The table has exactly these foreign keys. */
@@ -36,6 +38,8 @@ void links_define(struct links *links, const struct table *table);
 void links_follow(struct links *links, const struct effect *effect);
 /* The stream has reached `today`. */
 void links_confirm(struct links *links);
+/* Whether only the catalog has named this parent, which may have had another name until now. */
+bool links_guess_parent(const struct links *links, const char *db, const char *name);
 bool links_have_parent(const struct links *links, const char *db, const char *name);
 bool links_have_child(const struct links *links, const char *db, const char *name);
 bool link_cascades(const struct foreign_key *key);

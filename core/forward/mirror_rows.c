@@ -52,12 +52,20 @@ static void forget_outdated_plans(struct mirror *mirror)
     mirror->planned_links_edition = mirror->links.edition;
 }
 
+/* MariaDB logs each new state of a sequence as an insert. The catalog lists none as a table. */
+static bool is_sequence(struct mirror *mirror, const struct table *definition)
+{
+    return definition->mariadb &&
+           strcmp(definition->columns[0].name, "next_not_cached_value") == 0 &&
+           !mirror_find(mirror, definition->db, definition->name);
+}
+
 static struct plan *make_plan(struct mirror *mirror, struct table *definition, struct fault *fault)
 {
     struct session *session = mirror->base.session;
     struct plan *plan = memory_new(1, sizeof *plan);
     if (rules_judge_table(session->rules, definition->db, definition->name).passes &&
-        !plan_selected(mirror, definition, plan, fault)) {
+        !is_sequence(mirror, definition) && !plan_selected(mirror, definition, plan, fault)) {
         free(plan);
         return NULL;
     }
@@ -81,6 +89,14 @@ static bool is_complete(const struct table *table, const struct value *values)
     return true;
 }
 
+/* MariaDB does not log the new value of a virtual column in a partial image. */
+static bool may_have_changed_unlogged(const struct row *row, size_t column)
+{
+    const struct column *declared = &row->table->columns[column];
+    return row->table->mariadb && declared->generated && !declared->hidden &&
+           row->after[column].kind == VALUE_ABSENT;
+}
+
 /* What an update did not log afterwards is as it was before, if that was logged. */
 static void fill_after(struct mirror *mirror, struct row *row)
 {
@@ -88,7 +104,8 @@ static void fill_after(struct mirror *mirror, struct row *row)
     mirror->merged.size = 0;
     struct value *merged = (struct value *)buffer_reserve(&mirror->merged, count * sizeof *merged);
     for (size_t i = 0; i < count; i++)
-        merged[i] = row->after[i].edited ? row->after[i] : *row_value(row, i);
+        merged[i] = row->after[i].edited || may_have_changed_unlogged(row, i) ? row->after[i]
+                                                                              : *row_value(row, i);
     row->after = merged;
 }
 
@@ -100,10 +117,11 @@ static bool has_key_values(const struct table *table, const struct value *values
     return true;
 }
 
-static bool has_edits(const struct row *row)
+static bool hides_changes(const struct row *row)
 {
     for (size_t i = 0; i < row->table->column_count; i++)
-        if (row->after[i].kind == VALUE_ABSENT && row->after[i].edited)
+        if ((row->after[i].kind == VALUE_ABSENT && row->after[i].edited) ||
+            may_have_changed_unlogged(row, i))
             return true;
     return false;
 }
@@ -142,11 +160,14 @@ static bool apply_whole_row(struct mirror *mirror, struct mirrored *table, struc
            (!stays || mirror_queue(mirror, table, kind, row, row->after, fault));
 }
 
-/* A patch needs the row to be there, which it may not be if a cascade was applied twice. */
+/* A patch needs the row to be there, which it may not be if a cascade was applied twice.
+ * MariaDB leaves out what a REPLACE resets and what a trigger sets under ON DUPLICATE KEY UPDATE,
+ * so its rows are read where that is possible. */
 static bool can_patch(struct mirror *mirror, const struct plan *plan, const struct row *row)
 {
     struct mirrored *table = plan->table;
-    return mirror->calls->patches && row->before && !row_changes_key(row) && !has_edits(row) &&
+    return mirror->calls->patches && row->before && !row_changes_key(row) && !hides_changes(row) &&
+           (!row->table->mariadb || !mirror->can_read || !plan->passes[OP_DELETE]) &&
            (table->plain || !rules_have(mirror->base.session->rules, RULE_WHERE)) &&
            (table->whole || !mirror->can_read) &&
            (!plan->has_parents || mirror_is_settled(mirror, table));

@@ -278,8 +278,12 @@ static bool follow_links(struct mirror *mirror, const struct statement *statemen
             mirror_mark_stale(mirror, table, reason);
         cascade_mark_descendants(mirror, effect->db, effect->name, reason);
     }
-    links_follow(&mirror->links, effect);
     bool renames = effect->kind == EFFECT_RENAME;
+    if (renames && !links_have_parent(&mirror->links, effect->db, effect->name) &&
+        links_guess_parent(&mirror->links, effect->new_db, effect->new_name))
+        cascade_mark_descendants(mirror, effect->new_db, effect->new_name,
+                                 "its parent had another name, and may have cascaded");
+    links_follow(&mirror->links, effect);
     if (!renames && effect->kind != EFFECT_CREATE && effect->kind != EFFECT_ALTER)
         return true;
     const char *db = renames ? effect->new_db : effect->db;
@@ -331,7 +335,9 @@ bool mirror_take_statement(struct mirror *mirror, const struct change *change, s
     /* A mirror that is told to leave out deletes keeps its rows through statements too. */
     bool applies =
         rules_pass_op(session->rules, change->op) || rules_pass_op(session->rules, OP_DELETE);
-    if (applies && !statement->effects_complete && statement->kind == STATEMENT_DML)
+    bool is_dml = statement->kind == STATEMENT_DML;
+    if (applies && is_dml && !statement->effects_complete &&
+        (!mirror->can_read || statement->effect_count == 0))
         return refuse_statement(mirror, change, fault);
     if (!mirror_send(mirror, true, fault))
         return false;
@@ -347,7 +353,9 @@ bool mirror_take_statement(struct mirror *mirror, const struct change *change, s
     if (applies)
         set_doubts(mirror, statement, false);
     if (applies && !statement->effects_complete)
-        mark_neighbours(mirror, NULL, "there was DDL that is not understood");
+        mark_neighbours(mirror, NULL,
+                        is_dml ? "a statement that was logged as text may call a stored function"
+                               : "there was DDL that is not understood");
     if (saves)
         session->next_save_us = session->next_send_us = 0;
     if (rules_judge_change(session->rules, change).passes)

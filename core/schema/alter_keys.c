@@ -211,7 +211,7 @@ bool alter_add_keys(struct definition *draft, const struct ddl *ddl, struct aren
     for (size_t i = 0; i < ddl->clause_count; i++) {
         const struct clause *clause = &ddl->clauses[i];
         if ((clause->kind == CLAUSE_ADD_INDEX && !add_index(draft, clause)) ||
-            (clause->kind == CLAUSE_ADD_REFERENCE &&
+            (clause->kind == CLAUSE_ADD_REFERENCE && !ddl->ignores_references &&
              !add_reference(draft, clause, ddl->tables[0].name, scratch)))
             return false;
     }

@@ -77,8 +77,9 @@ struct ddl {
 
     bool conditional; /* IF NOT EXISTS; for a rename or an ALTER, IF EXISTS */
     bool or_replace;
-    bool changes_rows;      /* partition commands, ALTER IGNORE, CREATE ... SELECT */
-    struct table_name like; /* each has a NULL name when it does not apply */
+    bool changes_rows;       /* partition commands, ALTER IGNORE, CREATE ... SELECT */
+    bool ignores_references; /* it names an engine that reads foreign keys and forgets them */
+    struct table_name like;  /* each has a NULL name when it does not apply */
     struct table_name renamed;
     struct table_name other;
     enum partner_role partner;

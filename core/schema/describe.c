@@ -132,8 +132,18 @@ static void take_references(struct table *table, const struct definition *defini
     table->foreign_key_count = definition->reference_count;
     table->foreign_keys =
         arena_new(&table->arena, definition->reference_count, sizeof *table->foreign_keys);
-    for (size_t i = 0; i < definition->reference_count; i++)
-        table->foreign_keys[i] = foreign_key_copy(&table->arena, &definition->references[i].key);
+    for (size_t i = 0; i < definition->reference_count; i++) {
+        struct foreign_key *key = &table->foreign_keys[i];
+        *key = foreign_key_copy(&table->arena, &definition->references[i].key);
+        /* A statement may name a column in any letter case. */
+        const char **names = arena_new(&table->arena, key->column_count, sizeof *names);
+        for (size_t part = 0; part < key->column_count; part++) {
+            int place = table_find_column(table, key->columns[part]);
+            names[part] = arena_text(&table->arena,
+                                     place < 0 ? key->columns[part] : table->columns[place].name);
+        }
+        key->columns = names;
+    }
 }
 
 static bool lacks_type(const struct column *column)

@@ -190,12 +190,19 @@ bool ddl_keeps_rows_and_key(const struct ddl *ddl)
     return ddl->understood && !ddl->changes_rows && !ddl->converted_charset.option;
 }
 
-/* Definitions do not keep expressions, so any that is declared anew may differ. */
-static bool redeclares_expression(const struct ddl *ddl)
+/* Definitions keep neither expressions nor the collations by which those compare, so any that is
+ * declared anew may differ. */
+static bool redeclares_expression(const struct ddl *ddl, const struct definition *after)
 {
-    for (size_t i = 0; i < ddl->clause_count; i++)
-        if (ddl->clauses[i].kind == CLAUSE_CHANGE_FIELD &&
-            ddl->clauses[i].field.role != FIELD_PLAIN)
+    bool may_collate = ddl->converted_charset.option;
+    for (size_t i = 0; i < ddl->clause_count; i++) {
+        const struct clause *clause = &ddl->clauses[i];
+        if (clause->kind == CLAUSE_CHANGE_FIELD && clause->field.role != FIELD_PLAIN)
+            return true;
+        may_collate |= clause->kind == CLAUSE_CHANGE_FIELD && field_is_string(&clause->field);
+    }
+    for (size_t i = 0; may_collate && i < after->field_count; i++)
+        if (after->fields[i].role == FIELD_STORED || after->fields[i].role == FIELD_VIRTUAL)
             return true;
     return false;
 }
@@ -213,9 +220,9 @@ static void follow_alteration(struct follower *follower, struct table_name table
     if (before)
         after = definition_alter(before, ddl, schema_database_charset(schema, table.db), &origins,
                                  follower->arena);
-    effect->rewrites_values =
-        !effect->keeps_rows_and_key && (!after || ddl->changes_rows || redeclares_expression(ddl) ||
-                                        definition_values_differ(before, after, origins));
+    effect->rewrites_values = !effect->keeps_rows_and_key &&
+                              (!after || ddl->changes_rows || redeclares_expression(ddl, after) ||
+                               definition_values_differ(before, after, origins));
     if (after)
         schema_put(schema, table, after);
     else

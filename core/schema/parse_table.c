@@ -24,6 +24,8 @@ static void read_option(struct parser *parser)
         parser_accept(parser, "=");
         if (ddl->kind == DDL_ALTER_TABLE && parser_sees_any(parser, "BLACKHOLE"))
             ddl->changes_rows = true;
+        ddl->ignores_references =
+            parser_sees_any(parser, "MYISAM ARIA MEMORY HEAP CSV ARCHIVE BLACKHOLE");
     } else if (parser_accept(parser, "PARTITION BY")) {
         parser_skip_rest(parser);
     } else {
@@ -166,6 +168,16 @@ static void read_partner(struct parser *parser, enum partner_role role)
     ddl->changes_rows = true;
 }
 
+/* The server drops the rows whose values the new lists leave out. Ranges must cover as much. */
+static bool reorganizes_lists(struct lexer ahead)
+{
+    if (!lexer_accept(&ahead, "REORGANIZE"))
+        return false;
+    while (ahead.token.kind != TOKEN_END && !lexer_sees(&ahead, "VALUES IN"))
+        lexer_advance(&ahead);
+    return ahead.token.kind != TOKEN_END;
+}
+
 /* These take the rest of the statement, commas and all. */
 static bool read_final_clause(struct parser *parser)
 {
@@ -175,7 +187,7 @@ static bool read_final_clause(struct parser *parser)
         read_partner(parser, PARTNER_CREATED);
     else if (lexer_sees(&parser->lexer, "CONVERT TABLE"))
         read_partner(parser, PARTNER_ABSORBED);
-    else if (parser_sees_any(parser, "TRUNCATE DISCARD IMPORT"))
+    else if (parser_sees_any(parser, "TRUNCATE DISCARD IMPORT") || reorganizes_lists(parser->lexer))
         parser->ddl->changes_rows = true;
     else if (!parser_sees_any(parser, "ORDER COALESCE REORGANIZE ANALYZE CHECK OPTIMIZE REBUILD "
                                       "REPAIR"))

@@ -95,6 +95,21 @@ bool catalog_read_definition(struct server *server, struct table_name table,
     return true;
 }
 
+bool catalog_ask_about_table(struct server *server, const char *what, const char *db,
+                             const char *name, uint64_t *number, struct fault *fault)
+{
+    struct buffer sql = { 0 };
+    buffer_format(&sql, "SELECT %s FROM information_schema.tables WHERE table_schema = ", what);
+    sql_add_string(&sql, bytes_of_text(db));
+    buffer_add_text(&sql, " AND table_name = ");
+    sql_add_string(&sql, bytes_of_text(name));
+    char text[SERVER_TEXT_SIZE] = "";
+    bool ok = server_query_text(server, buffer_text(&sql), text, sizeof text, fault);
+    *number = strtoull(text, NULL, 10);
+    buffer_release(&sql);
+    return ok;
+}
+
 bool catalog_read_table(struct server *server, const char *db, const char *name,
                         struct table **table, struct fault *fault)
 {
@@ -105,8 +120,17 @@ bool catalog_read_table(struct server *server, const char *db, const char *name,
         !catalog_read_definition(server, (struct table_name){ db, name }, &finding, &definition,
                                  fault))
         return false;
-    if (finding == CATALOG_DENIED)
-        return fault_locate(fault, "%s.%s", db, name);
+    if (finding == CATALOG_DENIED) {
+        /* To be told that it is a view takes a privilege of its own. */
+        struct fault denial = *fault;
+        uint64_t is_view = 0;
+        *fault = (struct fault){ 0 };
+        if (!catalog_ask_about_table(server, "table_type = 'VIEW'", db, name, &is_view, fault))
+            return false;
+        if (!is_view)
+            *fault = denial;
+        return is_view || fault_locate(fault, "%s.%s", db, name);
+    }
     if (finding == CATALOG_NOT_UNDERSTOOD)
         return fault_set(fault, FAULT_CONFIG, "leave the table out with --exclude",
                          "the definition of %s.%s has a type or a form that rowtap does not know",

@@ -26,3 +26,6 @@ bool catalog_read_definition(struct server *server, struct table_name table,
 /* A database's default; NULL if the account does not see the database. */
 bool catalog_read_charset(struct server *server, const char *db, const struct charset **charset,
                           struct fault *fault);
+/* Sets `*number` to an expression over the table's row of information_schema.tables, or to 0. */
+bool catalog_ask_about_table(struct server *server, const char *what, const char *db,
+                             const char *name, uint64_t *number, struct fault *fault);

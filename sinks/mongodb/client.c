@@ -1,6 +1,8 @@
 #include "sinks/mongodb/client.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/base/memory.h"
 #include "core/base/url.h"
@@ -18,10 +20,21 @@ static const int32_t silence_ms[] = {
 static const char reach_hint[] = "check that MongoDB is running and that the URL names it";
 static const char login_hint[] = "check the user, the password and authSource in the URL";
 
-static void start_library(void)
+/* The library starts itself before main, makes a file in /dev/shm that kill -9 would leave behind,
+ * and complains on standard error if it finds one there under the same process id. */
+static void silence_library(void)
 {
-    mongoc_init();
     mongoc_log_set_handler(NULL, NULL);
+}
+
+__attribute__((section(".preinit_array"),
+               used)) static void (*const before_libraries)(void) = silence_library;
+
+__attribute__((constructor)) static void remove_shared_counters(void)
+{
+    char name[sizeof "/mongoc-4294967295"];
+    snprintf(name, sizeof name, "/mongoc-%u", (unsigned)getpid());
+    shm_unlink(name);
 }
 
 static void default_option(mongoc_uri_t *uri, const char *option, int32_t value)
@@ -54,7 +67,7 @@ static mongoc_uri_t *parse_url(const char *text, struct fault *fault)
 struct client *client_open(const char *url, enum client_patience patience, struct fault *fault)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
-    pthread_once(&started, start_library);
+    pthread_once(&started, mongoc_init);
     mongoc_uri_t *uri = parse_url(url, fault);
     if (!uri)
         return NULL;

@@ -130,9 +130,8 @@ bson_type_t datum_encode_key(struct buffer *out, const struct value *value, bool
         encode_binary(out, *value->stored);
         return BSON_TYPE_BINARY;
     }
-    /* An invalid ENUM value prints as the empty label does. */
-    if (value->kind == VALUE_ENUM && value->natural == 0)
-        return encode_integer(out, 0, false);
+    if (value_hides_member(value))
+        return encode_natural(out, value->natural, false);
     size_t start = out->size;
     bool exact = true;
     bson_type_t type = datum_encode(out, value, wide, &exact);

@@ -192,6 +192,38 @@ def test_statement_whose_tables_cannot_be_told_stops_it(forward, db):
     forward.catch_up("--restart")
 
 
+def test_statement_that_may_call_a_function_or_names_a_view_is_followed(forward, db, new_db):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY); CREATE VIEW v AS SELECT * FROM t")
+    other = new_db(db.server)
+    other.script("CREATE TABLE u (n INT);\nDELIMITER //\nCREATE FUNCTION put(n INT) RETURNS INT"
+                 f" DETERMINISTIC BEGIN INSERT INTO {db.name}.t VALUES (n); RETURN n; END//")
+    forward.catch_up()
+    other.sql("SET binlog_format = 'STATEMENT'; INSERT INTO u VALUES (put(2))")
+    assert "may call a stored function" in forward.catch_up().err
+    db.sql("SET binlog_format = 'STATEMENT'; UPDATE v SET id = 3")
+    forward.catch_up()
+    assert forward.ids("t") == [3]
+
+
+def test_replay_finds_the_cascades_of_a_parent_under_its_old_name(forward, db):
+    db.sql(FAMILY + "; DELETE FROM child; DELETE FROM pet")
+    start = db.position()
+    db.sql("INSERT INTO child VALUES (1, 1, 0), (2, 2, 0); DELETE FROM parent WHERE id = 1;"
+           "RENAME TABLE parent TO elder")
+    forward.run("--from", start)
+    assert forward.ids("child") == [2]
+
+
+@pytest.mark.servers("mariadb")
+def test_sequence_is_no_table(forward, db, mongodb):
+    db.sql("CREATE SEQUENCE s NOCACHE; CREATE TABLE t (id INT PRIMARY KEY DEFAULT NEXTVAL(s))")
+    for _ in range(2):
+        db.sql("INSERT INTO t VALUES (), ()")
+        forward.run()
+    assert forward.ids("t") == [1, 2, 3, 4]
+    assert mongodb.client[db.name].list_collection_names() == ["t"]
+
+
 def test_replay_that_ends_in_the_past_cannot_copy(forward, db):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1);"
            "ALTER TABLE t ADD n INT DEFAULT 7")

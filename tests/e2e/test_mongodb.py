@@ -79,6 +79,7 @@ def test_different_keys_never_share_an_id(db, mongodb, mirror):
         CREATE TABLE pair (b DATE, a VARCHAR(5) COLLATE utf8mb4_bin, PRIMARY KEY (a, b));
         CREATE TABLE twins (k VARCHAR(2) CHARACTER SET cp932 COLLATE cp932_bin PRIMARY KEY);
         CREATE TABLE blank (k ENUM('', 'a') PRIMARY KEY);
+        CREATE TABLE members (k SET('', 'a') PRIMARY KEY);
         CREATE TABLE chinese (k VARCHAR(2) CHARACTER SET gbk PRIMARY KEY);
         CREATE TABLE zero (k DOUBLE PRIMARY KEY)""")
     mirror.catch_up()
@@ -90,13 +91,15 @@ def test_different_keys_never_share_an_id(db, mongodb, mirror):
             ('2027-01-02', 'A');
         INSERT INTO twins VALUES (x'81E0'), (x'8790');
         INSERT INTO blank VALUES (''), ('invalid');
+        INSERT INTO members VALUES (0), (1), (2), (3);
         INSERT INTO chinese VALUES ('订单');
         INSERT INTO zero VALUES (0)""")
     mirror.catch_up()
     db.sql("DELETE FROM zero; INSERT INTO zero VALUES (-0e0)")
     mirror.catch_up()
     assert_mirrored(mongodb, db, "micro", "digits", "pair", "chinese", "zero")
-    assert [len(mongodb.documents(db.name, table)) for table in ("twins", "blank")] == [2, 2]
+    assert [len(mongodb.documents(db.name, table)) for table in ("twins", "blank", "members")] == [
+        2, 2, 4]
     assert list(mongodb.documents(db.name, "pair")[0]["_id"]) == ["a", "b"]
     mirror.verify()
 

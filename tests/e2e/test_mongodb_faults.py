@@ -33,7 +33,8 @@ WORK = [
     (300, "UPDATE account SET balance = balance + 1, seen = NOW(6) WHERE id BETWEEN {a} AND {a}+9"),
     (100, "INSERT IGNORE INTO account VALUES ({a}, 0, NULL, 'new')"),
     (50, "DELETE FROM account WHERE id = {a}"),
-    (3, "UPDATE IGNORE account SET id = {b} WHERE id = {a}"),
+    (3, "SET @taken = (SELECT COUNT(*) FROM account WHERE id = {b});"
+        "UPDATE account SET id = {b} WHERE id = {a} AND NOT @taken"),
     (100, "INSERT IGNORE INTO entry VALUES ({a}, {b} % 3, {b})"),
     (100, "INSERT INTO heap VALUES ({a} % 20, 'later')"),
     (80, "DELETE FROM heap WHERE n = {a} % 20 LIMIT 1"),
