@@ -54,41 +54,44 @@ static bool keeps_key(const struct table *before, const struct table *after, con
     return true;
 }
 
-/* Whether the ALTER, seen through the rules, only drops, renames or moves columns outside the key.
- */
-static bool only_reshapes(const struct table *before, const struct table *after, const int *origins)
+/* Whether, seen through the rules, it changes no value and no key, and what it adds is known. */
+static bool only_reshapes(const struct reshape *change)
 {
-    for (size_t i = 0; i < after->column_count; i++)
-        if (!after->columns[i].hidden &&
-            (origins[i] < 0 ||
-             !holds_same_values(&before->columns[origins[i]], &after->columns[i])))
+    for (size_t i = 0; i < change->after->column_count; i++) {
+        const struct column *column = &change->after->columns[i];
+        int origin = change->origins[i];
+        if (!column->hidden &&
+            (origin < 0 ? change->fills[i].kind == VALUE_ABSENT || column->masked
+                        : !holds_same_values(&change->before->columns[origin], column)))
             return false;
-    return keeps_key(before, after, origins);
+    }
+    return keeps_key(change->before, change->after, change->origins);
 }
 
-static bool keeps_every_column(const struct table *before, const struct table *after,
-                               const int *origins)
+static bool keeps_every_column(const struct reshape *change)
 {
-    if (table_shape(before) != table_shape(after))
+    if (table_shape(change->before) != table_shape(change->after))
         return false;
-    for (size_t i = 0; i < after->column_count; i++)
-        if (!after->columns[i].hidden &&
-            strcmp(before->columns[origins[i]].name, after->columns[i].name) != 0)
+    for (size_t i = 0; i < change->after->column_count; i++) {
+        const struct column *column = &change->after->columns[i];
+        int origin = change->origins[i];
+        if (!column->hidden &&
+            (origin < 0 || strcmp(change->before->columns[origin].name, column->name) != 0))
             return false;
+    }
     return true;
 }
 
-static bool reshape_shaped(struct mirror *mirror, struct mirrored *table, struct table *before,
-                           struct table *after, const int *origins, bool *done, struct fault *fault)
+static bool reshape_shaped(struct mirror *mirror, struct mirrored *table,
+                           const struct reshape *change, bool *done, struct fault *fault)
 {
-    if (!only_reshapes(before, after, origins))
+    if (!only_reshapes(change))
         return true;
-    *done = keeps_every_column(before, after, origins);
+    *done = keeps_every_column(change);
     if (*done || !mirror->calls->reshape)
         return true;
     return mirror_claim(mirror, table, fault) &&
-           mirror->calls->reshape(mirror->sink, &table->target, before, after, origins, done,
-                                  fault);
+           mirror->calls->reshape(mirror->sink, &table->target, change, done, fault);
 }
 
 static bool reshape(struct mirror *mirror, struct mirrored *table, const struct effect *effect,
@@ -100,8 +103,8 @@ static bool reshape(struct mirror *mirror, struct mirrored *table, const struct 
         return true;
     struct table *before = table_hold(rules_shape_table(rules, effect->before, fault));
     struct table *after = table_hold(rules_shape_table(rules, effect->after, fault));
-    bool ok = before && after &&
-              reshape_shaped(mirror, table, before, after, effect->origins, done, fault);
+    struct reshape change = { before, after, effect->origins, effect->fills };
+    bool ok = before && after && reshape_shaped(mirror, table, &change, done, fault);
     table_release(before);
     table_release(after);
     return ok;

@@ -68,6 +68,16 @@ struct unlink {
     bool set_null; /* set those columns to NULL rather than delete the rows */
 };
 
+/* Columns outside the key were added, dropped, renamed or moved, and no value changed. Two columns
+ * may have swapped names. */
+struct reshape {
+    struct table *before; /* both are shaped */
+    struct table *after;
+    const int *origins; /* for each column of `after`, its index in `before`, or -1 */
+    const struct value
+        *fills; /* for each of the latter, the value of every row: NULL, an integer or text */
+};
+
 struct sink_mirror {
     /* Changes nothing. Comes first for each target, and may come again. `*holding` starts zeroed.
      */
@@ -107,10 +117,8 @@ struct sink_mirror {
     /* Gives the rows of one unmerged target to another, in place of any that it has. */
     bool (*rename)(struct sink *sink, struct target *from, struct target *to, bool *done,
                    struct fault *fault);
-    /* Columns outside the key were dropped, renamed or moved, and no value changed. For each column
-     * of `after`, `origins` has its index in `before`. Two columns may have swapped names. */
-    bool (*reshape)(struct sink *sink, struct target *target, struct table *before,
-                    struct table *after, const int *origins, bool *done, struct fault *fault);
+    bool (*reshape)(struct sink *sink, struct target *target, const struct reshape *reshape,
+                    bool *done, struct fault *fault);
     bool (*unlink)(struct sink *sink, struct target *target, const struct unlink *unlink,
                    uint64_t version, struct fault *fault);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/binlog/query.h"
+#include "core/binlog/value.h"
 #include "core/schema/definition.h"
 #include "core/schema/lexer.h"
 
@@ -50,6 +51,7 @@ struct clause {
     const char *after;
     bool names_charset; /* otherwise the field takes the table's */
     struct field field;
+    struct value fill; /* see parse_fill */
     struct index index;
     struct reference reference;
 };
@@ -79,7 +81,8 @@ struct ddl {
     bool or_replace;
     bool changes_rows;       /* partition commands, ALTER IGNORE, CREATE ... SELECT */
     bool ignores_references; /* it names an engine that reads foreign keys and forgets them */
-    struct table_name like;  /* each has a NULL name when it does not apply */
+    bool alters_defaults;
+    struct table_name like; /* each has a NULL name when it does not apply */
     struct table_name renamed;
     struct table_name other;
     enum partner_role partner;

@@ -207,6 +207,30 @@ static bool redeclares_expression(const struct ddl *ddl, const struct definition
     return false;
 }
 
+static struct value fill_of(const struct ddl *ddl, const struct column *column)
+{
+    for (size_t i = 0; !ddl->alters_defaults && i < ddl->clause_count; i++) {
+        const struct clause *clause = &ddl->clauses[i];
+        if (clause->kind != CLAUSE_ADD_FIELD || !names_match(clause->new_name, column->name))
+            continue;
+        bool fits = clause->fill.kind == VALUE_NULL
+                        ? column->nullable
+                        : !column->charset || !charset_is_binary(column->charset);
+        return fits ? clause->fill : (struct value){ 0 };
+    }
+    return (struct value){ 0 };
+}
+
+static const struct value *find_fills(const struct follower *follower, const struct effect *effect)
+{
+    const struct table *after = effect->after;
+    struct value *fills = arena_new(follower->arena, after->column_count, sizeof *fills);
+    for (size_t i = 0; i < after->column_count; i++)
+        if (effect->origins[i] < 0)
+            fills[i] = fill_of(follower->ddl, &after->columns[i]);
+    return fills;
+}
+
 static void follow_alteration(struct follower *follower, struct table_name table)
 {
     struct schema *schema = follower->schema;
@@ -231,6 +255,7 @@ static void follow_alteration(struct follower *follower, struct table_name table
     repoint_children(follower, table, table, ddl);
     effect->after = describe(follower, table);
     effect->origins = effect->before && effect->after ? origins : NULL;
+    effect->fills = effect->origins ? find_fills(follower, effect) : NULL;
 }
 
 static void follow_partner(struct follower *follower, struct table_name table)

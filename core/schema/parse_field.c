@@ -181,6 +181,7 @@ bool parse_constraint(struct parser *parser)
 struct attributes {
     struct charset_clause charset;
     bool has_default;
+    struct lexer after_default; /* zeroed if there is none */
     bool serial;
     bool unique;
     bool primary;
@@ -262,6 +263,9 @@ static void read_attributes(struct parser *parser, struct clause *clause,
     struct field *field = &clause->field;
     while (!parser_at_item_end(parser) && !parser_sees_any(parser, "PARTITION")) {
         attributes->has_default = attributes->has_default || parser_sees_any(parser, "DEFAULT AS");
+        struct lexer ahead = parser->lexer;
+        if (lexer_accept(&ahead, "DEFAULT"))
+            attributes->after_default = ahead;
         if (parser_accept(parser, "FIRST"))
             clause->first = true;
         else if (parser_accept(parser, "AFTER"))
@@ -318,6 +322,9 @@ void parse_field(struct parser *parser, struct clause clause)
         field->text.charset = attributes.charset.charset;
     }
     settle_display_width(dialect, field);
+    if (clause.kind == CLAUSE_ADD_FIELD && parser->ddl->kind == DDL_ALTER_TABLE)
+        clause.fill = parse_fill(
+            parser, field, attributes.after_default.dialect ? &attributes.after_default : NULL);
     parser_add_clause(parser, &clause);
     add_declared_keys(parser, &clause, &attributes);
 }

@@ -209,6 +209,7 @@ static void read_alter_clause(struct parser *parser)
     } else if (parser_accept(parser, "RENAME")) {
         read_rename(parser);
     } else if (parser_accept(parser, "ALTER")) {
+        parser->ddl->alters_defaults = true;
         parser_skip_item(parser);
     } else if (parser_accept(parser, "CONVERT TO")) {
         while (parser_charset(parser, &parser->ddl->converted_charset))

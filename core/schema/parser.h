@@ -44,6 +44,10 @@ bool parse_type(struct parser *parser, struct clause *clause);
 void settle_display_width(const struct dialect *dialect, struct field *field);
 /* A column's name, type and attributes. Adds the clause, and one for each key that it declares. */
 void parse_field(struct parser *parser, struct clause clause);
+/* What a new field has in existing rows; absent when that is not certain. `after_default` stands
+ * after its word DEFAULT, or is NULL. */
+struct value parse_fill(struct parser *parser, const struct field *field,
+                        const struct lexer *after_default);
 /* Reads an index, a foreign key or a check, if one comes next. */
 bool parse_constraint(struct parser *parser);
 /* From after an index's name to the end of its list of columns. */

@@ -19,6 +19,10 @@ static struct effect copy_effect(struct arena *arena, const struct effect *effec
     if (effect->origins) {
         size_t size = effect->after->column_count * sizeof *effect->origins;
         copy.origins = memcpy(arena_take(arena, size), effect->origins, size);
+        struct value *fills = arena_new(arena, effect->after->column_count, sizeof *fills);
+        for (size_t i = 0; i < effect->after->column_count; i++)
+            fills[i] = value_copy(&effect->fills[i], arena);
+        copy.fills = fills;
     }
     return copy;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/binlog/table.h"
+#include "core/binlog/value.h"
 
 enum statement_kind {
     STATEMENT_DDL,      /* also of databases, views, routines and accounts; FLUSH, ANALYZE */
@@ -32,6 +33,9 @@ struct effect {
     /* EFFECT_ALTER, when both are known: for each column of `after`, its index in `before`, or -1
      * for a new column. */
     const int *origins;
+    /* With `origins`: what each new column has in every existing row; absent if that is not known.
+     */
+    const struct value *fills;
     /* EFFECT_ALTER: stored values of kept columns may differ, or rows may be gone. */
     bool rewrites_values;
     /* EFFECT_ALTER, known without the definitions: only indexes, comments, defaults or options. */

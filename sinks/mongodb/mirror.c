@@ -129,11 +129,11 @@ static bool mirror_rename(struct sink *sink, struct target *from, struct target 
     return conclude(new_home, false);
 }
 
-static bool mirror_reshape(struct sink *sink, struct target *target, struct table *before,
-                           struct table *after, const int *origins, bool *done, struct fault *fault)
+static bool mirror_reshape(struct sink *sink, struct target *target, const struct reshape *reshape,
+                           bool *done, struct fault *fault)
 {
     struct home *home = home_of(sink, target, fault);
-    return home && conclude(home, shortcut_reshape(home, before, after, origins, done, fault));
+    return home && conclude(home, shortcut_reshape(home, reshape, done, fault));
 }
 
 static bool mirror_unlink(struct sink *sink, struct target *target, const struct unlink *unlink,

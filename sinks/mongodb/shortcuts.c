@@ -105,16 +105,37 @@ static void add_move(bson_t *fields, const char *prefix, const char *old_column,
     free(name);
 }
 
-/* Each document is rebuilt in one step, so that readers never see it half changed. */
-static bson_t *reshape_command(const struct home *home, const struct table *before,
-                               const struct table *after, const int *origins)
+static void add_fill(bson_t *fields, const struct column *column, const struct value *fill)
 {
+    struct buffer out = { 0 };
+    bool exact = true;
+    char *name = field_name("", column->name);
+    size_t literal = encode_open_named(&out, name);
+    size_t element = encode_named(&out, BSON_TYPE_NULL, "$literal");
+    encode_settle(&out, element, datum_encode(&out, fill, datum_is_wide(column), &exact));
+    encode_close(&out, literal);
+    bson_t field;
+    encoded_wrap(&field, buffer_bytes(&out));
+    bson_concat(fields, &field);
+    bson_destroy(&field);
+    buffer_release(&out);
+    free(name);
+}
+
+/* Each document is rebuilt in one step, so that readers never see it half changed. */
+static bson_t *reshape_command(const struct home *home, const struct reshape *reshape)
+{
+    const struct table *after = reshape->after;
     bson_t *fields = BCON_NEW("_id", "$_id");
     bson_t exact = BSON_INITIALIZER;
     for (size_t i = 0; i < after->column_count; i++) {
         if (after->columns[i].hidden)
             continue;
-        const char *old_column = before->columns[origins[i]].name;
+        if (reshape->origins[i] < 0) {
+            add_fill(fields, &after->columns[i], &reshape->fills[i]);
+            continue;
+        }
+        const char *old_column = reshape->before->columns[reshape->origins[i]].name;
         add_move(fields, "$", old_column, after->columns[i].name);
         add_move(&exact, "$_exact.", old_column, after->columns[i].name);
     }
@@ -130,16 +151,16 @@ static bson_t *reshape_command(const struct home *home, const struct table *befo
     return command;
 }
 
-bool shortcut_reshape(struct home *home, struct table *before, struct table *after,
-                      const int *origins, bool *done, struct fault *fault)
+bool shortcut_reshape(struct home *home, const struct reshape *reshape, bool *done,
+                      struct fault *fault)
 {
     if (!gridfs_learn(home, fault))
         return false;
     /* A multiset's ids and a file's metadata depend on the columns. */
-    if (!mirror_has_key(after) || home->file_holders.count || home->target->staged)
+    if (!mirror_has_key(reshape->after) || home->file_holders.count || home->target->staged)
         return true;
     struct client *client = home->destination->patient;
-    *done = client_write(client, home->db, reshape_command(home, before, after, origins), fault);
+    *done = client_write(client, home->db, reshape_command(home, reshape), fault);
     /* An index or a validator may refuse the new shape part of the way: a copy then says which. */
     return *done || (fault->kind == FAULT_CONFIG && bson_has_field(&client->reply, "writeErrors"));
 }

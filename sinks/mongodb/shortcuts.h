@@ -5,6 +5,6 @@
 #include "sinks/mongodb/home.h"
 
 bool shortcut_unlink(struct home *home, const struct unlink *unlink, struct fault *fault);
-bool shortcut_reshape(struct home *home, struct table *before, struct table *after,
-                      const int *origins, bool *done, struct fault *fault);
+bool shortcut_reshape(struct home *home, const struct reshape *reshape, bool *done,
+                      struct fault *fault);
 bool shortcut_rename(struct home *from, struct home *to, bool *done, struct fault *fault);

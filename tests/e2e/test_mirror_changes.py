@@ -41,6 +41,10 @@ def test_matching_updates_need_no_copy(forward, db):
     for statements in [
         "UPDATE t SET id = 3 WHERE id = 1; ALTER TABLE t ADD INDEX (a), COMMENT 'indexed'",
         "ALTER TABLE t CHANGE a b INT, CHANGE b a INT; ALTER TABLE t DROP c",
+        "ALTER TABLE t ADD f DATE FIRST, ADD `$g` BIGINT NOT NULL, ADD h BOOL DEFAULT TRUE,"
+        "  ADD i INT DEFAULT -5, ADD j CHAR(5) NOT NULL DEFAULT 'new',"
+        "  ADD k INT UNSIGNED DEFAULT '7'",
+        "ALTER TABLE t DROP i, ADD i INT AFTER h, DROP `$g`",
         "RENAME TABLE t TO u; UPDATE u SET a = 9",
         "CREATE TABLE next LIKE u; ALTER TABLE next ADD e INT DEFAULT 5;"
         "INSERT INTO next (id, a, b, d) SELECT id, a, b, d FROM u;"
@@ -226,7 +230,7 @@ def test_sequence_is_no_table(forward, db, mongodb):
 
 def test_replay_that_ends_in_the_past_cannot_copy(forward, db):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1);"
-           "ALTER TABLE t ADD n INT DEFAULT 7")
+           "ALTER TABLE t ADD n FLOAT DEFAULT 7")
     middle = db.position()
     db.sql("INSERT INTO t VALUES (2, 2)")
     result = forward.run("--from", db.start, until=middle, status=1)
@@ -244,7 +248,7 @@ def test_files_follow_what_they_can_and_say_what_they_cannot(forward, db, mongod
            "RENAME TABLE t TO spare, u TO t, spare TO u")
     forward.source = db.server.binlog_files()[-1]
     forward.catch_up()
-    db.sql("ALTER TABLE t ADD c INT DEFAULT 1")
+    db.sql("ALTER TABLE t ADD c FLOAT DEFAULT 1")
     assert "binlog files have no tables to copy" in forward.run(status=1).err
     assert_mirrored(mongodb, db, "u", "heap")
 
@@ -271,7 +275,7 @@ def test_merged_shards_are_cleared_and_copied_alone(forward, db, mongodb):
         db.sql(f"CREATE TABLE {shard} (id INT PRIMARY KEY, n INT)")
         fill(db, shard, 3)
     for statements, count in [("DO 1", 6), ("TRUNCATE s1; INSERT INTO s1 VALUES (2, 0)", 4),
-                              ("ALTER TABLE s2 ADD m INT DEFAULT 1; DELETE FROM s2 LIMIT 1", 3),
+                              ("ALTER TABLE s2 ADD m FLOAT DEFAULT 1; DELETE FROM s2 LIMIT 1", 3),
                               ("RENAME TABLE s1 TO s3", 3), ("DROP TABLE s2", 1)]:
         db.sql(statements)
         forward.run("--route", f"all.rows:{db.name}.s*")

@@ -153,7 +153,7 @@ def test_backlog_of_ddl_costs_one_copy(forward, db):
     make_rows(db, 100)
     forward.catch_up()
     for number in range(5):
-        db.sql(f"ALTER TABLE t ADD c{number} INT DEFAULT {number}; UPDATE t SET n = n + 1")
+        db.sql(f"ALTER TABLE t ADD c{number} FLOAT DEFAULT {number}; UPDATE t SET n = n + 1")
     assert forward.catch_up().err.count("copying") == 1
 
 
@@ -161,7 +161,7 @@ def test_readers_keep_the_old_rows_during_a_new_copy(forward, db):
     make_rows(db, 600)
     forward.catch_up()
     forward.collection("t").create_index("n")
-    db.sql("ALTER TABLE t ADD m INT DEFAULT 7")
+    db.sql("ALTER TABLE t ADD m FLOAT DEFAULT 7")
     process = forward.start("--copy-rate", 600)
 
     def is_replaced():

@@ -179,7 +179,7 @@ def test_merged_shards_stay_apart(db, mongodb, rowtap):
         "_id": {"table": f"{db.name}.orders_1", "key": 1}, "id": 1, "n": 1}
     for change in ["TRUNCATE orders_1; INSERT INTO orders_1 VALUES (2, 7), (3, 7)",
                    "SET sql_log_bin = 0; DELETE FROM orders_2 WHERE id = 1; SET sql_log_bin = 1;"
-                   "ALTER TABLE orders_2 ADD fresh INT DEFAULT 5"]:
+                   "ALTER TABLE orders_2 ADD fresh FLOAT DEFAULT 5"]:
         db.sql(change)
         mirror.catch_up()
         for table in db.tables():
@@ -194,7 +194,7 @@ def test_indexes_and_validator_outlast_a_new_copy_and_a_truncate(db, mongodb, mi
     collection = mongodb.client[db.name].t
     collection.create_index("n", name="mine", unique=True)
     mongodb.client[db.name].command("collMod", "t", validator={"n": {"$gt": 0}})
-    for change in ["UPDATE t SET n = 3 - n", "ALTER TABLE t ADD u CHAR(36) DEFAULT 'x'",
+    for change in ["UPDATE t SET n = 3 - n", "ALTER TABLE t ADD u BINARY(9) DEFAULT 'x'",
                    "TRUNCATE t; INSERT INTO t (id, n) VALUES (5, 5)",
                    "CREATE TABLE next LIKE t; INSERT INTO next (id, n) VALUES (6, 6);"
                    "RENAME TABLE t TO old, next TO t; DROP TABLE old"]:
@@ -304,7 +304,7 @@ def test_logins_are_checked_and_passwords_never_shown(db, private_mongodb, rowta
         mirror.to = guarded.url.replace("//", "//" + login) + query
         said = mirror.catch_up(status=status).err
         assert words in said and "sesame" not in said
-    db.sql("ALTER TABLE t ADD n INT DEFAULT 3")
+    db.sql("ALTER TABLE t ADD n FLOAT DEFAULT 3")
     mirror.catch_up()
     mirror.verify()
     mirror.to = f"mongodb://tap:sesame@127.0.0.1:{free_port()}"

@@ -21,7 +21,7 @@ TABLES = """
     CREATE TABLE entry (account INT, line INT, amount INT, PRIMARY KEY (account, line),
         FOREIGN KEY (account) REFERENCES account (id) ON DELETE CASCADE ON UPDATE CASCADE);
     CREATE TABLE heap (n INT, word VARCHAR(9));
-    CREATE TABLE scratch (id INT PRIMARY KEY, a INT, b INT);
+    CREATE TABLE scratch (id INT PRIMARY KEY, a INT, b INT, c INT);
     SET cte_max_recursion_depth = 9000;
     INSERT INTO account WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s
         WHERE i < 4000) SELECT i, i, NULL, REPEAT('é', i % 50) FROM s;
@@ -42,6 +42,7 @@ WORK = [
     (50, "SET binlog_row_image = MINIMAL; UPDATE account SET note = '{b}' WHERE id = {a};"
          "SET binlog_row_image = FULL"),
     (2, "ALTER TABLE scratch CHANGE a b INT, CHANGE b a INT"),
+    (1, "ALTER TABLE scratch DROP c, ADD c INT DEFAULT {a}"),
     (1, "TRUNCATE scratch"),
     (1, "FLUSH BINARY LOGS"),
 ]
@@ -99,7 +100,7 @@ class Rig:
 
     def kill_forward_in_a_copy(self):
         with self.writer.turn:
-            self.db.sql("ALTER TABLE account ADD extra INT DEFAULT 7;"
+            self.db.sql("ALTER TABLE account ADD extra FLOAT DEFAULT 7;"
                         "ALTER TABLE account DROP extra")
         there = self.mongodb.client[self.db.name]
         self.forward.wait_until(
