@@ -86,7 +86,7 @@ static void add_source(struct envelope *envelope, const struct envelope_table *e
 static void add_image(struct envelope *envelope, const struct envelope_table *entry,
                       const struct row *row, const struct value *values, struct buffer *out)
 {
-    if (values)
+    if (entry && values)
         envelope_add_image(envelope, entry, row, values, add_value, out);
     else
         buffer_add_text(out, "null");

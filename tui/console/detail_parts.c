@@ -254,7 +254,8 @@ void detail_draw_summary(struct console *console, const struct change_list *list
     else if (!decoded)
         sheet_paragraph(&sheet, GUTTER, STYLE_ERROR, fault.message);
     else if (!row.table)
-        detail_draw_sql(&sheet, GUTTER, STYLE_SPECIAL, row.sql, (size_t)(area.height * area.width));
+        detail_draw_sql(&sheet, GUTTER, STYLE_SPECIAL, row.sql,
+                        (size_t)area.height * (size_t)area.width);
     else
         draw_summary_columns(&sheet, &row, &title);
     pen_rule(&title);

@@ -176,7 +176,7 @@ static void draw_marks(const struct timeline_panel *panel, const struct chart *c
     }
 }
 
-/* The shortest round interval that is at least that long. */
+/* The shortest round interval that is at least that long, up to a day. */
 static int64_t round_step_us(int64_t least_us)
 {
     static const int seconds[] = { 5,   10,  15,   30,   60,   120,   300,
@@ -185,7 +185,7 @@ static int64_t round_step_us(int64_t least_us)
         if (seconds[i] * SECOND_US >= least_us)
             return seconds[i] * SECOND_US;
     }
-    return (least_us / DAY_US + 1) * DAY_US;
+    return DAY_US;
 }
 
 static void draw_axis(const struct timeline_panel *panel, const struct chart *chart, struct pen pen)
@@ -199,7 +199,8 @@ static void draw_axis(const struct timeline_panel *panel, const struct chart *ch
     for (size_t i = 0; i < chart->count; i++) {
         int column = GUTTER + (int)i * panel->bar_width;
         int64_t tick_us = (chart->cells[i].end_us - 1) / step_us * step_us;
-        if (tick_us < chart->cells[i].start_us || column <= pen.column || column + width + 2 > end)
+        if (tick_us < chart->cells[i].start_us ||
+            (pen.column > 0 && column < pen.column + LABEL_GAP / 2) || column + width + 2 > end)
             continue;
         label_of(chart, tick_us, text);
         pen_pad(&pen, column);
