@@ -21,6 +21,7 @@ struct point {
 struct checkpoint {
     char series[SERIES_TEXT_SIZE];
     bool as_log;
+    uint32_t guards; /* the guards_digest of rules that have been checked */
     struct point point;
     json_t *sink; /* the sink's own state, or NULL */
 };

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/forward/dead_letters.h"
 #include "core/forward/heartbeat.h"
+#include "core/rules/guards.h"
 
 #define SEND_INTERVAL_US (20 * MILLISECOND_US)
 #define SAVE_INTERVAL_US SECOND_US
@@ -98,6 +99,7 @@ static bool save(struct session *session, bool last, struct fault *fault)
     json_decref(checkpoint->sink);
     checkpoint->point = point;
     checkpoint->sink = sink_state;
+    checkpoint->guards = guards_digest(session->rules);
     return store_checkpoint(session->course, fault) &&
            (!sink->type->saved || sink->type->saved(sink, fault));
 }
@@ -327,6 +329,13 @@ static bool open_stream(struct session *session, struct fault *fault)
     return check_bookmark(course->checkpoint.point.bookmark, fault);
 }
 
+static bool check_guards(struct session *session, struct fault *fault)
+{
+    uint32_t checked = session->course->checkpoint.guards;
+    return (checked && checked == guards_digest(session->rules)) ||
+           guards_check(session->rules, &session->stream_options, fault);
+}
+
 static bool open_sink(struct session *session, struct fault *fault)
 {
     const struct forward_options *options = session->options;
@@ -381,7 +390,7 @@ static bool open_session(struct session *session, struct fault *fault)
 {
     if (!open_stream(session, fault))
         return false;
-    if (open_sink(session, fault) && open_delivery(session, fault))
+    if (check_guards(session, fault) && open_sink(session, fault) && open_delivery(session, fault))
         return session_save(session, fault);
     struct fault ignored = { 0 };
     if (session->course->unsaved && (fault->kind == FAULT_RETRY || fault->kind == FAULT_CANCELLED))

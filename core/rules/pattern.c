@@ -20,6 +20,7 @@ struct pattern {
     char separator;
     char *only_db;
     char *only_name;
+    char *only_column;
 };
 
 static const char *end_of_item(const char *next)
@@ -112,6 +113,8 @@ static bool end_part(struct glob *glob, struct pattern *pattern)
     char **only = glob->dots == 0 ? &pattern->only_db : &pattern->only_name;
     if (glob->dots < 2 && !glob->part_is_wild && glob->open_braces == 0)
         *only = memory_text(buffer_text(&glob->part));
+    if (glob->dots >= 2 && !glob->part_is_wild && !*glob->next && !pattern->only_column)
+        pattern->only_column = memory_text(buffer_text(&glob->part));
     glob->part.size = 0;
     glob->part_is_wild = glob->open_braces > 0;
     return !is_empty;
@@ -199,16 +202,27 @@ static bool has_bare_alternative(const char *expression)
     return false;
 }
 
-static void find_plain_names(struct pattern *pattern, const char *expression)
+/* Cuts the expression at its escaped dots, and keeps the parts that have nothing special in them.
+ */
+static void find_plain_names(struct pattern *pattern, const char *expression,
+                             enum pattern_scope scope)
 {
     static const char special[] = "\\^$.|?*+()[]{}";
+    if (has_bare_alternative(expression))
+        return;
+    const char *last = NULL;
+    for (const char *dot = expression; (dot = strstr(dot, "\\.")); dot += 2)
+        last = dot;
+    if (scope == PATTERN_OF_COLUMNS && last && last[2] && !strpbrk(last + 2, special))
+        pattern->only_column = memory_text(last + 2);
     size_t size = strcspn(expression, special);
-    if (strncmp(expression + size, "\\.", 2) != 0 || has_bare_alternative(expression))
+    if (strncmp(expression + size, "\\.", 2) != 0)
         return;
     pattern->only_db = memory_bytes(bytes_of(expression, size));
     const char *name = expression + size + 2;
-    if (!strpbrk(name, special))
-        pattern->only_name = memory_text(name);
+    size = strcspn(name, special);
+    if (scope == PATTERN_OF_COLUMNS ? name + size == last : !name[size])
+        pattern->only_name = memory_bytes(bytes_of(name, size));
 }
 
 static char *expression_of(struct pattern *pattern, const char *text, enum pattern_scope scope,
@@ -228,7 +242,7 @@ static char *expression_of(struct pattern *pattern, const char *text, enum patte
     if (!is_slashed)
         halve_doubled_backslashes(expression);
     pattern->separator = '.';
-    find_plain_names(pattern, expression);
+    find_plain_names(pattern, expression, scope);
     return expression;
 }
 
@@ -299,6 +313,7 @@ void pattern_free(struct pattern *pattern)
     buffer_release(&pattern->subject);
     free(pattern->only_db);
     free(pattern->only_name);
+    free(pattern->only_column);
     free(pattern);
 }
 
@@ -343,4 +358,32 @@ const char *pattern_only_db(const struct pattern *pattern)
 const char *pattern_only_name(const struct pattern *pattern)
 {
     return pattern->only_name;
+}
+
+const char *pattern_only_column(const struct pattern *pattern)
+{
+    return pattern->only_column;
+}
+
+static void spell_name(struct buffer *out, const char *name, bool quoted)
+{
+    for (const char *next = name; *next; next++)
+        quoted |= !isalnum((unsigned char)*next) && *next != '_' && !(*next & 0x80);
+    buffer_add_text(out, out->size ? "." : "");
+    buffer_add_text(out, quoted ? "`" : "");
+    for (const char *next = name; *next; next++)
+        buffer_add(out, *next == '`' ? "``" : next, *next == '`' ? 2 : 1);
+    buffer_add_text(out, quoted ? "`" : "");
+}
+
+char *pattern_spell(const char *db, const char *name, const char *column)
+{
+    struct buffer out = { 0 };
+    /* With a backslash in it, only a backquote at the start keeps it from being an expression. */
+    spell_name(&out, db, strchr(name, '\\') || (column && strchr(column, '\\')));
+    if (*name)
+        spell_name(&out, name, false);
+    if (column)
+        spell_name(&out, column, false);
+    return buffer_take_text(&out);
 }

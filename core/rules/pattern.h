@@ -21,6 +21,10 @@ enum pattern_answer pattern_match(struct pattern *pattern, const char *db, const
                                   const char *column);
 /* Whether it could match some table of the database; or, given `name`, some column of the table. */
 bool pattern_reaches(struct pattern *pattern, const char *db, const char *name);
-/* The one database, or table name, that it can match; NULL if there may be several. */
+/* The one database, table name or column name that it can match; NULL if there may be several. */
 const char *pattern_only_db(const struct pattern *pattern);
 const char *pattern_only_name(const struct pattern *pattern);
+const char *pattern_only_column(const struct pattern *pattern);
+
+/* The glob for exactly these names. `name` may be empty and `column` NULL. Free it. */
+char *pattern_spell(const char *db, const char *name, const char *column);

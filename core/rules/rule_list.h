@@ -14,7 +14,10 @@ struct compiled_rule {
     struct route_target target;    /* route */
     struct expression *expression; /* where */
     unsigned ops;                  /* op: a bit for each enum change_op */
+    bool in_doubt;                 /* drop and mask: its column has not been seen; see guards.h */
 };
+
+enum { GUARDING_KINDS = 1U << RULE_DROP | 1U << RULE_MASK };
 
 enum column_fate { COLUMN_KEPT, COLUMN_MASKED, COLUMN_DROPPED };
 
@@ -55,9 +58,21 @@ static inline bool rule_is_active(const struct compiled_rule *item, enum rule_ki
     return item->rule.enabled && item->rule.kind == kind;
 }
 
+static inline bool rule_is_guard(const struct compiled_rule *item)
+{
+    return rule_is_active(item, RULE_DROP) || rule_is_active(item, RULE_MASK);
+}
+
 /* `column` is NULL for a rule over tables. A pattern that is too costly sets `trouble`. */
 bool rule_matches(struct rules *rules, struct compiled_rule *item, const char *db, const char *name,
                   const char *column);
 /* Whether a drop or mask rule could match some column of the table. */
 bool rule_reaches(struct compiled_rule *item, const char *db, const char *name);
 struct table_plan *rules_plan(struct rules *rules, struct table *table);
+/* The first drop or mask rule that matches the column, or NULL. */
+const struct rule *rules_find_guard(struct rules *rules, const char *db, const char *name,
+                                    const char *column);
+/* The table has changed in an unknown way: its rules are in doubt again. */
+void guards_doubt_table(struct rules *rules, const char *db, const char *name);
+/* Fails if a rule that is in doubt was meant for this table, and misses. */
+bool guards_check_table(struct rules *rules, const struct table *table, struct fault *fault);

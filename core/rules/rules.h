@@ -77,6 +77,9 @@ bool rules_shape(struct rules *rules, struct row *row, struct fault *fault);
  * rule. It needs a stream with `full_definitions`. rules_apply calls it. */
 bool rules_check_renames(struct rules *rules, const struct statement *statement,
                          struct fault *fault);
+/* Where that would fail, adds the rule that is wanting instead. True if it did: call it again. */
+bool rules_follow_rename(struct rules *rules, const struct statement *statement,
+                         const struct listener *listener);
 /* The table that rules_shape gives this table's rows; borrowed as a table_cache entry is. */
 struct table *rules_shape_table(struct rules *rules, struct table *table, struct fault *fault);
 /* Where the routes send a table; borrowed until the next call. Sets `*merges` when other tables

@@ -13,7 +13,6 @@
 enum {
     MASK_BYTES = 16,
     KEEP_SCRATCH_BYTES = 1 << 20,
-    GUARDING_KINDS = 1U << RULE_DROP | 1U << RULE_MASK,
     SHAPING_KINDS = GUARDING_KINDS | 1U << RULE_ROUTE,
 };
 
@@ -77,49 +76,15 @@ static bool mark_fates(struct rules *rules, struct compiled_rule *item, const st
                      rule_kind_name(item->rule.kind), item->rule.text, table->db, table->name);
 }
 
-static const struct rule *find_guard(struct rules *rules, const char *db, const char *name,
-                                     const char *column)
+const struct rule *rules_find_guard(struct rules *rules, const char *db, const char *name,
+                                    const char *column)
 {
     for (size_t i = 0; i < rules->count; i++) {
         struct compiled_rule *item = &rules->items[i];
-        if ((rule_is_active(item, RULE_DROP) || rule_is_active(item, RULE_MASK)) &&
-            rule_matches(rules, item, db, name, column))
+        if (rule_is_guard(item) && rule_matches(rules, item, db, name, column))
             return &item->rule;
     }
     return NULL;
-}
-
-static bool check_rename(struct rules *rules, const struct effect *effect, struct fault *fault)
-{
-    bool moves = effect->kind == EFFECT_RENAME;
-    const char *db = moves ? effect->new_db : effect->db;
-    const char *name = moves ? effect->new_name : effect->name;
-    if (!effect->after || !(moves || effect->origins) || !rules_judge_table(rules, db, name).passes)
-        return true;
-    for (size_t i = 0; i < effect->after->column_count; i++) {
-        if (!moves && effect->origins[i] < 0)
-            continue;
-        const char *column = effect->after->columns[i].name;
-        const char *old = moves ? column : effect->before->columns[effect->origins[i]].name;
-        const struct rule *guard = find_guard(rules, effect->db, effect->name, old);
-        if (!guard || find_guard(rules, db, name, column))
-            continue;
-        fault_set(fault, FAULT_CONFIG, NULL,
-                  "%s.%s.%s was renamed to %s.%s.%s, which --%s '%s' does not match", effect->db,
-                  effect->name, old, db, name, column, rule_kind_name(guard->kind), guard->text);
-        return fault_hint(fault, "add --%s '%s.%s.%s', or exclude that table, and run again",
-                          rule_kind_name(guard->kind), db, name, column);
-    }
-    return true;
-}
-
-bool rules_check_renames(struct rules *rules, const struct statement *statement,
-                         struct fault *fault)
-{
-    for (size_t i = 0; (rules->enabled_kinds & GUARDING_KINDS) && i < statement->effect_count; i++)
-        if (!check_rename(rules, &statement->effects[i], fault))
-            return false;
-    return true;
 }
 
 static void describe_as_hash(struct column *column)
@@ -166,10 +131,10 @@ static bool plan_shape(struct rules *rules, const struct table *table, struct ta
                        struct fault *fault)
 {
     uint8_t *fates = memory_new(table->column_count + 1, 1);
-    bool planned = true;
+    bool planned = guards_check_table(rules, table, fault);
     for (size_t i = 0; planned && i < rules->count; i++) {
         struct compiled_rule *item = &rules->items[i];
-        if (rule_is_active(item, RULE_DROP) || rule_is_active(item, RULE_MASK))
+        if (rule_is_guard(item))
             planned = mark_fates(rules, item, table, fates, fault);
     }
     const char *db = table->db;

@@ -153,6 +153,13 @@ static char *describe_no_column(struct rules *rules, const char *column, struct 
         memory_text(has_tables ? "matches no column" : "matches no selected table"), &best);
 }
 
+char *survey_missing_column(struct rules *rules, size_t index, const struct inventory *inventory)
+{
+    const struct compiled_rule *item = &rules->items[index];
+    const char *dot = strrchr(item->rule.text, '.');
+    return describe_no_column(rules, dot ? dot + 1 : item->rule.text, item->pattern, inventory);
+}
+
 static void survey_columns(struct rules *rules, struct compiled_rule *item,
                            const struct inventory *inventory, struct survey *survey)
 {
@@ -172,10 +179,8 @@ static void survey_columns(struct rules *rules, struct compiled_rule *item,
         if (survey->matched.count == matched_before)
             text_list_add(&survey->missed, table->full_name);
     }
-    const char *dot = strrchr(item->rule.text, '.');
     if (survey->matched.count == 0 && !lacks_knowledge)
-        survey->problem =
-            describe_no_column(rules, dot ? dot + 1 : item->rule.text, item->pattern, inventory);
+        survey->problem = survey_missing_column(rules, (size_t)(item - rules->items), inventory);
 }
 
 static bool may_have_column(const struct inventory_table *table, const char *name)

@@ -20,6 +20,8 @@ bool survey_needs_tables(const struct rules *rules);
 bool survey_needs_columns(const struct rules *rules);
 /* The rule need not be enabled. */
 struct survey survey_rule(struct rules *rules, size_t index, const struct inventory *inventory);
+/* The problem of a drop or mask rule that matches nothing. Free it. */
+char *survey_missing_column(struct rules *rules, size_t index, const struct inventory *inventory);
 void survey_release(struct survey *survey);
 /* Gives a warning for each enabled rule that has a problem. */
 void survey_warn(struct rules *rules, const struct inventory *inventory,

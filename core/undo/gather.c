@@ -184,6 +184,8 @@ static bool take_statement(struct gather *gather, const struct change *change, b
 {
     struct undo *undo = gather->undo;
     const struct statement *statement = change->statement;
+    if (gather->in_range && !rules_check_renames(undo->options.rules, statement, fault))
+        return false;
     if (selected)
         name_statement(&undo->irreversible, &undo->summary.irreversible, change);
     else if (!statement->effects_complete && undo->subjects.count > 0)

@@ -101,7 +101,7 @@ def test_table_rules_follow_statements_too(db, rowtap):
 
 def test_a_rule_that_matches_nothing_is_reported(db, rowtap):
     db.sql("CREATE TABLE orders (id INT, email TEXT); INSERT INTO orders VALUES (1, 'a')")
-    rules = ["--exclude", f"{db.name}.ordres", "--mask", f"{db.name}.orders.emial",
+    rules = ["--exclude", f"{db.name}.ordres", "--mask", f"{db.name}.orders.{{emial}}",
              "--where", "di = 1"]
     file = db.server.binlogs / db.start.split(":")[0]
     from_file = [file, "--include", db.name, "--from", db.start, *rules]

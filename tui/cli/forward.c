@@ -56,6 +56,18 @@ static void show_status(const struct forward_status *status, bool on_terminal)
     buffer_release(&line);
 }
 
+/* True if it got past its start, so that a refusal is the only message. */
+static bool wait_for_start(struct forward *forward, struct cancel *cancel)
+{
+    struct forward_status status;
+    forward_get_status(forward, &status);
+    while (status.state == FORWARD_STARTING && !cancel_is_triggered(cancel)) {
+        forward_wait(forward, LOOK_INTERVAL_US);
+        forward_get_status(forward, &status);
+    }
+    return status.state != FORWARD_STARTING && status.state != FORWARD_FAILED;
+}
+
 static void watch(struct forward *forward, struct cancel *cancel)
 {
     bool on_terminal = isatty(STDERR_FILENO);
@@ -99,7 +111,8 @@ enum exit_status forward_main(struct job *job)
     job->forward.seen = source_is_server(&job->source) ? NULL : &seen;
     struct forward *forward = forward_start(&job->forward);
     metrics_add(metrics, forward, NULL);
-    rule_warnings_start(job, &seen, signals_cancel(signals));
+    if (wait_for_start(forward, signals_cancel(signals)))
+        rule_warnings_start(job, &seen, signals_cancel(signals));
     watch(forward, signals_cancel(signals));
     forward_finish(forward);
     struct forward_status status;

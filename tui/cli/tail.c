@@ -7,6 +7,7 @@
 
 #include "core/base/file.h"
 #include "core/format/format.h"
+#include "core/rules/guards.h"
 #include "tui/cli/report.h"
 #include "tui/cli/rule_warnings.h"
 #include "tui/cli/signals.h"
@@ -117,7 +118,8 @@ enum exit_status tail_main(struct job *job)
     options.full_definitions = tail.formatter->format->needs_definitions ||
                                rules_have(job->rules, RULE_DROP) ||
                                rules_have(job->rules, RULE_MASK);
-    tail.stream = stream_open(&options, &fault);
+    if (guards_check(job->rules, &options, &fault))
+        tail.stream = stream_open(&options, &fault);
     bool done = false;
     if (tail.stream) {
         struct inventory seen = { 0 };

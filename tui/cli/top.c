@@ -6,6 +6,7 @@
 
 #include "core/base/file.h"
 #include "core/base/memory.h"
+#include "core/rules/guards.h"
 #include "core/stream/walk.h"
 #include "tui/cli/report.h"
 #include "tui/cli/rule_warnings.h"
@@ -101,7 +102,8 @@ static bool count_range(struct top *top, struct fault *fault)
     /* Counting needs no column names, and proving them would mean reading the log twice. */
     if (!top->by_values && !top->routes && !top->columns)
         options.wants_table = wants_no_table;
-    struct stream *stream = stream_open(&options, fault);
+    struct stream *stream =
+        guards_check(top->job->rules, &options, fault) ? stream_open(&options, fault) : NULL;
     if (!stream)
         return false;
     struct walk walk = { "counting", count_change, count_commit, top, options.listener };

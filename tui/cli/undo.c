@@ -6,6 +6,7 @@
 
 #include "core/base/file.h"
 #include "core/format/printable.h"
+#include "core/rules/guards.h"
 #include "tui/cli/report.h"
 #include "tui/cli/rule_warnings.h"
 #include "tui/cli/signals.h"
@@ -29,6 +30,8 @@ static bool write_script(struct job *job, struct cancel *cancel, struct fault *f
 {
     struct undo_options options = { .stream = job_stream_options(job, cancel, report_listener()),
                                     .rules = job->rules };
+    if (!guards_check(job->rules, &options.stream, fault))
+        return false;
     rules_set_listener(job->rules, report_listener());
     struct inventory seen = { 0 };
     rule_warnings_start(job, &seen, cancel);

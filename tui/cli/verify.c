@@ -8,6 +8,7 @@
 #include "core/format/amount.h"
 #include "core/format/printable.h"
 #include "core/forward/verify.h"
+#include "core/rules/guards.h"
 #include "tui/cli/report.h"
 #include "tui/cli/rule_warnings.h"
 #include "tui/cli/signals.h"
@@ -118,8 +119,11 @@ enum exit_status verify_main(struct job *job)
                                       .context = &printer };
     struct inventory seen = { 0 };
     struct verify_totals totals = { 0 };
-    rule_warnings_start(job, &seen, options.cancel);
-    bool done = verify_run(&options, &totals, &fault);
+    struct stream_options stream = job_stream_options(job, options.cancel, forward.listener);
+    bool done = guards_check(job->rules, &stream, &fault);
+    if (done)
+        rule_warnings_start(job, &seen, options.cancel);
+    done = done && verify_run(&options, &totals, &fault);
     rule_warnings_finish(job, &seen, false);
     signals_stop(signals);
     buffer_release(&printer.line);

@@ -82,6 +82,17 @@ static void note_waiting(struct change_list *list, const struct change *change)
     list->reached = change->transaction->start;
 }
 
+/* Where a command would stop, the console keeps the column hidden under its new name. */
+static bool follow_rename(struct change_list *list, const struct change *change)
+{
+    struct filter *filter = list->scrollback.filter;
+    if (!change->statement ||
+        !rules_follow_rename(filter->rules, change->statement, crew_listener(list->crew)))
+        return false;
+    filter_edited(filter, FILTER_NARROWED);
+    return true;
+}
+
 enum intake { INTAKE_DONE, INTAKE_HELD, INTAKE_LATE };
 
 static enum intake take_offer(struct change_list *list, struct feed_offer offer,
@@ -92,6 +103,8 @@ static enum intake take_offer(struct change_list *list, struct feed_offer offer,
     struct kept_change kept = { 0 };
     while (list->offer_used < offer.count) {
         const struct change *change = block_read(offer.block, list->offer_used, &kept);
+        if (follow_rename(list, change))
+            return INTAKE_LATE; /* the pages must first be judged anew */
         bool late = page_time_to_check(list->offer_used) && clock_steady_us() > deadline_us;
         bool held = !may_take(list, change);
         if (!held && list->offer_used == 0)

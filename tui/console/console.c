@@ -68,10 +68,13 @@ const struct change *console_selected(struct console *console, struct kept_chang
 struct feed_options console_feed_options(struct console *console)
 {
     const struct job *job = console->job;
+    /* A name that is only likely could put the mask on the wrong column. */
+    const struct rules *rules = console->filter.rules;
+    bool guarded = rules_have(rules, RULE_DROP) || rules_have(rules, RULE_MASK);
     return (struct feed_options){
         .stream = { .source = &job->source,
                     .history_dir = job->history_dir,
-                    .never_wait_for_names = true,
+                    .never_wait_for_names = !guarded,
                     .full_definitions = true },
         .scrollback_bytes = job->scrollback_bytes,
     };

@@ -1,6 +1,7 @@
 /* The panel of rules, and the commands that edit them. */
 #include "core/base/memory.h"
 #include "core/format/amount.h"
+#include "core/rules/pattern.h"
 #include "tui/console/known_tables.h"
 #include "tui/console/prompt.h"
 #include "tui/console/tables.h"
@@ -220,7 +221,7 @@ static void add_rule_for_selection(struct console *console, enum rule_kind kind)
     const char *name = NULL;
     if (!find_selected_table(console, &db, &name))
         return;
-    char *pattern = known_tables_pattern(db, name);
+    char *pattern = pattern_spell(db, name, NULL);
     console_say(console, "Rule %zu: %s %s", rules_count(console->filter.rules) + 1,
                 rule_kind_name(kind), pattern);
     add_rule(console, kind, pattern);

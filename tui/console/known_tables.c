@@ -1,7 +1,5 @@
 #include "tui/console/known_tables.h"
 
-#include <ctype.h>
-
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/rules/survey.h"
@@ -189,26 +187,4 @@ void known_tables_tend(struct console *console)
         source_is_server(&console->job->source) ? !known->reader : console->watch.over;
     if (known->unchecked != SIZE_MAX && is_complete)
         warn_of_rules(console);
-}
-
-static void add_pattern_name(struct buffer *out, const char *name)
-{
-    bool plain = true;
-    for (const char *next = name; *next; next++)
-        plain &= isalnum((unsigned char)*next) || *next == '_' || (*next & 0x80);
-    buffer_add_text(out, plain ? "" : "`");
-    for (const char *next = name; *next; next++)
-        buffer_add(out, *next == '`' ? "``" : next, *next == '`' ? 2 : 1);
-    buffer_add_text(out, plain ? "" : "`");
-}
-
-char *known_tables_pattern(const char *db, const char *name)
-{
-    struct buffer out = { 0 };
-    add_pattern_name(&out, db);
-    if (name[0]) {
-        buffer_add_char(&out, '.');
-        add_pattern_name(&out, name);
-    }
-    return buffer_take_text(&out);
 }

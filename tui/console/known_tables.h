@@ -15,5 +15,3 @@ const struct inventory *known_tables_get(struct console *console, bool with_colu
 long known_tables_matching(struct console *console, size_t index);
 /* Warns of rules that match nothing, from that one on, once a fresh catalog bears it out. */
 void known_tables_check_rules(struct console *console, size_t first);
-/* A pattern for just that table, or database if `name` is empty. Free it. */
-char *known_tables_pattern(const char *db, const char *name);

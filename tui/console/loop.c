@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/rules/guards.h"
 #include "tui/cli/report.h"
 #include "tui/console/forwards.h"
 #include "tui/console/frame.h"
@@ -189,9 +190,18 @@ static enum exit_status finish(struct console *console)
     return status;
 }
 
+/* With no source given, a server that is not there is a reason to ask for one later. */
+static bool check_guards(struct job *job, struct fault *fault)
+{
+    struct stream_options options = job_stream_options(job, NULL, report_listener());
+    return !job->source_was_given || guards_check(job->rules, &options, fault);
+}
+
 enum exit_status console_main(struct job *job)
 {
     struct console console = { .job = job };
+    if (!check_guards(job, &console.fatal))
+        return report_fault(&console.fatal);
     console.forwards = forwards_new(job->metrics, &console.fatal);
     if (!console.forwards)
         return report_fault(&console.fatal);
