@@ -31,8 +31,11 @@ enum server_error {
     ERROR_NEEDS_PRIVILEGE = 1227,
     ERROR_INTERRUPTED = 1317,
     ERROR_NO_PASSWORD_DENIED = 1698,
+    ERROR_PASSWORD_EXPIRED = 1820,
+    ERROR_LOGIN_EXPIRED = 1862,
     ERROR_KILLED = 1927,
     ERROR_OFFLINE = 3032,
+    ERROR_NEEDS_TLS = 3159,
     ERROR_IDLE_TOO_LONG = 4031,
 };
 
@@ -96,6 +99,12 @@ bool connection_fault(struct server *server, struct fault *fault)
     if (code == ERROR_HOST_NOT_ALLOWED || code == ERROR_HOST_BLOCKED)
         return fault_set(fault, FAULT_CONFIG, "ask for an account that may connect from this host",
                          "%s refused the login: %s", label, cause);
+    if (code == ERROR_PASSWORD_EXPIRED || code == ERROR_LOGIN_EXPIRED)
+        return fault_set(fault, FAULT_CONFIG, "give it a new one with ALTER USER",
+                         "%s refused the login: the account's password has expired", label);
+    if (code == ERROR_NEEDS_TLS)
+        return fault_set(fault, FAULT_CONFIG, "use --ssl-mode=REQUIRED", "%s refused the login: %s",
+                         label, cause);
     if (code == ERROR_TABLE_DENIED || code == ERROR_COLUMN_DENIED)
         return connection_lacks_privilege(server, "SELECT", fault);
     if (code == ERROR_NEEDS_PRIVILEGE)

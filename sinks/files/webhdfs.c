@@ -8,6 +8,7 @@
 
 enum { USUAL_PORT = 9870, USUAL_TLS_PORT = 9871 };
 enum { HTTP_CREATED = 201, HTTP_REDIRECT = 307, HTTP_UNAUTHORIZED = 401, HTTP_NOT_FOUND = 404 };
+enum { HTTP_TIMEOUT = 408, HTTP_TOO_MANY = 429 }; /* from a gateway, such as Knox */
 
 struct webhdfs {
     struct http *http;
@@ -62,6 +63,11 @@ struct webhdfs *webhdfs_new(const struct sink_options *options, const struct url
 {
     if (!check_url(url, fault))
         return NULL;
+    if (sink_setting(options, "to-ca", NULL) && strcmp(url->scheme, "swebhdfs") != 0) {
+        fault_set(fault, FAULT_USAGE, "write swebhdfs://",
+                  "--to-ca is given, but webhdfs:// has no TLS");
+        return NULL;
+    }
     struct webhdfs *hdfs = memory_new(1, sizeof *hdfs);
     hdfs->http = http_new(&(struct http_options){ .ca_file = sink_setting(options, "to-ca", NULL),
                                                   .cancel = options->cancel });
@@ -172,7 +178,8 @@ static bool explain(const struct webhdfs *hdfs, struct fault *fault)
     } else if (has_raised(hdfs, "not a directory") || has_raised(hdfs, "NotDirectoryException") ||
                has_raised(hdfs, "InvalidPathException")) {
         hint = "check the path, and that no file has the name of one of its folders";
-    } else if (status >= 500 || (*exception && status != 400)) {
+    } else if (status >= 500 || status == HTTP_TIMEOUT || status == HTTP_TOO_MANY ||
+               (*exception && status != 400)) {
         kind = FAULT_RETRY;
         hint = "check the state of HDFS, its DataNodes and its quotas";
     }

@@ -83,6 +83,7 @@ static bool configure(const struct kafka_client *client, rd_kafka_conf_t *conf, 
         ok = set(conf, usual_settings[i][0], usual_settings[i][1], fault);
     ok = ok && (!compression || set(conf, "compression.type", compression, fault)) &&
          (!authority || (set(conf, "ssl.ca.location", authority, fault) &&
+                         set(conf, "ssl.endpoint.identification.algorithm", "https", fault) &&
                          set(conf, "security.protocol", "ssl", fault)));
     const char *pair = NULL;
     for (size_t i = 0; ok && (pair = sink_setting_at(options, "property", i)); i++) {

@@ -64,7 +64,8 @@ static mongoc_uri_t *parse_url(const char *text, struct fault *fault)
     return NULL;
 }
 
-struct client *client_open(const char *url, enum client_patience patience, struct fault *fault)
+struct client *client_open(const char *url, const char *ca_file, enum client_patience patience,
+                           struct fault *fault)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, mongoc_init);
@@ -75,6 +76,10 @@ struct client *client_open(const char *url, enum client_patience patience, struc
         mongoc_uri_set_option_as_int32(uri, MONGOC_URI_SOCKETTIMEOUTMS, silence_ms[patience]);
     default_option(uri, MONGOC_URI_CONNECTTIMEOUTMS,
                    patience == CLIENT_HASTY ? silence_ms[patience] : CONNECT_TIMEOUT_MS);
+    if (ca_file) {
+        mongoc_uri_set_option_as_bool(uri, MONGOC_URI_TLS, true);
+        mongoc_uri_set_option_as_utf8(uri, MONGOC_URI_TLSCAFILE, ca_file);
+    }
     if (!mongoc_uri_get_appname(uri))
         mongoc_uri_set_appname(uri, "rowtap");
 
@@ -173,6 +178,11 @@ bool client_fault(struct client *client, const bson_error_t *error, struct fault
     if (error->code == MONGOC_ERROR_PROTOCOL_BAD_WIRE_VERSION)
         return fault_set(fault, FAULT_CONFIG, "build rowtap with a libmongoc that suits the server",
                          "%s: %s", client->label, error->message);
+    if (strstr(error->message, "certificate verify failed"))
+        return fault_set(fault, FAULT_CONFIG,
+                         "give the authority that signed its certificate with --to-ca, and use "
+                         "the name that the certificate has",
+                         "the certificate of %s is not trusted", client->label);
     /* Of a failed choice of server, only the part in brackets says anything. */
     const char *cause = strchr(error->message, '[');
     return fault_set(fault, FAULT_RETRY, reach_hint, "cannot reach %s: %s", client->label,

@@ -38,7 +38,9 @@ struct client {
 };
 
 /* Does not connect yet. A malformed URL is FAULT_USAGE. */
-struct client *client_open(const char *url, enum client_patience patience, struct fault *fault);
+/* A `ca_file` turns TLS on; it may be NULL. */
+struct client *client_open(const char *url, const char *ca_file, enum client_patience patience,
+                           struct fault *fault);
 void client_close(struct client *client);
 
 /* These free `command`, so that it can be a BCON_NEW in the call. */

@@ -17,8 +17,8 @@ bool destination_connect(struct destination *destination, struct fault *fault)
     const struct sink_options *options = destination->options;
     for (size_t i = 0; i <= CONNECTION_COUNT; i++) {
         struct client **client = client_at(destination, i);
-        *client =
-            client_open(options->url, i < CONNECTION_COUNT ? CLIENT_NORMAL : CLIENT_PATIENT, fault);
+        *client = client_open(options->url, sink_setting(options, "to-ca", NULL),
+                              i < CONNECTION_COUNT ? CLIENT_NORMAL : CLIENT_PATIENT, fault);
         if (!*client)
             return false;
     }

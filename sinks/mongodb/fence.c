@@ -134,7 +134,8 @@ void fence_confess(struct destination *destination, const char *record)
         return;
     /* A successor that has not raised its fence yet will write over the late write anyway. */
     struct client *witness =
-        client_open(destination->options->url, CLIENT_NORMAL, &(struct fault){ 0 });
+        client_open(destination->options->url, sink_setting(destination->options, "to-ca", NULL),
+                    CLIENT_NORMAL, &(struct fault){ 0 });
     struct fault fault;
     for (unsigned failures = 0; witness && failures < CONFESSION_ATTEMPTS; failures++) {
         if (client_update(witness, RECORDS_DB, fences,

@@ -157,8 +157,9 @@ static struct state *lease_open(const struct state_options *options, struct faul
     lease->state.type = &mongodb_state;
     lease->name = memory_text(options->name);
     lease->closing = cancel_new();
-    lease->client = client_open(options->location, CLIENT_NORMAL, fault);
-    lease->renewer = lease->client ? client_open(options->location, CLIENT_HASTY, fault) : NULL;
+    lease->client = client_open(options->location, NULL, CLIENT_NORMAL, fault);
+    lease->renewer =
+        lease->client ? client_open(options->location, NULL, CLIENT_HASTY, fault) : NULL;
     if (lease->renewer && take(lease, options, fault)) {
         lease->label = memory_format(RECORDS_DB ".%s of %s", checkpoints, lease->client->label);
         lease->state.label = lease->label;

@@ -30,7 +30,8 @@ static struct sink *mongodb_open(const struct sink_options *options, struct faul
 
 static bool mongodb_probe(const struct sink_options *options, struct fault *fault)
 {
-    struct client *client = client_open(options->url, CLIENT_NORMAL, fault);
+    struct client *client =
+        client_open(options->url, sink_setting(options, "to-ca", NULL), CLIENT_NORMAL, fault);
     if (!client)
         return false;
     /* Unlike a ping, this needs the login to work. */

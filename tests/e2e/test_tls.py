@@ -1,10 +1,15 @@
 """--ssl-mode means what it does to the mysql client, with either client library."""
 
+import socket
+import ssl
 import subprocess
+import threading
+from contextlib import suppress
 
 import pytest
 
 from support.mysql import MySQL
+from support.ports import HOST
 
 
 def make_certificate(folder, name, subject, *options):
@@ -65,6 +70,8 @@ def test_certificates_are_verified_as_asked(secured, keys, connects):
     assert not connects(secured.url, "--ssl-mode=VERIFY_CA", stranger)
     assert "cannot use TLS" in connects.error
     assert not connects(secured.url, stranger)
+    assert not connects(secured.url_for(password="wrong"), "--ssl-mode=VERIFY_CA", trusted)
+    assert "refused the login" in connects.error
     assert connects(by_name, "--ssl-mode=VERIFY_IDENTITY", trusted)
     assert not connects(by_name, "--ssl-mode=VERIFY_IDENTITY", stranger)
     assert not connects(secured.url, "--ssl-mode=VERIFY_IDENTITY", trusted)
@@ -77,8 +84,84 @@ def test_a_client_certificate_is_presented(secured, keys, connects):
     assert connects(url, f"--ssl-cert={keys}/client.pem", f"--ssl-key={keys}/client.key")
 
 
-def test_a_server_without_tls_is_refused_only_when_tls_is_required(mariadb, keys, connects):
+def test_a_server_without_tls_is_sent_no_login_when_tls_is_required(mariadb, keys, connects, proxy):
     assert connects(mariadb.url)
+    link = proxy(mariadb.port)
+    link.hold(mariadb.user.encode())
     for mode in ("REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"):
-        assert not connects(mariadb.url, f"--ssl-mode={mode}", f"--ssl-ca={keys}/ca.pem")
-        assert "TLS" in connects.error
+        assert not connects(link.route(mariadb.url), f"--ssl-mode={mode}",
+                            f"--ssl-ca={keys}/ca.pem")
+        assert "TLS" in connects.error and not link.holding
+
+
+class Listener:
+    """Speaks TLS as localhost, after a MySQL server's greeting if given one, and only listens."""
+
+    def __init__(self, keys, greeting=b""):
+        self.heard = []
+        self._greeting = greeting
+        self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._context.load_cert_chain(keys / "localhost.pem", keys / "localhost.key")
+        self._socket = socket.create_server((HOST, 0))
+        self.port = self._socket.getsockname()[1]
+        self._thread = threading.Thread(target=self._serve)
+        self._thread.start()
+
+    def _serve(self):
+        with suppress(OSError):
+            while True:
+                with self._socket.accept()[0] as plain, suppress(OSError):
+                    self.heard.append(b"")
+                    if self._greeting:
+                        plain.sendall(self._greeting)
+                        plain.recv(36, socket.MSG_WAITALL)  # the request for TLS
+                    with self._context.wrap_socket(plain, server_side=True) as secure:
+                        self.heard[-1] = secure.recv(4096)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._socket.shutdown(socket.SHUT_RDWR)
+        self._thread.join()
+        self._socket.close()
+
+
+def test_a_server_with_a_bad_certificate_is_sent_no_login(secured, keys, connects):
+    with socket.create_connection((HOST, secured.port)) as real:
+        greeting = real.recv(4096)
+    for authority, is_sent in (("ca", True), ("stranger", False)):
+        with Listener(keys, greeting) as server:
+            assert not connects(f"mysql://someone:pw@localhost:{server.port}",
+                                "--ssl-mode=VERIFY_CA", f"--ssl-ca={keys}/{authority}.pem")
+        assert server.heard and (b"someone" in b"".join(server.heard)) == is_sent
+
+
+@pytest.mark.parametrize("to", ["mongodb://localhost:{}/?tls=true",
+                                "kafka://localhost:{}/topic -X security.protocol=ssl"])
+def test_destinations_still_go_by_the_systems_authorities(secured, keys, rowtap, to):
+    """The login to MySQL skips loading them, in the same process."""
+    for authority, is_trusted in (("ca", True), ("stranger", False)):
+        with Listener(keys) as server:
+            process = rowtap.start("forward", secured.url, "--to", *to.format(server.port).split(),
+                                   env={"SSL_CERT_FILE": keys / f"{authority}.pem"})
+            process.wait_until(lambda: any(server.heard) if is_trusted else
+                               "certificate" in process.err)
+            process.kill()
+        assert any(server.heard) == is_trusted
+
+
+@pytest.mark.parametrize("to", ["mongodb://localhost:{}", "kafka://localhost:{}/topic",
+                                "swebhdfs://localhost:{}/folder"])
+def test_to_ca_means_tls_with_that_authority(secured, keys, rowtap, to):
+    def forward(url, authority):
+        return rowtap.start("forward", secured.url, "--to", url.format(server.port), "--to-ca",
+                            keys / f"{authority}.pem")
+
+    with Listener(keys) as server:
+        assert "certificate" in forward(to, "stranger").wait(1).err
+        assert "certificate" in forward(to.replace("localhost", HOST), "ca").wait(1).err
+        if to.startswith("swebhdfs"):
+            assert "has no TLS" in forward(to[1:], "ca").wait(2).err
+        assert not any(server.heard)
+        forward(to, "ca").wait_until(lambda: any(server.heard))
