@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.ports import free_port
+from support.waiting import wait_until
 
 PRIVILEGES = ["SELECT", "REPLICATION SLAVE", "REPLICATION CLIENT"]
 
@@ -61,6 +62,33 @@ def test_a_server_with_no_log(private_server, rowtap):
     result = rowtap("check", server.url, status=1)
     assert len(findings(result)) == 1 and "log_bin=" in result.out
     assert "log_bin=" in rowtap("tail", server.url, status=1).err
+
+
+@pytest.mark.parametrize("name", ["mysql", "mariadb"])
+def test_what_keeps_changes_out_of_the_log(name, servers, private_server, rowtap):
+    primary = servers(name)
+    server = private_server(name, "--log-slave-updates=OFF", "--binlog-do-db=shop",
+                            "--binlog-ignore-db=scratch", "--binlog-expire-logs-seconds=3600")
+    out = rowtap("check", server.url, "--standby", primary.url).out
+    for words in ("kept for only 1", "binlog-do-db in my.cnf: shop",
+                  "binlog-ignore-db in my.cnf: scratch", f"{primary.host}:{primary.port} is M"):
+        assert words in out
+    assert ("GTIDs are off" in out) == (name == "mysql")
+    server.sql(re.search("SET \\w+ binlog_expire.*;", out)[0])
+    assert "kept for only" not in rowtap("check", server.url).out
+    gone = server.url_for(port=free_port())
+    assert "cannot connect" in findings(rowtap("check", server.url, "--standby", gone, status=1))[0]
+
+    file, offset = primary.position().split(":")
+    setup = (f"CHANGE MASTER TO MASTER_HOST = '{primary.host}', MASTER_PORT = {primary.port},"
+             f" MASTER_USER = '{primary.user}', MASTER_PASSWORD = '{primary.password}',"
+             f" MASTER_LOG_FILE = '{file}', MASTER_LOG_POS = {offset}; START SLAVE")
+    if name == "mysql":
+        setup = setup.replace("MASTER TO", "REPLICATION SOURCE TO SOURCE_SSL = 1,")
+        setup = setup.replace("MASTER", "SOURCE").replace("SLAVE", "REPLICA")
+    server.sql(setup)
+    result = wait_until(lambda: findings(rowtap("check", server.url, status=None)), "the finding")
+    assert "does not log what it replicates" in result[0]
 
 
 def test_the_rule_report(db, rowtap):

@@ -84,19 +84,25 @@ static void check_retention(struct checklist *list, struct server *server)
     add_remedy(list, server, name, "604800");
 }
 
-static void check_replica(struct checklist *list, struct server *server)
+/* MariaDB shows a replica's status only with a fourth privilege, but counts its threads for all. */
+static bool is_replica(struct server *server)
 {
     const struct server_facts *facts = server_facts(server);
-    bool has_new_words = !facts->mariadb && facts->version >= FIRST_WITH_REPLICA_WORDS;
+    const char *sql =
+        facts->mariadb ? "SHOW GLOBAL STATUS WHERE Variable_name = 'Slaves_running' AND Value > 0"
+        : facts->version >= FIRST_WITH_REPLICA_WORDS ? "SHOW REPLICA STATUS"
+                                                     : "SHOW SLAVE STATUS";
     struct fault ignored = { 0 };
+    return server_query(server, sql, &ignored) && server_next_row(server, &ignored);
+}
+
+static void check_replica(struct checklist *list, struct server *server)
+{
     char value[SERVER_TEXT_SIZE];
     if (!read_variable(server, "log_replica_updates", value) &&
         !read_variable(server, "log_slave_updates", value))
         return;
-    if (strcmp(value, "OFF") != 0 ||
-        !server_query(server, has_new_words ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS",
-                      &ignored) ||
-        !server_next_row(server, &ignored))
+    if (strcmp(value, "OFF") != 0 || !is_replica(server))
         return;
     checklist_add(list, CHECK_FINDING, "this is a replica that does not log what it replicates");
     checklist_add(list, CHECK_DETAIL, "my.cnf: log_slave_updates=ON, and restart the server");
