@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,7 +16,10 @@ bool file_write_all(int descriptor, struct bytes bytes)
 {
     while (bytes.size) {
         ssize_t written = write(descriptor, bytes.data, bytes.size);
-        if (written < 0 && errno != EINTR)
+        /* Whoever shares a pipe or a terminal may have made it non-blocking. */
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){ .fd = descriptor, .events = POLLOUT }, 1, -1);
+        else if (written < 0 && errno != EINTR)
             return false;
         if (written > 0)
             bytes = bytes_after(bytes, (size_t)written);

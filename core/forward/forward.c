@@ -26,6 +26,7 @@ struct forward {
     struct course course;
     pthread_t thread;
     bool joinable;
+    struct cancel *ended;
 };
 
 const char *forward_state_name(enum forward_state state)
@@ -215,6 +216,7 @@ static void *run_thread(void *context)
     checkpoint_release(&forward->course.checkpoint);
     json_decref(forward->course.former);
     show_end(&forward->monitor, ok, &fault);
+    cancel_trigger(forward->ended);
     return NULL;
 }
 
@@ -241,6 +243,7 @@ struct forward *forward_start(const struct forward_options *options)
     struct forward *forward = memory_new(1, sizeof *forward);
     struct monitor *monitor = &forward->monitor;
     monitor_init(monitor);
+    forward->ended = cancel_new();
     copy_options(forward, options);
     forward->course.options = &forward->options;
     forward->course.monitor = monitor;
@@ -298,11 +301,12 @@ void forward_stop(struct forward *forward)
 
 bool forward_wait(struct forward *forward, int64_t duration_us)
 {
-    int64_t deadline_us = clock_wall_us() + duration_us;
-    struct timespec deadline = { .tv_sec = deadline_us / SECOND_US,
-                                 .tv_nsec = deadline_us % SECOND_US * 1000 };
-    if (forward->joinable && pthread_timedjoin_np(forward->thread, NULL, &deadline) == 0)
+    /* Not a timed join, whose deadline is by a clock that can be set back. */
+    struct fault ended;
+    if (forward->joinable && !cancel_sleep(forward->ended, duration_us, &ended)) {
+        pthread_join(forward->thread, NULL);
         forward->joinable = false;
+    }
     return !forward->joinable;
 }
 
@@ -327,5 +331,6 @@ void forward_free(struct forward *forward)
     json_decref(forward->options.settings);
     arena_release(&forward->texts);
     monitor_release(&forward->monitor);
+    cancel_free(forward->ended);
     free(forward);
 }

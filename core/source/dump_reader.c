@@ -1,6 +1,7 @@
 /* Reads events from a server, as a replica does. */
 #include <inttypes.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -29,7 +30,38 @@ struct dump {
     int64_t ready_bytes;        /* at least this many can be read without waiting */
     bool said_idle;
     bool ran_dry;
+    uint32_t chosen_id; /* the source's server id, if this dump is the one that has it */
+    struct dump *next_chosen;
 };
+
+/* A server allows one dump for each id, and one process may have several. */
+static struct {
+    pthread_mutex_t lock;
+    struct dump *first;
+} chosen = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static void take_chosen_id(struct dump *dump, uint32_t id)
+{
+    pthread_mutex_lock(&chosen.lock);
+    struct dump **link = &chosen.first;
+    while (*link && (*link)->chosen_id != id)
+        link = &(*link)->next_chosen;
+    if (!*link) {
+        *link = dump;
+        dump->chosen_id = id;
+    }
+    pthread_mutex_unlock(&chosen.lock);
+}
+
+static void give_back_chosen_id(struct dump *dump)
+{
+    pthread_mutex_lock(&chosen.lock);
+    struct dump **link = &chosen.first;
+    while (*link != dump)
+        link = &(*link)->next_chosen;
+    *link = dump->next_chosen;
+    pthread_mutex_unlock(&chosen.lock);
+}
 
 static bool dump_fault(struct dump *dump, struct fault *fault)
 {
@@ -37,8 +69,7 @@ static bool dump_fault(struct dump *dump, struct fault *fault)
     connection_fault(server, fault);
     const char *cause = mysql_error(server->mysql);
     if (server->error_code == ERROR_SAME_ID || strstr(cause, "same server_")) {
-        bool chosen = server->source->server_id != 0;
-        return fault_set(fault, chosen ? FAULT_CONFIG : FAULT_RETRY,
+        return fault_set(fault, dump->chosen_id ? FAULT_CONFIG : FAULT_RETRY,
                          "leave out --server-id, or give each replica its own",
                          "another replica connected with the same server id");
     }
@@ -147,15 +178,19 @@ static void dump_close(struct reader *reader)
 {
     struct dump *dump = (struct dump *)reader;
     server_close(dump->server);
+    if (dump->chosen_id)
+        give_back_chosen_id(dump);
     free(dump);
 }
 
 /* From the upper half of the range, where people do not number their servers. */
-static uint32_t choose_server_id(const struct source *source)
+static uint32_t choose_server_id(struct dump *dump)
 {
     uint32_t random = 0;
-    if (source->server_id)
-        return source->server_id;
+    if (dump->server->source->server_id)
+        take_chosen_id(dump, dump->server->source->server_id);
+    if (dump->chosen_id)
+        return dump->chosen_id;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
         abort();
     return random | UINT32_C(1) << 31;
@@ -171,7 +206,7 @@ static bool request_dump(struct dump *dump, struct fault *fault)
         " net_write_timeout = 31536000";
     struct server *server = dump->server;
     bool follow = dump->mode == READER_FOLLOW;
-    uint32_t server_id = follow ? choose_server_id(server->source) : 0;
+    uint32_t server_id = follow ? choose_server_id(dump) : 0;
     if (!server_query(server, session, fault))
         return false;
     if (follow && !client_register_replica(server->mysql, server_id))

@@ -18,7 +18,6 @@ enum fact {
     FACT_FORMAT,
     FACT_FOLDS_NAMES,
     FACT_ACCOUNT,
-    FACT_NOW,
     FACT_COUNT,
 };
 
@@ -37,6 +36,13 @@ const char *server_library_version(char text[SERVER_TEXT_SIZE])
 static const char *text_of(struct bytes field)
 {
     return field.data ? (const char *)field.data : "";
+}
+
+static void drop_result(struct server *server)
+{
+    if (server->result)
+        mysql_free_result(server->result);
+    server->result = NULL;
 }
 
 /* The first row of a query that must give that many fields. */
@@ -71,20 +77,29 @@ static void quote_account(const char *account, struct server_facts *facts)
     buffer_release(&quoted);
 }
 
+bool server_read_clock(struct server *server, struct fault *fault)
+{
+    int64_t asked_us = clock_steady_us();
+    const struct bytes *row =
+        query_row(server, "SELECT ROUND(UNIX_TIMESTAMP(NOW(6)) * 1000000)", 1, fault);
+    if (!row)
+        return false;
+    int64_t midway_us = clock_wall_us() - (clock_steady_us() - asked_us) / 2;
+    server->facts.clock_offset_us = strtoll(text_of(row[0]), NULL, 10) - midway_us;
+    drop_result(server);
+    return true;
+}
+
 static bool read_facts(struct server *server, struct fault *fault)
 {
     struct server_facts *facts = &server->facts;
-    int64_t asked_us = clock_wall_us();
     const struct bytes *row =
         query_row(server,
                   "SELECT @@version, @@server_id, @@log_bin, @@GLOBAL.binlog_format,"
-                  " @@lower_case_table_names, CURRENT_USER(),"
-                  " ROUND(UNIX_TIMESTAMP(NOW(6)) * 1000000)",
+                  " @@lower_case_table_names, CURRENT_USER()",
                   FACT_COUNT, fault);
     if (!row)
         return false;
-    int64_t midway_us = asked_us + (clock_wall_us() - asked_us) / 2;
-    facts->clock_offset_us = strtoll(text_of(row[FACT_NOW]), NULL, 10) - midway_us;
     facts->version = server_version_parse(text_of(row[FACT_VERSION]));
     facts->mariadb = strstr(text_of(row[FACT_VERSION]), "MariaDB") != NULL;
     facts->server_id = (uint32_t)strtoul(text_of(row[FACT_SERVER_ID]), NULL, 10);
@@ -104,7 +119,7 @@ static bool read_facts(struct server *server, struct fault *fault)
         return false;
     snprintf(facts->identity, sizeof facts->identity, "%s", text_of(row[0]));
     facts->gtids = strcmp(text_of(row[1]), "ON") == 0;
-    return !server_next_row(server, fault) && fault->kind == FAULT_NONE;
+    return server_read_clock(server, fault);
 }
 
 struct server *server_connect(const struct source *source, struct cancel *cancel,
@@ -116,20 +131,14 @@ struct server *server_connect(const struct source *source, struct cancel *cancel
         "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES',"
         " autocommit = 1,"
         " sql_quote_show_create = 1, sql_select_limit = 18446744073709551615,"
-        " sql_big_selects = 1, net_write_timeout = 31536000";
+        " sql_big_selects = 1, net_write_timeout = 31536000"
+        " /*!50708 , max_execution_time = 0 */ /*M!100101 , max_statement_time = 0 */";
     struct server *server = connection_open(source, QUERY_PATIENCE_SECONDS, cancel, fault);
     if (server && !(server_query(server, session, fault) && read_facts(server, fault))) {
         server_close(server);
         return NULL;
     }
     return server;
-}
-
-static void drop_result(struct server *server)
-{
-    if (server->result)
-        mysql_free_result(server->result);
-    server->result = NULL;
 }
 
 void server_close(struct server *server)

@@ -36,6 +36,8 @@ struct server *server_connect(const struct source *source, struct cancel *cancel
                               struct fault *fault);
 void server_close(struct server *server);
 const struct server_facts *server_facts(const struct server *server);
+/* Measures the facts' clock offset again. */
+bool server_read_clock(struct server *server, struct fault *fault);
 
 /* Runs a statement. Its rows arrive as they are read; a new query discards the rest. */
 bool server_query(struct server *server, const char *sql, struct fault *fault);

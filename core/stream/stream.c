@@ -9,6 +9,7 @@
 #include "core/stream/unpacker.h"
 
 #define IDLE_STEP_US (250 * MILLISECOND_US)
+#define CLOCKS_HOLD_US (60 * SECOND_US)
 
 struct stream {
     struct stream_options options;
@@ -28,6 +29,8 @@ struct stream {
     unsigned failures;
     int64_t lost_at_us;
     int64_t next_attempt_us;
+    int64_t clocks_wall_us; /* when the offset was last measured, by both of our clocks */
+    int64_t clocks_steady_us;
 };
 
 static bool open_names(struct stream *stream, json_t *saved, struct fault *fault)
@@ -56,6 +59,27 @@ static bool open_names(struct stream *stream, json_t *saved, struct fault *fault
     return true;
 }
 
+static void note_clock_offset(struct stream *stream)
+{
+    stream->status.clock_offset_us = track_clock_offset_us(stream->track);
+    stream->clocks_wall_us = clock_wall_us();
+    stream->clocks_steady_us = clock_steady_us();
+}
+
+/* A step of this machine's clock shows at once, and one of the server's within a minute. */
+static void follow_clocks(struct stream *stream)
+{
+    struct log *log = stream->track->log;
+    int64_t passed_us = clock_steady_us() - stream->clocks_steady_us;
+    int64_t step_us = clock_wall_us() - stream->clocks_wall_us - passed_us;
+    if (!log->server || (passed_us < CLOCKS_HOLD_US && llabs(step_us) < IDLE_STEP_US))
+        return;
+    struct fault ignored = { 0 }; /* the dump meets the same trouble, and reports it */
+    if (!server_read_clock(log->server, &ignored))
+        log_refresh(log, &ignored);
+    note_clock_offset(stream);
+}
+
 static void describe_source(struct stream *stream)
 {
     struct stream_status *status = &stream->status;
@@ -65,7 +89,7 @@ static void describe_source(struct stream *stream)
     status->source = track->log->source;
     status->position = track->mark.position;
     status->failovers = track->mark.failovers;
-    status->clock_offset_us = track_clock_offset_us(track);
+    note_clock_offset(stream);
     status->mariadb = format->mariadb;
     status->at_live_end = track->log->server && position_compare(&status->position, &end) >= 0;
     if (track->log->server)
@@ -400,12 +424,15 @@ static enum stream_result read_on(struct stream *stream, struct fault *fault)
             break;
         case GROUP_BETWEEN:
             stream->status.position = track->mark.position;
+            follow_clocks(stream);
             break;
         case GROUP_CAUGHT_UP:
             stream->status.at_live_end = true;
             stream->failures = 0;
+            follow_clocks(stream);
             return range_end_is_reached(&stream->end, track, true) ? STREAM_END : STREAM_IDLE;
         case GROUP_IDLE:
+            follow_clocks(stream);
             return STREAM_IDLE;
         case GROUP_END:
             return STREAM_END;
