@@ -39,6 +39,8 @@ struct server *copier_server(struct copier *copier, struct fault *fault)
     if (copier->server)
         return copier->server;
     copier->server = server_connect(session->status->source, copier->cancel, fault);
+    if (copier->server && !copy_prepare(copier->server, fault))
+        copier_disconnect(copier);
     /* A SELECT that waits for a stalled destination would hold up DDL, and all queries behind it.
      */
     if (copier->server && !session->options->copy_rows_per_second &&

@@ -4,6 +4,7 @@
 #include "core/base/memory.h"
 #include "core/forward/copier.h"
 #include "core/forward/sink_log.h"
+#include "core/source/copy.h"
 
 #define ACKNOWLEDGE_STEP_US (50 * MILLISECOND_US)
 
@@ -189,7 +190,7 @@ static bool start_table(struct log_delivery *log, struct fault *fault)
         finish_table(log, db, name);
         return true;
     }
-    sweep->whole = sweep->table->key_count == 0;
+    sweep->whole = !copy_can_divide(sweep->table);
     sweep->needs_proof = true;
     struct monitor *monitor = log->base.session->monitor;
     if (json_equal(json_object_get(log->resume, "table"), json_array_get(log->to_copy, 0)))

@@ -63,6 +63,8 @@ static bool choose_to_copy(struct mirror *mirror, const json_t *saved, struct fa
 
 static struct delivery *mirror_open(struct session *session, json_t *saved, struct fault *fault)
 {
+    if (!rules_check_mirror(session->rules, fault))
+        return NULL;
     struct mirror *mirror = memory_new(1, sizeof *mirror);
     mirror->base.session = mirror->copier.session = session;
     mirror->sink = session->sink;

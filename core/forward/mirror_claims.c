@@ -132,5 +132,8 @@ bool mirror_claim(struct mirror *mirror, struct mirrored *table, struct fault *f
 {
     return mirror_inspect(mirror, table, fault) &&
            (!table->foreign || mirror->base.session->options->adopt ||
-            refuse_place(mirror, table, "rowtap did not make it", fault));
+            refuse_place(mirror, table,
+                         table->target.merged ? "rowtap did not make it for merged tables"
+                                              : "rowtap did not make it",
+                         fault));
 }

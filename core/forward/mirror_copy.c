@@ -2,6 +2,7 @@
  * between chunks, so a long copy needs no old log and a backlog of DDL costs one copy at most. */
 #include "core/base/clock.h"
 #include "core/forward/mirror.h"
+#include "core/source/copy.h"
 
 #define LEAST_REST_US SECOND_US
 
@@ -34,7 +35,7 @@ static bool show_progress(struct mirror *mirror, struct fault *fault)
     return true;
 }
 
-static bool define_sweep(struct mirror *mirror, const struct mirrored *table, struct fault *fault)
+static bool define_sweep(struct mirror *mirror, struct mirrored *table, struct fault *fault)
 {
     struct sweep *sweep = &mirror->sweep;
     sweep_release(sweep);
@@ -46,7 +47,8 @@ static bool define_sweep(struct mirror *mirror, const struct mirrored *table, st
         return true;
     const struct table *shaped =
         rules_shape_table(mirror->base.session->rules, sweep->table, fault);
-    sweep->whole = shaped && !mirror_has_key(shaped);
+    table->keyed = shaped && mirror_has_key(shaped);
+    sweep->whole = !table->keyed || !copy_can_divide(sweep->table);
     return shaped != NULL;
 }
 
@@ -104,7 +106,6 @@ static bool begin_copy(struct mirror *mirror, struct mirrored *table, struct fau
     table->phase = PHASE_COPYING;
     table->stale = table->skipping = false;
     table->whole = table->unsettled = true;
-    table->keyed = !mirror->sweep.whole;
     table->shape = table_shape(mirror->sweep.table);
     mirror->copying = table;
     mirror->has_goal = false; /* the stream must see any DDL that led to this definition first */
@@ -134,7 +135,7 @@ static bool finish_copy(struct mirror *mirror, struct mirrored *table, struct fa
     struct sweep *sweep = &mirror->sweep;
     if (table->target.staged && !publish(mirror, table, fault))
         return false;
-    if (sweep->whole) {
+    if (!table->keyed) {
         table->skipping = true;
         table->copied_at = sweep->window.from;
         table->horizon = sweep->window.until;
@@ -145,7 +146,7 @@ static bool finish_copy(struct mirror *mirror, struct mirrored *table, struct fa
     table->phase = PHASE_FOLLOWING;
     table->failed_copies = 0;
     if (sweep->whole && !sweep->proven)
-        mirror_mark_stale(mirror, table, "it has no key, and was never between commits");
+        mirror_mark_stale(mirror, table, "it cannot be read by key, and was never between commits");
     table->estimate = sweep->rows + 1;
     mirror->rows_copied += sweep->rows;
     mirror->copying = NULL;
@@ -157,7 +158,7 @@ static bool take_copied_row(void *context, const struct row *row, struct fault *
 {
     struct mirror *mirror = context;
     session_count(mirror->base.session, row->change);
-    return mirror_queue(mirror, mirror->copying, mirror->sweep.whole ? WRITE_ADD : WRITE_INSERT,
+    return mirror_queue(mirror, mirror->copying, mirror->copying->keyed ? WRITE_INSERT : WRITE_ADD,
                         row, row->after, fault);
 }
 

@@ -230,6 +230,8 @@ static void change_rows(struct mirror *mirror, const struct statement *statement
 static bool apply_effect(struct mirror *mirror, const struct statement *statement,
                          const struct effect *effect, struct fault *fault)
 {
+    if (strcmp(statement->object, "SEQUENCE") == 0)
+        return true;
     switch (effect->kind) {
     case EFFECT_MENTION:
         return true;

@@ -176,6 +176,12 @@ static const char *text_of(const json_t *saved, const char *member)
     return json_string_value(json_object_get(saved, member));
 }
 
+static bool leaves_out_changes(const struct rules *rules)
+{
+    return !rules_pass_op(rules, OP_INSERT) || !rules_pass_op(rules, OP_UPDATE) ||
+           !rules_pass_op(rules, OP_DELETE);
+}
+
 static void load_phase(struct mirror *mirror, struct mirrored *table, const json_t *saved)
 {
     const char *phase = text_of(saved, "phase");
@@ -193,6 +199,8 @@ static void load_phase(struct mirror *mirror, struct mirrored *table, const json
     }
     if (is_set(saved, "stale"))
         mirror_mark_stale(mirror, table, text_of(saved, "reason"));
+    if (is_set(saved, "selective") && !leaves_out_changes(mirror->base.session->rules))
+        mirror_mark_stale(mirror, table, "--op left out some of its changes until now");
 }
 
 static void load_table(struct mirror *mirror, const json_t *saved)
@@ -280,6 +288,7 @@ static json_t *save_table(struct mirror *mirror, struct mirrored *table, bool co
                               (json_int_t)table->rules, "shape", (json_int_t)table->shape);
     json_object_set_new(saved, "reason", json_string(table->reason));
     save_flag(saved, "stale", table->stale);
+    save_flag(saved, "selective", leaves_out_changes(mirror->base.session->rules));
     save_flag(saved, "whole", table->whole);
     save_flag(saved, "keyed", table->keyed);
     save_flag(saved, "marked", table->marked);

@@ -39,7 +39,7 @@ bool sweep_can_resume(const struct sweep *sweep, struct rules *rules)
 {
     struct fault ignored;
     const struct table *shaped = rules_shape_table(rules, sweep->table, &ignored);
-    if (!shaped || !mirror_has_key(shaped))
+    if (sweep->whole || !shaped || !mirror_has_key(shaped))
         return false;
     for (size_t i = 0; i < shaped->key_count; i++)
         if (shaped->columns[shaped->key[i]].masked)

@@ -106,7 +106,7 @@ static bool check_options(const struct forward_options *forward, struct fault *f
     if (rules_have(forward->rules, RULE_OP))
         return fault_set(fault, FAULT_USAGE, "leave out --op to see how it differs",
                          "a mirror that takes only some kinds of change need not equal MySQL");
-    return true;
+    return rules_check_mirror(forward->rules, fault);
 }
 
 bool verify_run(const struct verify_options *options, struct verify_totals *totals,

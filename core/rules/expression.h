@@ -39,6 +39,7 @@ struct node {
 struct expression {
     struct node *root;
     struct text_list columns; /* each name that it uses, once */
+    bool looks_back;          /* it has old. or changed() */
     locale_t letters;
     struct buffer scratch;
     struct arena arena;

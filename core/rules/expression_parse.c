@@ -100,6 +100,7 @@ static struct operand parse_column(struct parser *parser, enum operand_kind kind
 {
     struct operand operand = { .kind = kind };
     struct text_list *columns = &parser->expression->columns;
+    parser->expression->looks_back |= kind == OPERAND_OLD;
     if (!is_at_name(parser)) {
         fail_expecting(parser, kind == OPERAND_COLUMN ? "a column or a value" : "a column");
         return operand;
@@ -258,6 +259,7 @@ static struct node *parse_test(struct parser *parser)
     };
     if (take_before(parser, "changed", '(')) {
         struct node *node = new_test(parser, NODE_CHANGED, parse_column(parser, OPERAND_NEW));
+        parser->expression->looks_back = true;
         expect(parser, ")");
         return node;
     }

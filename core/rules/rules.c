@@ -231,6 +231,19 @@ bool rules_name_statements(const struct rules *rules)
     return rules->ops & (1U << OP_DDL | 1U << OP_TRUNCATE | 1U << OP_STATEMENT);
 }
 
+bool rules_check_mirror(const struct rules *rules, struct fault *fault)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct compiled_rule *item = &rules->items[i];
+        if (rule_is_active(item, RULE_WHERE) && item->expression->looks_back)
+            return fault_set(fault, FAULT_USAGE,
+                             "test present values, or forward to a log, such as MongoDB with --log",
+                             "a mirror holds rows and not changes, so its --where cannot have old. "
+                             "or changed()");
+    }
+    return true;
+}
+
 bool rules_have(const struct rules *rules, enum rule_kind kind)
 {
     return rules->enabled_kinds & (1U << kind);

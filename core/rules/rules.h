@@ -54,6 +54,8 @@ void rules_set_inventory(struct rules *rules, struct inventory *inventory);
 bool rules_name_statements(const struct rules *rules);
 /* Whether the op rules, if any, let it through. */
 bool rules_pass_op(const struct rules *rules, enum change_op op);
+/* Fails if a where rule tests a change rather than a row, so that no mirror could hold to it. */
+bool rules_check_mirror(const struct rules *rules, struct fault *fault);
 /* Whether a rule of that kind is enabled. */
 bool rules_have(const struct rules *rules, enum rule_kind kind);
 

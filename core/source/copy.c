@@ -9,6 +9,8 @@
 #include "core/binlog/temporal.h"
 #include "core/source/copy_query.h"
 
+enum { LONGEST_INDEX_BYTES = 3072 };
+
 struct copy {
     struct server *server;
     const struct table *table;
@@ -161,6 +163,25 @@ static bool read_value(const struct column *column, const struct bytes *field, s
     default:
         return read_integer(*field, column->sign == SIGN_UNSIGNED ? VALUE_UINT : VALUE_INT, value);
     }
+}
+
+/* A key over the start of a longer value has no order that a sort is sure to keep. */
+bool copy_can_divide(const struct table *table)
+{
+    for (size_t i = 0; i < table->key_count; i++) {
+        const struct column *column = &table->columns[table->key[i]];
+        if (column->type == COLUMN_TEXT || column->length > LONGEST_INDEX_BYTES)
+            return false;
+    }
+    return table->key_count > 0;
+}
+
+/* Where no index gives the key's order, the server sorts by only the first kilobyte of each value,
+ * and the next range would skip rows. A collation's weights can be many times the text's size. */
+bool copy_prepare(struct server *server, struct fault *fault)
+{
+    return server_query(server, "SET SESSION max_sort_length = 65536, sort_buffer_size = 4194304",
+                        fault);
 }
 
 static bool start_query(struct server *server, const struct table *table,

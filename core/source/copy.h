@@ -5,8 +5,8 @@
 #include "core/binlog/value.h"
 #include "core/source/server.h"
 
-/* Zeroed, it asks for every row. A key is `table->key_count` values, in key order. A table with a
- * key is read in the server's order of that key; one with none can only be read whole. */
+/* Zeroed, it asks for every row. A key is `table->key_count` values, in key order. With a limit,
+ * rows come in the server's order of the key: see copy_can_divide. */
 struct copy_request {
     const struct value *after; /* only keys above this one */
     const struct value *until; /* only keys up to this one, and this one */
@@ -16,6 +16,9 @@ struct copy_request {
     const char *locking; /* such as "LOCK IN SHARE MODE", or NULL */
 };
 
+/* Whether the table can be read by ranges of its key, on a connection that copy_prepare has had. */
+bool copy_can_divide(const struct table *table);
+bool copy_prepare(struct server *server, struct fault *fault);
 /* Starts the query. `table` is the catalog's, or one with proven names, and must outlive the copy;
  * the request need not. The connection is busy until copy_close. After a failure,
  * server_error_code tells a missing table or column. */

@@ -135,7 +135,7 @@ static bool add_conditions(struct buffer *sql, const struct table *table,
         (request->until && !add_bound(sql, table, request->until, " < ", " <= ")) ||
         (request->keys && !add_key_list(sql, table, request->keys, request->key_count)))
         return false;
-    for (size_t part = 0; part < table->key_count; part++)
+    for (size_t part = 0; request->limit > 0 && part < table->key_count; part++)
         add_expression(sql, part > 0 ? ", " : " ORDER BY ", key_column(table, part), "");
     return true;
 }

@@ -198,10 +198,29 @@ static bool write_record(struct home *home, bson_t *update, struct fault *fault)
                          BCON_NEW("_id", BCON_UTF8(home->record)), update, true, fault);
 }
 
+/* A collection that one table had to itself is merged from now on. */
+static bool remove_unmerged_rows(struct home *home, struct fault *fault)
+{
+    struct destination *destination = home->destination;
+    char *record = memory_format("%s.%s", home->db, home->collection);
+    bool was_unmerged = false;
+    bool done =
+        home_has_match(home, RECORDS_DB, HOME_RECORDS, BCON_NEW("_id", BCON_UTF8(record)),
+                       &was_unmerged, fault) &&
+        (!was_unmerged ||
+         (client_delete(destination->patient, home->db, home->collection,
+                        BCON_NEW("_id.key", "{", "$exists", BCON_BOOL(false), "}"), fault) &&
+          client_delete(destination->client, RECORDS_DB, HOME_RECORDS,
+                        BCON_NEW("_id", BCON_UTF8(record)), fault)));
+    free(record);
+    return done;
+}
+
 bool home_claim(struct home *home, struct home *holder, const char *collection, struct fault *fault)
 {
     bson_t *listing;
-    if (!home_describe(holder, collection, &listing, fault))
+    if ((home->source && !remove_unmerged_rows(home, fault)) ||
+        !home_describe(holder, collection, &listing, fault))
         return false;
     bson_iter_t uuid;
     home->claimed =

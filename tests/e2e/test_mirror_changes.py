@@ -323,6 +323,25 @@ def test_mirror_without_deletes_keeps_its_rows(forward, db):
     db.sql("DELETE FROM parent; TRUNCATE pet; INSERT INTO parent VALUES (4, 0)")
     forward.run("--op", "insert,update")
     assert [len(forward.ids(table)) for table in ("parent", "child", "pet")] == [4, 4, 3]
+    assert "--op left out" in forward.catch_up().err
+
+
+def test_condition_on_a_change_is_refused(forward, db):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1)")
+    forward.catch_up()
+    for condition in ("changed(n)", "n > 0 and not old.n = 5"):
+        assert "old. or changed()" in forward.run("--where", condition, status=2).err
+    assert forward.ids("t") == [1]
+
+
+def test_collection_that_becomes_merged_keeps_no_row_twice(forward, db, mongodb):
+    db.sql("CREATE TABLE s1 (id INT PRIMARY KEY); INSERT INTO s1 VALUES (1)")
+    forward.run("--route", f"all.rows:{db.name}.s1")
+    wider = ["--route", f"all.rows:{db.name}.s*"]
+    assert "--adopt" in forward.run(*wider, status=1).err
+    forward.run(*wider, "--adopt")
+    assert mongodb.documents("all", "rows") == [
+        {"_id": {"table": f"{db.name}.s1", "key": 1}, "id": 1}]
 
 
 def test_masks_hold_through_an_online_schema_change(forward, db, mongodb):

@@ -124,6 +124,17 @@ def test_killed_copy_resumes_where_it_was(forward, db, key, values):
     assert f"delivered {3000 - copied + 1:,} changes" in result.err
 
 
+@pytest.mark.servers("mysql", "mariadb")
+def test_keys_that_the_server_must_sort_lose_no_rows(forward, db):
+    db.sql("CREATE TABLE mixed (a VARCHAR(1200) CHARSET latin1, b INT, PRIMARY KEY (a, b DESC));"
+           "CREATE TABLE prefixed (a MEDIUMTEXT, b INT, PRIMARY KEY (a(2), b))")
+    fill(db, "mixed", 60, "CONCAT(REPEAT('x', 1100), MD5(n)), n")
+    fill(db, "prefixed", 60, "CONCAT(REPEAT('x', 70000), MD5(n)), n")
+    forward.catch_up("--copy-rate", 200)
+    db.sql("UPDATE prefixed SET b = -b WHERE b < 9")
+    assert "copying" not in forward.catch_up().err
+
+
 def test_progress_shows_on_a_terminal(forward, rowtap, db):
     make_rows(db, 2000)
     db.sql("ANALYZE TABLE t")
