@@ -7,7 +7,7 @@ bin_PROGRAMS = rowtap
 noinst_LIBRARIES = libcore.a
 LIBCORE = libcore.a $(CORE_LIBS) $(MYSQL_LIBS) -lstdc++ -lm
 rowtap_LDADD = $(LIBCORE) $(NCURSES_LIBS) $(MONGOC_LIBS) $(CURL_LIBS) $(RDKAFKA_LIBS)
-rowtap_LDADD += $(LIBEVENT_LIBS)
+rowtap_LDADD += $(LIBEVENT_LIBS) $(CANAL_LIBS)
 # Linking all of core makes a name that is defined twice an error.
 rowtap_LDFLAGS = -Wl,--whole-archive,libcore.a,--no-whole-archive
 
@@ -229,6 +229,31 @@ endif
 
 if HAVE_LIBEVENT
 rowtap_SOURCES += sinks/event_loop.c sinks/event_loop.h
+endif
+
+# sinks/canal
+EXTRA_DIST += sinks/canal/canal.proto
+if HAVE_CANAL
+rowtap_SOURCES += sinks/canal/account.c sinks/canal/account.h
+rowtap_SOURCES += sinks/canal/canal.c sinks/canal/canal.h
+rowtap_SOURCES += sinks/canal/columns.c sinks/canal/columns.h
+rowtap_SOURCES += sinks/canal/connection.c sinks/canal/connection.h
+rowtap_SOURCES += sinks/canal/packer.c sinks/canal/packer.h
+rowtap_SOURCES += sinks/canal/filter.c sinks/canal/filter.h
+rowtap_SOURCES += sinks/canal/packet.c sinks/canal/packet.h
+rowtap_SOURCES += sinks/canal/port.c sinks/canal/port.h
+rowtap_SOURCES += sinks/canal/queue.c sinks/canal/queue.h
+rowtap_SOURCES += sinks/canal/subscription.c sinks/canal/subscription.h
+rowtap_SOURCES += sinks/canal/entry.h sinks/canal/fields.h sinks/canal/requests.c
+CANAL_GENERATED = sinks/canal/canal.pb-c.c sinks/canal/canal.pb-c.h
+nodist_rowtap_SOURCES = $(CANAL_GENERATED)
+BUILT_SOURCES = $(CANAL_GENERATED)
+MOSTLYCLEANFILES = $(CANAL_GENERATED)
+# BUILT_SOURCES does not hold for `make rowtap`.
+$(rowtap_OBJECTS): | sinks/canal/canal.pb-c.h
+sinks/canal/canal.pb-c.c: sinks/canal/canal.pb-c.h ; @:
+sinks/canal/canal.pb-c.h: sinks/canal/canal.proto
+	$(AM_V_GEN)$(PROTOC_C) -I$(srcdir) --c_out=. $(srcdir)/sinks/canal/canal.proto
 endif
 
 # sinks/files

@@ -54,6 +54,10 @@ ROWTAP_OPTIONAL([CMOCKA], [cmocka], [the unit tests])
 ROWTAP_OPTIONAL([CURL], [libcurl], [the ClickHouse and HDFS sinks])
 ROWTAP_OPTIONAL([LIBEVENT], [libevent libevent_pthreads], [metrics])
 ROWTAP_OPTIONAL([RDKAFKA], [rdkafka], [the Kafka sink])
+ROWTAP_OPTIONAL([CANAL], [libprotobuf-c libevent libevent_pthreads], [the Canal sink])
+AC_PATH_PROG([PROTOC_C], [protoc-c])
+AS_IF([test "$have_CANAL" = yes && test -z "$PROTOC_C"],
+  [AC_MSG_ERROR([libprotobuf-c is here without its compiler: install protobuf-c-compiler])])
 
 AC_CONFIG_HEADERS([config.h])
 AC_CONFIG_FILES([Makefile])

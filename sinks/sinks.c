@@ -5,15 +5,18 @@
 #include "config.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
+#include "sinks/canal/canal.h"
 #include "sinks/files/files.h"
 #include "sinks/kafka/kafka.h"
 #include "sinks/mongodb/mongodb.h"
 
 const struct sink_type *const sink_types[] = {
-    &mongodb_sink,
-    &files_sink,
+    &mongodb_sink, &files_sink,
 #ifdef HAVE_RDKAFKA
     &kafka_sink,
+#endif
+#ifdef HAVE_CANAL
+    &canal_sink,
 #endif
     NULL,
 };
@@ -24,7 +27,7 @@ static const struct {
     const char *library;
 } optional_schemes[] = {
     { "kafka", "librdkafka" }, { "clickhouse", "libcurl" }, { "clickhouses", "libcurl" },
-    { "webhdfs", "libcurl" },  { "swebhdfs", "libcurl" },
+    { "webhdfs", "libcurl" },  { "swebhdfs", "libcurl" },   { "canal", "protobuf-c and libevent" },
 };
 
 static bool has_scheme(const char *url, const char *scheme)

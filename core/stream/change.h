@@ -22,10 +22,11 @@ enum { GTID_TEXT_SIZE = 96 };
 struct transaction {
     struct position start; /* for XA, where its commit starts */
     uint64_t end_offset;
-    uint64_t bytes;    /* in the log, the prepared part of an XA transaction too */
-    int64_t commit_us; /* whole seconds on MariaDB and MySQL 5.7 */
-    int64_t begin_us;  /* when its first statement started, in whole seconds */
-    uint64_t xid;      /* 0 when it has none */
+    uint64_t last_event_offset; /* 0 for copied rows */
+    uint64_t bytes;             /* in the log, the prepared part of an XA transaction too */
+    int64_t commit_us;          /* whole seconds on MariaDB and MySQL 5.7 */
+    int64_t begin_us;           /* when its first statement started, in whole seconds */
+    uint64_t xid;               /* 0 when it has none */
     uint32_t server_id;
     uint32_t thread_id; /* 0 when not logged */
     uint32_t failovers; /* how often the stream has changed server: positions compare within one */

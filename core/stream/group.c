@@ -284,6 +284,7 @@ enum group_result group_read(struct group *group, struct reader *reader, struct 
         if (between)
             return GROUP_BETWEEN;
     } while (group->open);
+    group->transaction.last_event_offset = event.offset;
     group->transaction.end_offset = reader->position.offset;
     group->transaction.bytes = reader->position.offset - group->transaction.start.offset;
     return GROUP_COMPLETE;

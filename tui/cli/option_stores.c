@@ -60,8 +60,7 @@ bool store_count(struct job *job, const struct option *option, const char *value
     return read_number(value, UINT32_MAX, field_of(job, option), fault);
 }
 
-bool store_size(struct job *job, const struct option *option, const char *value,
-                struct fault *fault)
+static bool read_size(const char *value, size_t *size, struct fault *fault)
 {
     static const char prefixes[] = "kmg";
     uint64_t number;
@@ -79,7 +78,23 @@ bool store_size(struct job *job, const struct option *option, const char *value,
         number == 0 || number > (SIZE_MAX >> shift))
         return fault_set(fault, FAULT_USAGE, "give bytes, or a whole number with K, M or G: 64M",
                          "'%s' is not a valid size", value);
-    *(size_t *)field_of(job, option) = (size_t)number << shift;
+    *size = (size_t)number << shift;
+    return true;
+}
+
+bool store_size(struct job *job, const struct option *option, const char *value,
+                struct fault *fault)
+{
+    return read_size(value, field_of(job, option), fault);
+}
+
+bool store_size_setting(struct job *job, const struct option *option, const char *value,
+                        struct fault *fault)
+{
+    size_t size = 0;
+    if (!read_size(value, &size, fault))
+        return false;
+    json_object_set_new(job->forward.settings, option->name, json_sprintf("%zu", size));
     return true;
 }
 

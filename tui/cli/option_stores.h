@@ -20,6 +20,8 @@ option_store store_rule;
 option_store store_setting;
 /* The same, for a value that must be KEY=VALUE. */
 option_store store_pair;
+/* The same, for a size, which the sink reads as a number of bytes. */
+option_store store_size_setting;
 
 option_store store_format;
 option_store store_copy; /* `field` is an enum forward_copy */

@@ -149,6 +149,25 @@ const struct option option_table[] = {
       .commands = FOR_DELIVERY, .store = store_setting,
       .help = "--partition-count for some topics, as Canal's dynamicTopicPartitionNum" },
 
+    { .name = "canal-password-hash", .argument = "HEX", .group = GROUP_CANAL,
+      .commands = FOR_DELIVERY, .secret = SECRET_WHOLE, .store = store_setting,
+      .help = "The clients' password as canal.passwd has it, in place of one in the URL" },
+    { .name = "canal-batch", .argument = "kib|entries", .group = GROUP_CANAL,
+      .commands = FOR_DELIVERY, .store = store_setting,
+      .help = "What the size of a client's get counts; by default kib" },
+    { .name = "canal-buffer", .argument = "SIZE", .group = GROUP_CANAL,
+      .commands = FOR_DELIVERY, .store = store_size_setting,
+      .help = "Memory for entries that are not acknowledged; by default 16M" },
+    { .name = "canal-filter", .argument = "EXPRESSIONS", .group = GROUP_CANAL,
+      .commands = FOR_DELIVERY, .store = store_setting,
+      .help = "Start as if a client had subscribed with this filter" },
+    { .name = "canal-no-transactions", .group = GROUP_CANAL,
+      .commands = FOR_DELIVERY, .store = store_setting,
+      .help = "Send no entries for the begin and end of transactions" },
+    { .name = "canal-ddl-alone", .group = GROUP_CANAL,
+      .commands = FOR_DELIVERY, .store = store_setting,
+      .help = "Give each DDL statement a batch of its own" },
+
     { .name = "source", .argument = "SOURCE", .group = GROUP_SERVER, .commands = FOR_SOURCES,
       .repeats = true, .secret = SECRET_IN_URL, .help = "SOURCE, given as an option" },
     { .name = "host", .letter = 'h', .argument = "HOST", .group = GROUP_SERVER,
@@ -201,6 +220,7 @@ const char *option_group_title(enum option_group group)
         [GROUP_DESTINATION] = "Destination and state",
         [GROUP_FILES] = "Files and HDFS",
         [GROUP_KAFKA] = "Kafka",
+        [GROUP_CANAL] = "Canal's protocol",
         [GROUP_SERVER] = "Server",
     };
     return titles[group];

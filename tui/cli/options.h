@@ -25,6 +25,7 @@ enum option_group {
     GROUP_DESTINATION,
     GROUP_FILES,
     GROUP_KAFKA,
+    GROUP_CANAL,
     GROUP_SERVER,
     GROUP_COUNT,
 };
