@@ -192,6 +192,30 @@ struct bytes charset_to_utf8(const struct charset *charset, struct bytes text, s
     return convert(charset, text, arena, &ambiguous);
 }
 
+static bool has_character(const struct charset *charset, uint32_t code)
+{
+    if (charset->encoding == ENCODING_BINARY || charset->max_bytes == 4)
+        return true;
+    if (code > UINT16_MAX)
+        return false;
+    const uint32_t *map = charset->encoding >= ENCODING_SEVEN_BITS ? charset_map(charset) : NULL;
+    return !map || charset_map_has(charset, map, code);
+}
+
+size_t charset_narrow(const struct charset *charset, uint8_t *text, size_t size)
+{
+    uint8_t *to = text;
+    for (size_t at = 0; at < size;) {
+        uint32_t code = text[at++];
+        if (code >= 0x80)
+            code &= code >= 0xF0 ? 0x07 : code >= 0xE0 ? 0x0F : 0x1F;
+        while (at < size && (text[at] & 0xC0) == 0x80)
+            code = code << 6 | (text[at++] & 0x3F);
+        to = utf8_put(to, has_character(charset, code) ? code : '?');
+    }
+    return (size_t)(to - text);
+}
+
 /* Control characters would be a sign of binary data, or of UTF-16. */
 static inline lanes mark_unprintable(lanes block)
 {

@@ -1,6 +1,7 @@
 /* What is known of each character set. Private to the charset files. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -58,3 +59,5 @@ enum {
 /* The code point in each slot. It is made at first use and kept for the life
  * of the process. NULL when iconv lacks the set. */
 const uint32_t *charset_map(const struct charset *charset);
+/* Whether some slot has this code point, which is in the Basic Multilingual Plane. */
+bool charset_map_has(const struct charset *charset, const uint32_t *map, uint32_t code);

@@ -6,6 +6,9 @@
 #include "core/binlog/charset_list.h"
 #include "core/binlog/utf8.h"
 
+/* After its slots, a map has a bit for each code point that they hold. */
+enum { CODE_WORDS = (UINT16_MAX + 1) / 32 };
+
 static size_t slot_count(enum encoding encoding)
 {
     if (encoding <= ENCODING_SINGLE)
@@ -68,7 +71,7 @@ static uint32_t *make_map(const struct charset *charset)
     if ((intptr_t)converter == -1)
         return NULL;
     size_t count = slot_count(charset->encoding);
-    uint32_t *map = memory_new(count, sizeof *map);
+    uint32_t *map = memory_new(count + CODE_WORDS, sizeof *map);
     for (size_t slot = 0; slot < count; slot++) {
         char bytes[4];
         map[slot] = ask_iconv(converter, bytes, slot_character(charset->encoding, slot, bytes));
@@ -77,6 +80,8 @@ static uint32_t *make_map(const struct charset *charset)
     for (const struct correction *fix = charset->corrections; fix && fix->last; fix++)
         for (uint32_t slot = fix->first; slot <= fix->last; slot++)
             map[slot] = fix->code ? fix->code + slot - fix->first : 0;
+    for (size_t slot = 0; slot < count; slot++)
+        map[count + map[slot] / 32] |= 1U << map[slot] % 32;
     mark_ambiguous(map, count);
     return map;
 }
@@ -93,4 +98,9 @@ const uint32_t *charset_map(const struct charset *charset)
         return made;
     free(made);
     return map;
+}
+
+bool charset_map_has(const struct charset *charset, const uint32_t *map, uint32_t code)
+{
+    return map[slot_count(charset->encoding) + code / 32] >> code % 32 & 1;
 }

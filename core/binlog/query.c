@@ -12,8 +12,10 @@ enum setting {
     SETTING_DATABASE_COLLATION = 8,
     SETTING_INVOKER = 11,
     SETTING_UPDATED_DATABASES = 12,
+    SETTING_MICROSECONDS = 13,
     SETTING_EXPLICIT_DEFAULTS = 16,
     SETTING_DDL_XID = 17,
+    SETTING_MARIADB_MICROSECONDS = 128,
     SETTING_MARIADB_DDL_XID = 129,
     SETTING_MARIADB_GTID_FLAGS = 130,
     SETTING_MARIADB_COLLATIONS = 131,
@@ -29,7 +31,7 @@ enum {
 
 /* The sizes of the settings that only need to be passed over. */
 static const uint8_t skipped_sizes[UINT8_MAX + 1] = {
-    [3] = 4, [7] = 2, [9] = 8, [10] = 4, [13] = 3, [18] = 2, [19] = 1, [20] = 1, [128] = 3,
+    [3] = 4, [7] = 2, [9] = 8, [10] = 4, [18] = 2, [19] = 1, [20] = 1,
 };
 
 static void skip_database_names(struct cursor *in)
@@ -69,9 +71,15 @@ static bool read_setting(struct cursor *in, struct query *query)
     case SETTING_INVOKER:
         cursor_skip(in, cursor_byte(in));
         /* fall through */
-    case SETTING_TIME_ZONE:
     case SETTING_CATALOG:
         cursor_skip(in, cursor_byte(in));
+        return true;
+    case SETTING_TIME_ZONE:
+        query->time_zone = cursor_bytes(in, cursor_byte(in));
+        return true;
+    case SETTING_MICROSECONDS:
+    case SETTING_MARIADB_MICROSECONDS:
+        query->microseconds = (uint32_t)cursor_uint(in, 3);
         return true;
     case SETTING_UPDATED_DATABASES:
         skip_database_names(in);

@@ -9,6 +9,8 @@ struct query {
     uint32_t thread_id;
     uint16_t error_code; /* the statement failed with this, after changing something */
     uint64_t sql_mode;
+    struct bytes time_zone; /* empty unless the statement used it */
+    uint32_t microseconds;  /* of its start; 0 unless it used them */
     uint32_t session_flags; /* the server's OPTION_ bits */
     /* Collation ids; 0 when not logged. */
     uint16_t client_collation;
@@ -17,8 +19,9 @@ struct query {
     uint16_t database_collation;
     int8_t explicit_defaults_for_timestamp; /* -1 when not logged */
     bool thread_specific;                   /* it may be about a temporary table */
-    bool tentative;   /* MariaDB logs a two-phase ALTER when it starts, and if it is undone */
-    bool took_effect; /* DDL that the server committed, so IF NOT EXISTS did not stop it */
+    bool tentative;      /* MariaDB logs a two-phase ALTER when it starts, and if it is undone */
+    bool took_effect;    /* DDL that the server committed, so IF NOT EXISTS did not stop it */
+    bool in_transaction; /* query_parse cannot tell: its caller sets it */
     bool mariadb;
     uint32_t server_version; /* 80402, 101119: for versioned comments */
 };

@@ -1,5 +1,7 @@
 #include "core/binlog/table_map.h"
 
+#include <fnmatch.h>
+
 #include "core/base/cursor.h"
 #include "core/binlog/value_text.h"
 #include "core/binlog/wire.h"
@@ -282,7 +284,9 @@ static void read_names(struct table *table, struct cursor *in)
         struct bytes name = cursor_bytes(in, cursor_packed(in));
         table->columns[i].name = copy_name(&table->arena, name);
         table->columns[i].positional = false;
-        table->columns[i].hidden |= bytes_start_with(name, "!hidden!");
+        /* Early MySQL 8.0 logs a column for each indexed expression. */
+        table->columns[i].hidden |=
+            !table->mariadb && fnmatch("!hidden!*![0-9]*![0-9]*", table->columns[i].name, 0) == 0;
     }
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/format/format.h"
 #include "core/format/printable.h"
@@ -11,6 +12,7 @@
 struct sql_formatter {
     struct formatter formatter;
     bool terminal;
+    bool has_begun;
     bool has_session;
     bool in_transaction;
     bool foreign_key_checks_off;
@@ -68,6 +70,64 @@ static bool can_run(const struct row *row)
            strcmp(change->statement->verb, "GRANT") != 0;
 }
 
+/* The bits of sql_mode that bear on a statement's meaning or on the rows that it leaves. */
+static const char *const mode_names[] = {
+    [0] = "REAL_AS_FLOAT",
+    [1] = "PIPES_AS_CONCAT",
+    [2] = "ANSI_QUOTES",
+    [3] = "IGNORE_SPACE",
+    [6] = "NO_UNSIGNED_SUBTRACTION",
+    [9] = "ORACLE",
+    [10] = "MSSQL",
+    [12] = "MAXDB",
+    [19] = "NO_AUTO_VALUE_ON_ZERO",
+    [20] = "NO_BACKSLASH_ESCAPES",
+    [21] = "STRICT_TRANS_TABLES",
+    [22] = "STRICT_ALL_TABLES",
+    [23] = "NO_ZERO_IN_DATE",
+    [24] = "NO_ZERO_DATE",
+    [25] = "ALLOW_INVALID_DATES",
+    [26] = "ERROR_FOR_DIVISION_BY_ZERO",
+    [29] = "HIGH_NOT_PRECEDENCE",
+    [31] = "PAD_CHAR_TO_FULL_LENGTH",
+};
+
+/* By name, since the servers refuse each other's bits. */
+static void add_logged_session(struct buffer *out, const struct statement *statement)
+{
+    buffer_add_text(out, "SET sql_mode = '");
+    size_t start = out->size;
+    for (size_t bit = 0; bit < COUNT_OF(mode_names); bit++)
+        if (mode_names[bit] && (statement->sql_mode >> bit & 1))
+            buffer_format(out, "%s%s", out->size > start ? "," : "", mode_names[bit]);
+    buffer_add_char(out, '\'');
+    if (*statement->time_zone) {
+        buffer_add_text(out, ", time_zone = ");
+        sql_add_string(out, bytes_of_text(statement->time_zone));
+    }
+    buffer_add_text(out, ";\n");
+}
+
+/* MySQL logs CREATE ... SELECT with an option that only a replica may use. */
+static void add_runnable(struct buffer *out, const struct row *row)
+{
+    static const char option[] = "\n) START TRANSACTION";
+    struct bytes text = row->sql;
+    const uint8_t *found = strcmp(row->change->statement->object, "TABLE") == 0
+                               ? memmem(text.data, text.size, option, strlen(option))
+                               : NULL;
+    if (!found) {
+        add_terminated(out, text);
+        return;
+    }
+    size_t before = (size_t)(found - text.data);
+    struct buffer plain = { 0 };
+    buffer_add(&plain, text.data, before + strlen("\n)"));
+    buffer_add_bytes(&plain, bytes_after(text, before + strlen(option)));
+    add_terminated(out, buffer_bytes(&plain));
+    buffer_release(&plain);
+}
+
 static void add_statement(const struct row *row, struct buffer *out)
 {
     const struct statement *statement = row->change->statement;
@@ -81,7 +141,15 @@ static void add_statement(const struct row *row, struct buffer *out)
         sql_add_name(out, statement->session_db);
         buffer_add_text(out, ";\n");
     }
-    add_terminated(out, row->sql);
+    add_logged_session(out, statement);
+    /* A new column with DEFAULT NOW() gives the time of the ALTER to every row. */
+    bool needs_time = strcmp(statement->verb, "ALTER") == 0;
+    if (needs_time)
+        buffer_format(out, "SET timestamp = %" PRId64 ".%06" PRIu32 ";\n",
+                      row->change->transaction->begin_us / SECOND_US, statement->microseconds);
+    add_runnable(out, row);
+    if (needs_time)
+        buffer_add_text(out, "SET timestamp = DEFAULT;\n");
 }
 
 static void make_printable(struct buffer *out, size_t start)
@@ -100,9 +168,11 @@ static bool sql_write(struct formatter *formatter, const struct row *row, struct
     if (row->table && !sql_check_row(row, false, fault))
         return false;
     size_t start = out->size;
-    if (!sql->has_session)
+    /* A statement changes the settings that rows need. */
+    if (!sql->has_session && (row->table || !sql->has_begun))
         sql_add_session(out);
-    sql->has_session = true;
+    sql->has_session = row->table != NULL;
+    sql->has_begun = true;
     sql_set_foreign_key_checks(out, &sql->foreign_key_checks_off,
                                row->change->no_foreign_key_checks);
     if (!sql->in_transaction && row->op != OP_DDL && row->op != OP_TRUNCATE) {

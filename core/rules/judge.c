@@ -55,14 +55,14 @@ bool rules_rule_matches(struct rules *rules, size_t index, const char *db, const
     return item->pattern && pattern_match(item->pattern, db, name, NULL) == PATTERN_MATCHES;
 }
 
-static bool is_system_database(const char *db)
+static const char *find_system_database(const char *db)
 {
     static const char *const names[] = { "mysql", "sys", "information_schema",
                                          "performance_schema" };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcasecmp(db, names[i]) == 0)
-            return true;
-    return false;
+            return names[i];
+    return NULL;
 }
 
 static bool spells_out_database(const char *pattern, const char *db)
@@ -80,7 +80,7 @@ static bool spells_out_database(const char *pattern, const char *db)
 static struct verdict judge_names(struct rules *rules, const char *db, const char *name,
                                   bool any_table)
 {
-    bool is_system = is_system_database(db);
+    bool is_system = find_system_database(db) != NULL;
     struct verdict verdict = shown;
     if (is_system || rules_have(rules, RULE_INCLUDE))
         verdict = (struct verdict){ false, is_system ? VERDICT_SYSTEM : VERDICT_NOT_INCLUDED };
@@ -109,9 +109,18 @@ static struct table_plan *make_plan(struct rules *rules, struct table *table)
     struct table_plan *plan = memory_new(1, sizeof *plan);
     plan->verdict = judge_names(rules, table->db, table->name, false);
     table_cache_put(&rules->plans, table, plan);
+    if (!plan->verdict.passes && plan->verdict.rule == VERDICT_SYSTEM)
+        rules->system_db_met = find_system_database(table->db);
+    else
+        rules->other_rows_met = true;
     if (rules->inventory)
         inventory_add_table(rules->inventory, table);
     return plan;
+}
+
+const char *rules_only_system_database(const struct rules *rules)
+{
+    return rules->other_rows_met ? NULL : rules->system_db_met;
 }
 
 struct table_plan *rules_plan(struct rules *rules, struct table *table)

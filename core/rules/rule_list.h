@@ -43,6 +43,8 @@ struct rules {
     const struct listener *listener;
     struct map warnings_given;
     struct inventory *inventory;
+    const char *system_db_met; /* one of the server's own whose rows were left out; a constant */
+    bool other_rows_met;
 
     struct buffer mask_key;
     EVP_MAC_CTX *masker;

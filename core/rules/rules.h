@@ -65,6 +65,8 @@ struct verdict rules_judge_table(struct rules *rules, const char *db, const char
 bool rules_rule_matches(struct rules *rules, size_t index, const char *db, const char *name);
 /* By table and operation, with no decoding. A statement passes if any of its tables does. */
 struct verdict rules_judge_change(struct rules *rules, const struct change *change);
+/* If every row judged so far was left out for being in the server's own databases, one of those. */
+const char *rules_only_system_database(const struct rules *rules);
 /* By the where rules, on the newest values of a row that is not yet shaped. Statements pass. */
 struct verdict rules_judge_row(struct rules *rules, const struct row *row);
 /* The same for the values before an update: a mirror needs to know if a row stops matching. */

@@ -103,6 +103,13 @@ static void insert_field(struct alteration *alteration, size_t place, struct fie
     alteration->origins[place] = origin;
 }
 
+static void remove_field(struct alteration *alteration, size_t place)
+{
+    definition_remove_field(&alteration->draft, place);
+    memmove(&alteration->origins[place], &alteration->origins[place + 1],
+            (alteration->draft.field_count - place) * sizeof *alteration->origins);
+}
+
 static void keep_old_fields(struct alteration *alteration)
 {
     alteration->draft.field_count = 0;
@@ -137,16 +144,13 @@ static bool place_field(struct alteration *alteration, const struct clause *clau
 
 static bool move_field(struct alteration *alteration, const struct clause *clause)
 {
-    struct definition *draft = &alteration->draft;
     int origin = definition_find_field(alteration->before, clause->name);
     if (origin < 0)
         return true;
     size_t place = 0;
     while (alteration->origins[place] != origin)
         place++;
-    definition_remove_field(draft, place);
-    memmove(&alteration->origins[place], &alteration->origins[place + 1],
-            (draft->field_count - place) * sizeof *alteration->origins);
+    remove_field(alteration, place);
     return place_field(alteration, clause, origin);
 }
 
@@ -165,7 +169,39 @@ static bool follow_clause(struct alteration *alteration, const struct clause *cl
         return move_field(alteration, clause);
     if (clause->kind == CLAUSE_ADD_VERSIONING || clause->kind == CLAUSE_DROP_VERSIONING)
         alteration->draft.versioned = clause->kind == CLAUSE_ADD_VERSIONING;
+    if (clause->kind == CLAUSE_SET_VISIBILITY) {
+        int place = definition_find_field(&alteration->draft, clause->name);
+        if (place >= 0)
+            alteration->draft.fields[place].invisible = clause->field.invisible;
+    }
     return true;
+}
+
+static bool has_generated_key(const struct definition *definition, const struct dialect *dialect)
+{
+    int primary = definition_find_index(definition, "PRIMARY");
+    if (dialect->mariadb || dialect->version < FIRST_WITH_GENERATED_KEYS || primary < 0)
+        return false;
+    const struct field *first = &definition->fields[0];
+    const struct index *key = &definition->indexes[primary];
+    return names_match(first->name, GENERATED_KEY_NAME) && first->invisible &&
+           first->type == COLUMN_BIGINT && first->is_unsigned && first->auto_increment &&
+           key->part_count == 1 && names_match(key->columns[0], first->name);
+}
+
+/* FIRST means second, after such a key. */
+static void keep_generated_key_first(struct alteration *alteration)
+{
+    if (!has_generated_key(alteration->before, &alteration->ddl->dialect))
+        return;
+    const struct clause *change = alteration->changes[0];
+    int place = definition_find_field(&alteration->draft, GENERATED_KEY_NAME);
+    if (place <= 0 || alteration->origins[place] != 0 ||
+        (change && (change->first || change->after)))
+        return;
+    struct field key = alteration->draft.fields[place];
+    remove_field(alteration, (size_t)place);
+    insert_field(alteration, 0, key, 0);
 }
 
 static const char *new_name_of(const void *context, const char *name)
@@ -192,6 +228,7 @@ static bool alter_fields(struct alteration *alteration, struct charset_choice da
     for (size_t i = 0; i < ddl->clause_count; i++)
         if (!follow_clause(alteration, &ddl->clauses[i]))
             return false;
+    keep_generated_key_first(alteration);
     for (size_t i = 0; ddl->converted_charset.option && i < draft->field_count; i++) {
         int origin = alteration->origins[i];
         const struct clause *change = origin < 0 ? NULL : alteration->changes[origin];

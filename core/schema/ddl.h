@@ -40,6 +40,7 @@ enum clause_kind {
     CLAUSE_DROP_CONSTRAINT,
     CLAUSE_ADD_VERSIONING,
     CLAUSE_DROP_VERSIONING,
+    CLAUSE_SET_VISIBILITY, /* to that of `field` */
 };
 
 struct clause {
@@ -102,9 +103,10 @@ struct logged_sql {
     const char *db;
     struct dialect dialect;
     const struct charset *server_charset; /* a new database's default */
-    bool failed;
+    bool failed;                          /* or its text has two readings */
     bool took_effect;
     bool maybe_temporary;
+    bool copies_temporary;
 };
 
 /* Tells at a glance, so that a scan need not parse it. */

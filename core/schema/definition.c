@@ -222,6 +222,12 @@ bool field_is_integer(const struct field *field)
 void field_set_charset(struct field *field, struct charset_choice text)
 {
     field->text = text;
+    /* Outside strict mode, the server turns a VARCHAR that is too long into a TEXT. */
+    if (field->type == COLUMN_VARCHAR &&
+        field->length > UINT16_MAX / (text.charset ? charset_max_bytes(text.charset) : 1)) {
+        field->type = COLUMN_TEXT;
+        field->length_in_characters = true;
+    }
     if (!field->length_in_characters || !text.charset)
         return;
     uint64_t needed = (uint64_t)field->length * charset_max_bytes(text.charset);

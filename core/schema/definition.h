@@ -6,6 +6,10 @@
 
 enum { DEFINITION_MAX_INDEXES = 256, INDEX_MAX_PARTS = 64 };
 
+/* The column that MySQL adds under sql_generate_invisible_primary_key. */
+enum { FIRST_WITH_GENERATED_KEYS = 80030 };
+#define GENERATED_KEY_NAME "my_row_id"
+
 /* A character set, which may be its database's default at a time when that was not known. */
 struct charset_choice {
     const struct charset *charset; /* NULL when unknown */
@@ -28,6 +32,7 @@ struct field {
     bool nullable;
     bool auto_increment;
     bool auto_updated;
+    bool invisible; /* followed through ALTER COLUMN only for GENERATED_KEY_NAME */
     enum field_role role;
     struct charset_choice text;
     const struct bytes *labels; /* NULL when unknown */

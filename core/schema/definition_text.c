@@ -107,9 +107,10 @@ static void add_field(struct buffer *out, const struct definition *definition,
     if (field_is_string(field) && (field->text.charset != definition->text.charset ||
                                    field->text.from_database != definition->text.from_database))
         add_charset(out, field->text);
-    buffer_format(out, "%s%s%s%s", roles[field->role], field->nullable ? "" : " NOT NULL",
+    buffer_format(out, "%s%s%s%s%s", roles[field->role], field->nullable ? "" : " NOT NULL",
                   field->auto_increment ? " AUTO_INCREMENT" : "",
-                  field->auto_updated ? " ON UPDATE NOW()" : "");
+                  field->auto_updated ? " ON UPDATE NOW()" : "",
+                  field->invisible ? " INVISIBLE" : "");
 }
 
 static void add_parts(struct buffer *out, const char *const *columns, const uint32_t *prefixes,

@@ -16,8 +16,16 @@ size_t doubts_weight(const struct doubts *doubts)
 static void take_labels(struct table *table, struct column *column, const struct field *field)
 {
     struct bytes *labels = arena_new(&table->arena, field->label_count, sizeof *labels);
-    for (size_t i = 0; i < field->label_count; i++)
-        labels[i] = arena_copy(&table->arena, field->labels[i]);
+    for (size_t i = 0; i < field->label_count; i++) {
+        struct bytes label = field->labels[i];
+        uint8_t *copy = arena_new(&table->arena, label.size + 1, 1);
+        if (label.size)
+            memcpy(copy, label.data, label.size);
+        if (column->charset && utf8_is_valid(label))
+            label.size = charset_narrow(column->charset, copy, label.size);
+        copy[label.size] = '\0';
+        labels[i] = bytes_of(copy, label.size);
+    }
     column->labels = labels;
     column->label_count = field->label_count;
 }

@@ -180,10 +180,10 @@ bool ddl_keeps_rows_and_key(const struct ddl *ddl)
 {
     for (size_t i = 0; i < ddl->clause_count; i++) {
         const struct clause *clause = &ddl->clauses[i];
-        bool harmless = (clause->kind == CLAUSE_ADD_INDEX && !clause->index.unique) ||
-                        clause->kind == CLAUSE_RENAME_INDEX ||
-                        clause->kind == CLAUSE_ADD_REFERENCE ||
-                        clause->kind == CLAUSE_DROP_REFERENCE;
+        bool harmless =
+            (clause->kind == CLAUSE_ADD_INDEX && !clause->index.unique) ||
+            clause->kind == CLAUSE_RENAME_INDEX || clause->kind == CLAUSE_SET_VISIBILITY ||
+            clause->kind == CLAUSE_ADD_REFERENCE || clause->kind == CLAUSE_DROP_REFERENCE;
         if (!harmless)
             return false;
     }

@@ -168,6 +168,7 @@ static bool undo_removal(struct definition *draft, const struct clause *clause)
         draft->inverted = true;
         return true;
     case CLAUSE_DROP_REFERENCE:
+    case CLAUSE_SET_VISIBILITY:
         draft->inverted = true;
         return true;
     case CLAUSE_DROP_VERSIONING:

@@ -9,6 +9,7 @@ enum {
     MODE_ANSI_QUOTES = 1U << 2U,
     MODE_ORACLE = 1U << 9U,
     MODE_MSSQL = 1U << 10U,
+    MODE_MAXDB = 1U << 12U,
     MODE_NO_BACKSLASH_ESCAPES = 1U << 20U,
 };
 

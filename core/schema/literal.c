@@ -178,6 +178,9 @@ void sql_add_operand(struct buffer *out, const struct column *column, const stru
         buffer_add_text(out, " AS BINARY)");
     else if (is_past_range(column, value))
         buffer_add_text(out, " * 1e0"); /* MySQL does not find it through an index */
+    else if (value->kind == VALUE_SET && value->natural > INT64_MAX &&
+             !label_is_exact(column, value))
+        buffer_add_text(out, " | 0"); /* the 64th member would count as a sign */
 }
 
 bool sql_add_match(struct buffer *out, const struct column *column, const struct value *value,

@@ -1,4 +1,6 @@
 /* Columns, indexes and foreign keys, as CREATE TABLE and ALTER TABLE declare them. */
+#include <ctype.h>
+
 #include "core/schema/parser.h"
 
 enum { FIRST_MYSQL_WITH_INLINE_REFERENCES = 90000, FIRST_MARIADB_WITH_INLINE_REFERENCES = 100500 };
@@ -40,9 +42,13 @@ void parse_index_parts(struct parser *parser, struct index *index)
                 parser_expect(parser, ")");
             }
         }
-        /* A period in a key stands for columns that the statement does not name. */
-        if (parser_accept(parser, "WITHOUT OVERLAPS"))
-            columns[count] = NULL;
+        /* A period in a key stands for its end and its start, if the statement names them. */
+        if (parser_accept(parser, "WITHOUT OVERLAPS")) {
+            bool known = parser->period && count + 1 < INDEX_MAX_PARTS;
+            columns[count] = known ? parser->period[1] : NULL;
+            if (known)
+                columns[++count] = parser->period[0];
+        }
         parser_skip_item(parser);
     } while (++count < INDEX_MAX_PARTS && parser_accept(parser, ","));
     parser_expect(parser, ")");
@@ -155,6 +161,16 @@ static void read_index(struct parser *parser, const char *constraint)
     parser_add_clause(parser, &clause);
 }
 
+static void read_period(struct parser *parser)
+{
+    bool of_system = parser_sees_any(parser, "SYSTEM_TIME");
+    parser_skip(parser);
+    size_t count = 0;
+    const char *const *columns = read_column_list(parser, &count);
+    if (!of_system && count == 2)
+        parser->period = columns;
+}
+
 bool parse_constraint(struct parser *parser)
 {
     const struct lexer *lexer = &parser->lexer;
@@ -169,8 +185,9 @@ bool parse_constraint(struct parser *parser)
     else if (parser_sees_any(parser, "PRIMARY UNIQUE KEY INDEX FULLTEXT SPATIAL") ||
              lexer_sees(lexer, "VECTOR KEY") || lexer_sees(lexer, "VECTOR INDEX"))
         read_index(parser, constraint);
-    else if (parser_sees_any(parser, "CHECK") || lexer_sees(lexer, "PERIOD FOR") ||
-             lexer_sees(lexer, "PERIOD IF"))
+    else if (parser_accept(parser, "PERIOD FOR"))
+        read_period(parser);
+    else if (parser_sees_any(parser, "CHECK") || lexer_sees(lexer, "PERIOD IF"))
         parser_skip_item(parser);
     else
         return false;
@@ -207,6 +224,15 @@ static bool read_type_attribute(struct parser *parser, struct field *field,
     return true;
 }
 
+/* Any part of a qualified name may look like an attribute. */
+static void skip_operand(struct parser *parser)
+{
+    bool number = isdigit(parser->lexer.token.text.size ? parser->lexer.token.text.data[0] : 0);
+    parser_skip(parser);
+    while (!number && parser_accept(parser, "."))
+        parser_skip(parser);
+}
+
 static bool read_value_attribute(struct parser *parser, struct field *field)
 {
     if (parser_accept(parser, "NOT NULL"))
@@ -225,8 +251,10 @@ static bool read_value_attribute(struct parser *parser, struct field *field)
         field->role = FIELD_VIRTUAL;
     else if (parser_accept_any(parser, "STORED PERSISTENT"))
         field->role = FIELD_STORED;
+    else if (parser_accept(parser, "INVISIBLE"))
+        field->invisible = true;
     else if (parser_accept_any(parser, "DEFAULT COLUMN_FORMAT STORAGE"))
-        parser_skip(parser);
+        skip_operand(parser);
     else
         return false;
     return true;

@@ -82,6 +82,27 @@ void parse_create_table(struct parser *parser)
         read_option(parser);
 }
 
+/* To the log, a sequence is a table of these columns. */
+void parse_create_sequence(struct parser *parser)
+{
+    static const char columns[] =
+        "next_not_cached_value BIGINT NOT NULL, minimum_value BIGINT NOT NULL,"
+        "maximum_value BIGINT NOT NULL, start_value BIGINT NOT NULL, increment BIGINT NOT NULL,"
+        "cache_size BIGINT UNSIGNED NOT NULL, cycle_option TINYINT UNSIGNED NOT NULL,"
+        "cycle_count BIGINT NOT NULL)";
+    parser->ddl->kind = DDL_CREATE_TABLE;
+    parser->ddl->conditional = parser_accept(parser, "IF NOT EXISTS");
+    parser_add_table(parser, parser_table_name(parser));
+    while (!parser_at_end(parser) && !parser_sees_any(parser, "AS"))
+        parser_skip(parser);
+    if (!parser_at_end(parser)) {
+        parser_fail(parser); /* another type of number */
+        return;
+    }
+    parser->lexer = lexer_start(bytes_of_text(columns), parser->lexer.dialect);
+    read_elements(parser, false);
+}
+
 static void read_add(struct parser *parser)
 {
     if (parser_accept(parser, "PARTITION")) {
@@ -158,6 +179,21 @@ static void read_rename(struct parser *parser)
     parser_add_clause(parser, &clause);
 }
 
+/* Of all that this can set, only the generated key's visibility bears on later rows. */
+static void read_alter_column(struct parser *parser)
+{
+    parser_accept(parser, "COLUMN");
+    const char *name = (const char *)lexer_value(&parser->lexer, parser->arena).data;
+    parser_skip(parser);
+    struct clause clause = { .kind = CLAUSE_SET_VISIBILITY,
+                             .name = GENERATED_KEY_NAME,
+                             .field.invisible = parser_accept(parser, "SET INVISIBLE") };
+    if (names_match(name, clause.name) &&
+        (clause.field.invisible || parser_accept(parser, "SET VISIBLE")))
+        parser_add_clause(parser, &clause);
+    parser_skip_item(parser);
+}
+
 static void read_partner(struct parser *parser, enum partner_role role)
 {
     struct ddl *ddl = parser->ddl;
@@ -210,7 +246,7 @@ static void read_alter_clause(struct parser *parser)
         read_rename(parser);
     } else if (parser_accept(parser, "ALTER")) {
         parser->ddl->alters_defaults = true;
-        parser_skip_item(parser);
+        read_alter_column(parser);
     } else if (parser_accept(parser, "CONVERT TO")) {
         while (parser_charset(parser, &parser->ddl->converted_charset))
             ;

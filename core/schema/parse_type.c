@@ -42,7 +42,7 @@ static const struct type_name type_names[] = {
     { "DEC", .type = COLUMN_DECIMAL, .length = 10 },
     { "NUMERIC", .type = COLUMN_DECIMAL, .length = 10 },
     { "FIXED", .type = COLUMN_DECIMAL, .length = 10 },
-    { "NUMBER", .type = COLUMN_DECIMAL, .length = 10 },
+    { "NUMBER", .type = COLUMN_DOUBLE },
     { "FLOAT", .type = COLUMN_FLOAT },
     { "FLOAT4", .type = COLUMN_FLOAT },
     { "FLOAT8", .type = COLUMN_DOUBLE },
@@ -58,6 +58,7 @@ static const struct type_name type_names[] = {
     { "mariadb_schema . DATE", .type = COLUMN_DATE },
     { "TIME", .type = COLUMN_TIME },
     { "DATETIME", .type = COLUMN_DATETIME },
+    { "TIMESTAMP", .type = COLUMN_DATETIME, .needs_mode = MODE_MAXDB },
     { "TIMESTAMP", .type = COLUMN_TIMESTAMP },
     { "CHAR VARYING", .type = COLUMN_VARCHAR },
     { "CHARACTER VARYING", .type = COLUMN_VARCHAR },
@@ -211,15 +212,23 @@ void settle_display_width(const struct dialect *dialect, struct field *field)
 bool parse_type(struct parser *parser, struct clause *clause)
 {
     struct field *field = &clause->field;
+    const struct dialect *dialect = parser->lexer.dialect;
     field->typed = true;
     if (parser_accept(parser, "SERIAL")) {
         field->type = COLUMN_BIGINT;
         field->is_unsigned = true;
         return true;
     }
+    /* In MariaDB's Oracle mode, these two mean other types without a size. */
+    bool sized_number = lexer_sees(&parser->lexer, "NUMBER (");
+    bool unsized_blob = parser_sees_any(parser, "BLOB") && !lexer_sees(&parser->lexer, "BLOB (");
     if (!read_type_name(parser, clause))
         parser_fail(parser);
-    if (field->type == COLUMN_JSON && parser->lexer.dialect->mariadb) {
+    if (sized_number)
+        field->type = COLUMN_DECIMAL;
+    if (unsized_blob && dialect->mariadb && (dialect->sql_mode & MODE_ORACLE))
+        field->length = UINT32_MAX;
+    if (field->type == COLUMN_JSON && dialect->mariadb) {
         field->type = COLUMN_TEXT;
         field->length = UINT32_MAX;
         name_charset(clause, "utf8mb4");

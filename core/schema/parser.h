@@ -8,6 +8,7 @@ struct parser {
     struct arena *arena;
     const char *db;
     struct ddl *ddl;
+    const char *const *period; /* the start and end of an application period that it declared */
     bool failed;
 };
 
@@ -54,6 +55,7 @@ bool parse_constraint(struct parser *parser);
 void parse_index_parts(struct parser *parser, struct index *index);
 /* These start after the word TABLE or INDEX. */
 void parse_create_table(struct parser *parser);
+void parse_create_sequence(struct parser *parser);
 void parse_alter_table(struct parser *parser);
 void parse_create_index(struct parser *parser, bool unique);
 void parse_drop_index(struct parser *parser);

@@ -39,6 +39,7 @@ struct statement *statement_copy(const struct statement *statement)
     copy->verb = arena_text(arena, statement->verb);
     copy->object = arena_text(arena, statement->object);
     copy->session_db = arena_text(arena, statement->session_db);
+    copy->time_zone = arena_text(arena, statement->time_zone);
     copy->sql = arena_copy(arena, statement->sql);
     copy->effects = effects;
     return copy;

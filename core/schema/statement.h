@@ -44,10 +44,13 @@ struct effect {
 
 struct statement {
     enum statement_kind kind;
-    const char *verb;             /* its first word in capitals: "ALTER" */
-    const char *object;           /* "TABLE", "INDEX", "DATABASE", "VIEW", "USER"...; or "" */
-    const char *session_db;       /* may be empty */
-    struct bytes sql;             /* UTF-8, with the secrets of account statements removed */
+    const char *verb;       /* its first word in capitals: "ALTER" */
+    const char *object;     /* "TABLE", "INDEX", "DATABASE", "VIEW", "USER"...; or "" */
+    const char *session_db; /* may be empty */
+    struct bytes sql;       /* UTF-8, with the secrets of account statements removed */
+    uint64_t sql_mode;
+    const char *time_zone;        /* empty unless the statement used it */
+    uint32_t microseconds;        /* of its start; 0 unless it used them */
     const struct effect *effects; /* in the order that they happen */
     size_t effect_count;
     /* False: it may change tables that are not listed. The text of DML cannot show what triggers,

@@ -13,7 +13,6 @@ enum {
     ERROR_TABLE_DENIED = 1142,
     ERROR_NO_TABLE = 1146,
     ERROR_LOCK_TIMEOUT = 1205,
-    FIRST_WITH_GENERATED_KEYS = 80030,
 };
 
 bool catalog_list_tables(struct server *server, bool with_rows,

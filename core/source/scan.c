@@ -1,5 +1,6 @@
 /* Looks through a stretch of the log for statements. */
 #include "core/binlog/compressed_event.h"
+#include "core/binlog/gtid_event.h"
 #include "core/source/reader.h"
 
 enum { PROGRESS_STEP_BYTES = 8 * 1024 * 1024 };
@@ -9,6 +10,7 @@ struct scan {
     struct expander expander;
     bool (*visit)(void *context, const struct query *query, const struct position *at);
     void *context;
+    bool in_transaction;
     bool stopped;
 };
 
@@ -17,13 +19,23 @@ static bool look_at(struct scan *scan, struct event *event, struct fault *fault)
 {
     if (event->type == EVENT_COMPRESSED_QUERY && !expander_inflate(&scan->expander, event, fault))
         return false;
+    struct gtid_event gtid = { 0 };
+    if (event_opens_transaction(event) || event->type == EVENT_XID) {
+        bool ok = event->type == EVENT_XID || gtid_event_parse(event, &gtid, fault);
+        scan->in_transaction = gtid.begins;
+        return ok;
+    }
     if (event->type != EVENT_QUERY && event->type != EVENT_EXECUTE_LOAD)
         return true;
     struct query query;
     struct bytes subject;
     if (!query_parse(event, &scan->reader->format, &query, fault))
         return false;
-    if (query_role(&query, &subject) == QUERY_STATEMENT) {
+    enum query_role role = query_role(&query, &subject);
+    if (role == QUERY_BEGIN || role == QUERY_COMMIT || role == QUERY_ROLLBACK)
+        scan->in_transaction = role == QUERY_BEGIN;
+    query.in_transaction = scan->in_transaction;
+    if (role == QUERY_STATEMENT) {
         struct position at = position_at(scan->reader->position.file, event->offset);
         scan->stopped = !scan->visit(scan->context, &query, &at);
     }

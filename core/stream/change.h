@@ -30,6 +30,7 @@ struct transaction {
     uint32_t server_id;
     uint32_t thread_id; /* 0 when not logged */
     uint32_t failovers; /* how often the stream has changed server: positions compare within one */
+    bool without_rollback;     /* of an engine such as MyISAM, so the log ends it without an XID */
     char gtid[GTID_TEXT_SIZE]; /* empty when it has none */
 };
 

@@ -5,6 +5,7 @@
 #include "core/binlog/gtid_event.h"
 #include "core/binlog/query.h"
 #include "core/binlog/rows_event.h"
+#include "core/schema/ddl.h"
 
 struct savepoint {
     uint64_t held_size;
@@ -34,6 +35,7 @@ static void start(struct group *group, const struct reader *reader, const struct
     transaction->commit_us = transaction->begin_us = event->seconds * SECOND_US;
     transaction->xid = 0;
     transaction->thread_id = 0;
+    transaction->without_rollback = false;
     group->format = reader->format;
     group->open = true;
 }
@@ -70,31 +72,27 @@ static void undo_since(struct group *group, struct savepoint since)
 }
 
 /* The server quotes the name as the session prefers, and ignores its case. */
-static struct buffer savepoint_key(struct bytes name)
+static struct bytes savepoint_key(struct bytes name, struct arena *arena)
 {
-    struct buffer key = { 0 };
-    for (size_t i = 0; i < name.size; i++) {
-        uint8_t byte = name.data[i];
-        if (byte != '`' && byte != '"')
-            buffer_add_char(&key, (char)(byte >= 'A' && byte <= 'Z' ? byte | ' ' : byte));
-    }
-    return key;
+    struct dialect dialect = { .sql_mode = MODE_ANSI_QUOTES };
+    struct lexer lexer = lexer_start(name, &dialect);
+    return bytes_of_text(ddl_fold_name((const char *)lexer_value(&lexer, arena).data, arena));
 }
 
 static bool use_savepoint(struct group *group, enum query_role role, struct bytes name,
                           struct fault *fault)
 {
-    struct buffer key = savepoint_key(name);
-    struct savepoint *savepoint = map_get(&group->savepoints, buffer_bytes(&key));
+    struct arena arena = { 0 };
+    struct bytes key = savepoint_key(name, &arena);
+    struct savepoint *savepoint = map_get(&group->savepoints, key);
     if (role == QUERY_SAVEPOINT) {
         if (!savepoint)
-            map_put(&group->savepoints, buffer_bytes(&key),
-                    savepoint = memory_new(1, sizeof *savepoint));
+            map_put(&group->savepoints, key, savepoint = memory_new(1, sizeof *savepoint));
         *savepoint = (struct savepoint){ spill_size(&group->held), group->changes_end };
     } else if (savepoint) {
         undo_since(group, *savepoint);
     }
-    buffer_release(&key);
+    arena_release(&arena);
     return savepoint || fault_set(fault, FAULT_CORRUPT, "go on from a later position",
                                   "a rollback names a savepoint that is not in the log, so the "
                                   "committed rows cannot be told");
@@ -130,6 +128,7 @@ static bool accept_query(struct group *group, const struct event *event, struct 
         undo_since(group, (struct savepoint){ 0 });
         /* fall through */
     case QUERY_COMMIT:
+        group->transaction.without_rollback = true;
         group->open = false;
         return true;
     case QUERY_IGNORED:

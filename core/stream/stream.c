@@ -322,6 +322,7 @@ static void report_lost_rows(struct stream *stream)
         .verb = "XA",
         .object = "",
         .session_db = "",
+        .time_zone = "",
         .sql = buffer_bytes(&stream->text),
     };
     stream->unpacker.change = (struct change){

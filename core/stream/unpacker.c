@@ -197,6 +197,7 @@ static bool read_statement(struct unpacker *unpacker, const struct event *event,
     struct position at = position_of(unpacker, event->offset);
     if (!query_parse(event, &unpacker->group->format, &query, fault))
         return false;
+    query.in_transaction = unpacker->group->begun;
     const struct statement *statement = names_apply(unpacker->names, &query, &at, fault);
     if (!statement)
         return false;

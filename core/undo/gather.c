@@ -242,6 +242,7 @@ static bool select_row(struct gather *gather, struct known *known, const struct 
     known->has_selected = true;
     known->subject->last_table = row->table;
     const struct transaction *transaction = row->change->transaction;
+    known->subject->without_rollback = transaction->without_rollback;
     if (undo->first_selected.start.offset == 0)
         undo->first_selected = *transaction;
     if (undo->last_selected.end_offset != transaction->end_offset ||
@@ -256,6 +257,13 @@ static int compare_to_bound(const struct change *change, const struct undo_bound
     return order ? order : (change->row > bound->row) - (change->row < bound->row);
 }
 
+/* MariaDB logs the state of a sequence as rows, which no statement can delete. */
+static bool is_sequence(const struct table *table)
+{
+    return table->mariadb && table->key_count == 0 &&
+           strcmp(table->columns[0].name, "next_not_cached_value") == 0;
+}
+
 static bool take_change(void *context, const struct change *change, struct fault *fault)
 {
     struct gather *gather = context;
@@ -267,6 +275,8 @@ static bool take_change(void *context, const struct change *change, struct fault
                     rules_judge_change(options->rules, change).passes;
     if (!change->table)
         return take_statement(gather, change, selected, fault);
+    if (is_sequence(change->table))
+        return true;
     struct known *known = known_of(gather, change->table);
     struct row row;
     if ((selected || known->subject) && !row_decode(&gather->decoder, change, &row, fault))

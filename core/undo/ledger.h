@@ -38,6 +38,7 @@ struct subject {
     struct child *children;
     size_t child_count;
     struct table *last_table; /* of its last selected change */
+    bool without_rollback;    /* as of that change */
     struct bits later;        /* while reading backwards: what happened to the whole table */
     struct text_list triggers;
 };
@@ -76,7 +77,9 @@ struct undo {
     uint64_t unclear_statements; /* later ones that may have changed any table */
     struct buffer unclear;
 
+    /* With GTIDs, MySQL refuses a transaction that has both kinds of table. */
     struct spill statements;
+    struct spill statements_without_rollback;
     struct spill apart;
     struct undo_summary summary;
 };

@@ -209,6 +209,9 @@ static bool reverse_selected(struct reverse *reverse, const struct entry *entry,
     if (entry->old_key != entry->new_key)
         mark(reverse, entry->old_key, &later);
     reverse->undo->summary.undone++;
+    if (entry->subject->without_rollback)
+        return spill_add(&reverse->undo->statements_without_rollback, buffer_bytes(&reverse->text),
+                         fault);
     return keep(reverse, entry->no_foreign_key_checks, fault);
 }
 

@@ -29,6 +29,7 @@ void undo_free(struct undo *undo)
     arena_release(&undo->arena);
     spill_release(&undo->ledger);
     spill_release(&undo->statements);
+    spill_release(&undo->statements_without_rollback);
     spill_release(&undo->apart);
     buffer_release(&undo->irreversible);
     buffer_release(&undo->unclear);
@@ -165,6 +166,17 @@ static bool write_part(struct output *output, struct spill *spill, struct fault 
     return write_bytes(output, buffer_bytes(&spill->tail), fault);
 }
 
+static bool write_transaction(struct output *output, struct spill *statements, const char *heading,
+                              struct fault *fault)
+{
+    if (spill_size(statements) == 0)
+        return true;
+    buffer_format(&output->text, "%sSTART TRANSACTION;\n", heading);
+    bool done = write_part(output, statements, fault);
+    buffer_add_text(&output->text, "COMMIT;\n");
+    return done;
+}
+
 bool undo_write(struct undo *undo,
                 bool (*write)(void *context, struct bytes piece, struct fault *fault),
                 void *context, struct fault *fault)
@@ -180,11 +192,10 @@ bool undo_write(struct undo *undo,
     if (summary->undone > 0) {
         add_cautions(undo, out);
         sql_add_session(out);
-        buffer_add_text(out, "START TRANSACTION;\n");
     }
-    bool done = write_part(&output, &undo->statements, fault);
-    if (summary->undone > 0)
-        buffer_add_text(out, "COMMIT;\n");
+    bool done = write_transaction(&output, &undo->statements, "", fault) &&
+                write_transaction(&output, &undo->statements_without_rollback,
+                                  "-- These tables cannot roll back, so they come last.\n", fault);
     if (summary->set_apart > 0) {
         char count[AMOUNT_TEXT_SIZE];
         buffer_add_char(out, '\n');

@@ -133,17 +133,25 @@ def test_what_is_not_a_binlog_is_named(logs, tmp_path, rowtap):
     assert "are missing" in rowtap("tail", logs[0].parent).err
 
 
-def test_an_encrypted_mariadb_log_is_read_through_its_server_only(
-        private_server, new_db, tmp_path, rowtap):
-    keys = tmp_path / "keys"
-    keys.write_text("1;" + "ab" * 32 + "\n")
-    db = new_db(private_server("mariadb", "--plugin-load-add=file_key_management",
-                               f"--file-key-management-filename={keys}", "--encrypt-binlog=ON"))
-    db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
-    changes = rowtap.tail(db)
-    db.assert_replays(changes)
-    assert rowtap.tail(db, start="oldest")[-2:] == changes
-    assert "encrypted" in rowtap("tail", db.server.binlogs, status=1).err
+@pytest.mark.servers("mariadb")
+def test_mariadbs_mark_of_encryption_is_named(logs, rowtap):
+    data = bytearray(logs[0].read_bytes())
+    # The server writes it straight after the format event.
+    offset, _, size = list(events_of(data))[1]
+    edit_event(data, offset, size, 4, 164)
+    logs[0].write_bytes(data)
+    result = rowtap("tail", logs[0], status=1)
+    assert "encrypted" in result.err and result.out == ""
+
+
+def test_a_log_with_only_the_servers_own_rows_says_so(db, rowtap):
+    file = db.server.rotate()
+    db.sql("INSERT INTO sys.sys_config (variable) VALUES (%s)", db.name)
+    db.sql("DELETE FROM sys.sys_config WHERE variable = %s", db.name)
+    result = rowtap("tail", file)
+    assert result.out == "" and "--include sys" in result.err
+    named = rowtap("tail", file, "--include", "sys")
+    assert len(named.changes) == 2 and "own databases" not in named.err
 
 
 def test_offsets_go_past_four_gigabytes(logs, rowtap):

@@ -64,7 +64,10 @@ def test_rolled_back_rows_never_come_out(db, rowtap):
         UPDATE t SET note = 'undone'; INSERT INTO plain VALUES (2); ROLLBACK TO a; COMMIT;
         BEGIN; INSERT INTO t VALUES (6, 'undone'); CREATE TEMPORARY TABLE scratch (n INT); ROLLBACK;
         BEGIN; SAVEPOINT early; INSERT INTO t VALUES (7, 'undone'); INSERT INTO plain VALUES (3);
-        ROLLBACK TO early; INSERT INTO t VALUES (8, 'kept'); COMMIT;""")
+        ROLLBACK TO early; INSERT INTO t VALUES (8, 'kept'); COMMIT;
+        BEGIN; INSERT INTO t VALUES (9, 'kept'); SAVEPOINT `é``x`;
+        INSERT INTO t VALUES (10, 'undone'); SAVEPOINT éx; INSERT INTO plain VALUES (4);
+        ROLLBACK TO `É``X`; COMMIT;""")
     changes = rowtap.tail(db)
     db.assert_replays(changes)
     assert "undone" not in str(changes)

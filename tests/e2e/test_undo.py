@@ -121,6 +121,42 @@ def test_sql_format_keeps_a_routine_whole_and_never_runs_routed_ddl(db, new_db, 
     assert orders(copy)[-1][0] == 10
 
 
+@both
+def test_sql_format_runs_ddl_as_its_session_did(db, rowtap):
+    db.sql("SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES', time_zone = '+05:30'")
+    db.sql("""CREATE TABLE "a" ("e" ENUM('c:\\')); INSERT INTO a VALUES (1);
+        SET timestamp = 1700000000.25;
+        ALTER TABLE a ADD fixed TIMESTAMP DEFAULT '2027-01-02 00:00:00',
+            ADD made DATETIME(6) DEFAULT NOW(6);
+        SET timestamp = DEFAULT; CREATE TABLE b ENGINE=InnoDB SELECT * FROM a;
+        INSERT INTO a (e) VALUES (1)""")
+    before = contents(db)
+    script = rowtap.over("tail", db, "--format", "sql").raw
+    db.sql("DROP TABLE a, b")
+    db.server.script(script)
+    assert_contents(db, before)
+
+
+@pytest.mark.servers("mysql-gtid", "mariadb")
+def test_tables_that_cannot_roll_back_come_last(db, rowtap):
+    make_orders(db, 1)
+    db.sql("CREATE TABLE plain (id INT PRIMARY KEY) ENGINE=MyISAM; INSERT INTO plain VALUES (1)")
+    before, start = contents(db), db.position()
+    db.sql("UPDATE plain SET id = 2; DELETE FROM orders; UPDATE plain SET id = 3")
+    script = undo(rowtap, db, start)
+    assert_contents(db, before)
+    assert script.index("`orders`") < script.index("COMMIT") < script.index("`plain`")
+
+
+@pytest.mark.servers("mariadb")
+def test_a_sequence_is_left_where_it_is(db, rowtap):
+    db.sql("CREATE SEQUENCE s; CREATE TABLE t (id INT PRIMARY KEY DEFAULT NEXTVAL(s))")
+    start = db.position()
+    db.sql("INSERT INTO t VALUES ()")
+    assert undo(rowtap, db, start).startswith("-- 1 change to undo.")
+    assert db.rows("t") == []
+
+
 @pytest.mark.servers("mysql", "mysql-full", "mariadb")
 def test_update_without_where_spares_what_was_changed_later(db, rowtap):
     start = make_orders(db, 7)

@@ -8,7 +8,7 @@ import pytest
 
 from support.random_tables import Generator, fill_random_tables
 
-SEED = int(os.environ.get("SEED", 1))
+SEED = int(os.environ.get("ROWTAP_SEED", 1))
 SERVERS = ("mysql", "mariadb", "mysql-5.7", "mysql-9")
 
 

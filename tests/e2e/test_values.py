@@ -10,7 +10,7 @@ from support.random_tables import Generator, fill_random_tables, text_literal
 
 MAIN_SERVERS = ("mysql", "mysql-full", "mariadb", "mariadb-full")
 OTHER_SERVERS = ("mysql-5.7", "mysql-8.0", "mysql-9")
-SEED = int(os.environ.get("SEED", 1))
+SEED = int(os.environ.get("ROWTAP_SEED", 1))
 
 
 def row_changes(changes):

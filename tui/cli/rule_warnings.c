@@ -26,6 +26,12 @@ void rule_warnings_finish(struct job *job, struct inventory *seen, bool complete
 {
     if (complete && seen->count > 0)
         survey_warn(job->rules, seen, report_listener());
+    const char *db = rules_only_system_database(job->rules);
+    if (complete && db)
+        listener_notice(report_listener(), NOTICE_WARNING,
+                        "all the rows that were read are in the server's own databases, which are "
+                        "left out unless named: give --include %s",
+                        db);
     rules_set_inventory(job->rules, NULL);
     inventory_release(seen);
 }
