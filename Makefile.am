@@ -392,6 +392,14 @@ rowtap_SOURCES += tui/console/undo_view.c
 rowtap_SOURCES += tui/console/watch.c tui/console/watch.h
 rowtap_SOURCES += tui/console/worker.c tui/console/worker.h
 
+# tui/run
+rowtap_SOURCES += tui/run/config.c tui/run/config.h
+rowtap_SOURCES += tui/run/config_json.c tui/run/config_json.h
+rowtap_SOURCES += tui/run/journal.c tui/run/journal.h
+rowtap_SOURCES += tui/run/json_file.c tui/run/json_file.h
+rowtap_SOURCES += tui/run/member.c tui/run/member.h
+rowtap_SOURCES += tui/run/run.c
+
 # The reference texts are committed, so that building never has to run the program.
 dist_man_MANS = docs/packaging/rowtap.1
 bashcompletiondir = $(datadir)/bash-completion/completions

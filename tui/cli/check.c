@@ -9,6 +9,7 @@
 #include "core/rules/survey.h"
 #include "tui/cli/report.h"
 #include "tui/cli/signals.h"
+#include "tui/run/config.h"
 
 static void check_range(struct checklist *list)
 {
@@ -112,16 +113,42 @@ static void check_all(struct checklist *list)
         check_server(list, source->standby);
     if (list->job->forward.sink)
         check_destination(list);
+    inventory_release(&list->inventory);
+}
+
+/* Returns the number of findings. */
+static unsigned check_config(const struct config *config, struct cancel *cancel)
+{
+    struct checklist whole = { .cancel = cancel };
+    for (size_t i = 0; i < config->note_count; i++)
+        checklist_add(&whole, CHECK_ADVICE, "%s", config->notes[i].text);
+    for (size_t i = 0; i < config->count; i++) {
+        const struct config_forward *forward = &config->forwards[i];
+        struct checklist list = { .job = forward->job, .cancel = cancel };
+        if (i > 0 || config->note_count > 0)
+            printf("\n");
+        checklist_add(&list, CHECK_FINE, "the forward %s, from %s", forward->name, forward->origin);
+        check_all(&list);
+        whole.findings += list.findings;
+    }
+    return whole.findings;
 }
 
 enum exit_status check_main(struct job *job)
 {
+    struct config config = { 0 };
+    struct fault fault = { 0 };
+    if (job->config && !config_read(job, &config, &fault))
+        return report_fault(&fault);
     struct signals *signals = signals_start(NULL, NULL);
     struct checklist list = { .job = job, .cancel = signals_cancel(signals) };
-    check_all(&list);
+    if (job->config)
+        list.findings = check_config(&config, list.cancel);
+    else
+        check_all(&list);
     bool is_complete = !cancel_is_triggered(list.cancel);
     signals_stop(signals);
-    inventory_release(&list.inventory);
+    config_release(&config);
 
     if (!is_complete)
         report_line("the check was interrupted");

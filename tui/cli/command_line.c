@@ -6,6 +6,7 @@
 #include "core/base/nearest.h"
 #include "core/base/url.h"
 #include "tui/cli/options.h"
+#include "tui/run/config.h"
 
 #define SEE_HELP "see rowtap --help"
 
@@ -165,6 +166,8 @@ static bool read_command(struct command_line *line, char **words, char **name, s
 static bool read_plain_word(struct command_line *line, char *word, struct fault *fault)
 {
     const char *name = line->command->positional ? line->command->positional : "source";
+    if ((option_named("config")->commands & line->command->bit) && config_recognise(word))
+        name = "config";
     return add_and_wipe(line, option_named(name), word, fault);
 }
 

@@ -38,7 +38,8 @@ const struct cli_command cli_commands[] = {
       .summary = "Tell whether the server is ready, and which tables each rule matches",
       .details = "Tries the privileges, reads the log settings, lists what each rule matches and "
                  "asks the destination for an answer. Each finding comes with its remedy and makes "
-                 "the exit status 1; a note does not.",
+                 "the exit status 1; a note does not. Given a configuration in place of SOURCE, it "
+                 "checks each forward.",
       .example = "rowtap check mysql://tap@db1 -p --include 'shop.order*' --to mongodb://dw" },
 
     { .name = "forward", .bit = FOR_FORWARD, .run = forward_main,
@@ -56,6 +57,14 @@ const struct cli_command cli_commands[] = {
                  "that a running forward has yet to deliver. Give it the forward's rules. It exits "
                  "with 1 if differences remain.",
       .example = "rowtap verify mysql://tap@db1 -p --include shop --to mongodb://dw" },
+
+    { .name = "run", .bit = FOR_RUN, .run = run_main, .positional = "config",
+      .usage = "CONFIG",
+      .summary = "Run many forwards in one process",
+      .details = "CONFIG is a JSON file whose keys are the options of forward, or Canal's conf "
+                 "folder. Options given here hold for every forward. One that fails does not stop "
+                 "the others, and SIGHUP reloads. rowtap check CONFIG tries it out.",
+      .example = "rowtap run /etc/rowtap/forwards.json --state /var/lib/rowtap" },
 
     { 0 },
 };

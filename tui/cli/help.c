@@ -103,7 +103,7 @@ void help_print(const struct cli_command *command)
     } else {
         print_commands();
     }
-    if (!command || (command->bit & FOR_SOURCES)) {
+    if (!command || !command->positional) {
         printf("\n");
         print_wrapped(HELP_SOURCE, 0);
     }

@@ -93,6 +93,11 @@ static bool fill(struct job *job, struct fault *fault)
     arguments_release(&defaults);
     if (!filled)
         return false;
+    if (job->command == FOR_RUN && !job->config)
+        return fault_set(fault, FAULT_USAGE, "give a JSON file, or Canal's conf folder",
+                         "there is no configuration");
+    if (job->config && job->command != FOR_CONSOLE)
+        return true; /* each of its forwards gets a job of its own */
     choose_folders(job);
     return complete_forward(job, fault) &&
            (!rules_have(job->rules, RULE_MASK) || job_load_mask_key(job, job->rules, fault));

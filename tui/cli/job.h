@@ -59,6 +59,8 @@ struct stream_options job_stream_options(struct job *job, struct cancel *cancel,
                                          const struct listener *listener);
 /* Takes a SOURCE that was typed at a prompt, where mysql:// may be left out. */
 bool job_set_source(struct job *job, const char *text, struct fault *fault);
+/* Gives the job another's source, which must outlive it. */
+void job_borrow_source(struct job *job, const struct job *lender);
 
 /* The commands. Each reports its own faults. */
 enum exit_status console_main(struct job *job);

@@ -194,3 +194,21 @@ bool job_set_source(struct job *job, const char *text, struct fault *fault)
     job->source_was_given = true;
     return take_sources(job, &job->arguments, fault) && resolve_standby(job, fault);
 }
+
+void job_borrow_source(struct job *job, const struct job *lender)
+{
+    text_list_release(&job->source.files);
+    job->source = lender->source;
+    job->source.files = (struct text_list){ 0 };
+    text_list_add_all(&job->source.files, &lender->source.files);
+    job->standby = lender->standby;
+    job->source.standby = lender->source.standby ? &job->standby : NULL;
+    job->source.server_id = job->standby.server_id = 0; /* the same id would evict the lender */
+    job->source_was_given = true;
+    for (size_t i = 0; i < lender->arguments.count; i++) {
+        const struct argument *item = &lender->arguments.items[i];
+        struct fault never;
+        if (item->option->group == GROUP_SERVER && item->option != option_named("server-id"))
+            arguments_add(&job->arguments, item->option, item->value, NULL, &never);
+    }
+}

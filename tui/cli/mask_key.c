@@ -66,7 +66,7 @@ static bool read_key(struct job *job, const char *path, struct fault *fault)
 /* Hashes that go to a destination must be the same on the next run; those on a screen need not. */
 static bool use_passing_key(struct job *job, struct fault *fault)
 {
-    if (job->command & (FOR_DESTINATIONS | FOR_RUN)) {
+    if (job->command & FOR_DESTINATIONS) {
         fault_locate(fault, "--mask needs a lasting key");
         return fault_hint(fault, GIVE_KEY ", or a folder to keep one in with --state");
     }

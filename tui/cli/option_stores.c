@@ -136,6 +136,17 @@ bool store_format(struct job *job, const struct option *option, const char *valu
     return store_setting(job, option, value, fault);
 }
 
+bool store_config(struct job *job, const struct option *option, const char *value,
+                  struct fault *fault)
+{
+    (void)option;
+    if (job->config)
+        return fault_set(fault, FAULT_USAGE, "put all the forwards in one",
+                         "there is more than one configuration");
+    job->config = value;
+    return true;
+}
+
 bool store_copy(struct job *job, const struct option *option, const char *value,
                 struct fault *fault)
 {

@@ -23,6 +23,7 @@ option_store store_pair;
 /* The same, for a size, which the sink reads as a number of bytes. */
 option_store store_size_setting;
 
+option_store store_config;
 option_store store_format;
 option_store store_copy; /* `field` is an enum forward_copy */
 option_store store_password;

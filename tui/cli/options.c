@@ -107,9 +107,9 @@ const struct option option_table[] = {
       .help = "Serve /metrics for Prometheus and /health at HOST:PORT, or at PORT on loopback" },
     { .name = "repair", .group = GROUP_DESTINATION, .commands = FOR_VERIFY,
       .store = store_flag, .field = FIELD(repair), .help = "Mend the differences that are found" },
-    { .name = "config", .argument = "FILE", .group = GROUP_DESTINATION, .commands = FOR_CONSOLE,
-      .store = store_text, .field = FIELD(config),
-      .help = "Open with the forwards of this configuration" },
+    { .name = "config", .argument = "FILE", .group = GROUP_DESTINATION,
+      .commands = FOR_CONSOLE | FOR_CHECK | FOR_RUN, .store = store_config,
+      .help = "Take the forwards of this JSON file, or of Canal's conf folder" },
 
     { .name = "roll-rows", .argument = "ROWS", .group = GROUP_FILES,
       .commands = FOR_DELIVERY, .store = store_setting,

@@ -3,11 +3,16 @@
 #include "core/rules/survey.h"
 #include "tui/cli/report.h"
 
+static const struct listener *listener_of(const struct job *job)
+{
+    return job->forward.listener ? job->forward.listener : report_listener();
+}
+
 void rule_warnings_start(struct job *job, struct inventory *seen, struct cancel *cancel)
 {
     if (!survey_needs_tables(job->rules))
         return;
-    rules_set_listener(job->rules, report_listener());
+    rules_set_listener(job->rules, listener_of(job));
     if (!source_is_server(&job->source)) {
         rules_set_inventory(job->rules, seen);
         return;
@@ -17,7 +22,7 @@ void rule_warnings_start(struct job *job, struct inventory *seen, struct cancel 
     if (!server)
         return;
     if (inventory_read(seen, server, survey_needs_columns(job->rules), &ignored))
-        survey_warn(job->rules, seen, report_listener());
+        survey_warn(job->rules, seen, listener_of(job));
     server_close(server);
     inventory_release(seen);
 }
@@ -25,10 +30,10 @@ void rule_warnings_start(struct job *job, struct inventory *seen, struct cancel 
 void rule_warnings_finish(struct job *job, struct inventory *seen, bool complete)
 {
     if (complete && seen->count > 0)
-        survey_warn(job->rules, seen, report_listener());
+        survey_warn(job->rules, seen, listener_of(job));
     const char *db = rules_only_system_database(job->rules);
     if (complete && db)
-        listener_notice(report_listener(), NOTICE_WARNING,
+        listener_notice(listener_of(job), NOTICE_WARNING,
                         "all the rows that were read are in the server's own databases, which are "
                         "left out unless named: give --include %s",
                         db);

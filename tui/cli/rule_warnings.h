@@ -1,4 +1,4 @@
-/* Warns, on standard error, of rules that match nothing. */
+/* Warns the listener of the job's forward, or else standard error, of rules that match nothing. */
 #pragma once
 
 #include "core/rules/inventory.h"

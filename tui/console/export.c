@@ -11,9 +11,10 @@
 #include "tui/console/commands.h"
 #include "tui/console/inquiry.h"
 #include "tui/console/pager.h"
+#include "tui/run/config_json.h"
 
 /* What terminals are known to take in one sequence. */
-enum { CLIPBOARD_BYTES = 74994, CONFIG_VERSION = 1 };
+enum { CLIPBOARD_BYTES = 74994 };
 
 static const struct sink_type *previewing_sink(const char *name)
 {
@@ -178,16 +179,6 @@ void command_as(struct console *console, const char *argument)
     buffer_release(&text);
 }
 
-static void add_configuration(const struct arguments *arguments, struct buffer *out)
-{
-    json_t *config = json_pack("{s:i, s:[o]}", "version", CONFIG_VERSION, "forwards",
-                               arguments_json(arguments, FOR_FORWARD));
-    char *text = json_dumps(config, JSON_INDENT(2));
-    buffer_add_text(out, text);
-    free(text);
-    json_decref(config);
-}
-
 void command_export(struct console *console, const char *argument)
 {
     bool as_config = strcasecmp(argument, "config") == 0;
@@ -201,7 +192,7 @@ void command_export(struct console *console, const char *argument)
     struct buffer text = { 0 };
     if (as_config) {
         arguments_set(&arguments, "to", to ? to : "mongodb://localhost:27017");
-        add_configuration(&arguments, &text);
+        config_json_write(&arguments, &text);
     } else {
         buffer_add_text(&text, "rowtap tail");
         arguments_add_command_line(&arguments, FOR_TAIL, &text);

@@ -103,17 +103,18 @@ static void launch(struct forwards *forwards, struct forward_entry *entry)
     forward_get_status(entry->forward, &entry->status);
 }
 
-/* One that has ended makes way for its successor. */
+/* One that has ended makes way for its successor, which is the last. */
 static void remove_ended_namesakes(struct forwards *forwards, const char *url)
 {
-    for (size_t i = forwards->count; i-- > 0;) {
+    for (size_t i = forwards->count - 1; i-- > 0;) {
         const struct forward_entry *entry = forwards->entries[i];
         if (forward_entry_has_ended(entry) && strcmp(entry->options.to, url) == 0)
             forwards_remove(forwards, i);
     }
 }
 
-void forwards_start(struct console *console, const struct forward_options *options, bool is_replay)
+static void add_entry(struct console *console, const struct forward_options *options,
+                      bool is_replay)
 {
     struct forwards *forwards = console->forwards;
     struct forward_entry *entry = memory_new(1, sizeof *entry);
@@ -123,14 +124,29 @@ void forwards_start(struct console *console, const struct forward_options *optio
     entry->options.name = entry->name = memory_text(options->name);
     entry->options.listener = crew_listener(console->crew);
     entry->is_replay = is_replay;
-    free(forwards->last_destination);
-    forwards->last_destination = memory_text(entry->options.to);
-
-    remove_ended_namesakes(forwards, entry->options.to);
     forwards->entries =
         memory_resize((void *)forwards->entries, forwards->count + 1, sizeof(void *));
     forwards->entries[forwards->count++] = entry;
     launch(forwards, entry);
+}
+
+void forwards_start(struct console *console, const struct forward_options *options, bool is_replay)
+{
+    struct forwards *forwards = console->forwards;
+    char *url = memory_text(options->to);
+    add_entry(console, options, is_replay);
+    remove_ended_namesakes(forwards, url);
+    free(forwards->last_destination);
+    forwards->last_destination = url;
+}
+
+void forwards_start_configured(struct console *console, const struct config *config)
+{
+    for (size_t i = 0; i < config->note_count; i++)
+        if (config->notes[i].level == NOTICE_WARNING)
+            console_warn(console, "%s", config->notes[i].text);
+    for (size_t i = 0; i < config->count; i++)
+        add_entry(console, &config->forwards[i].job->forward, false);
 }
 
 static void consent(struct console *console, void *context)

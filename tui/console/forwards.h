@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tui/console/console.h"
+#include "tui/run/config.h"
 
 struct forward_entry {
     struct forward *forward;
@@ -32,6 +33,8 @@ void forwards_free(struct forwards *forwards);
  * console and the URL. False, after saying why, if there can be none. */
 bool forwards_prepare(struct console *console, const char *url, struct forward_options *options);
 void forwards_start(struct console *console, const struct forward_options *options, bool is_replay);
+/* The configuration must outlive the forwards. */
+void forwards_start_configured(struct console *console, const struct config *config);
 /* The forward must have ended. */
 void forwards_remove(struct forwards *forwards, size_t index);
 /* Reads their state now and then, tells of their ends, and asks for consents. */

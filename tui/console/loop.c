@@ -197,12 +197,12 @@ static bool check_guards(struct job *job, struct fault *fault)
     return !job->source_was_given || guards_check(job->rules, &options, fault);
 }
 
-enum exit_status console_main(struct job *job)
+static enum exit_status open_console(struct job *job, const struct config *config)
 {
     struct console console = { .job = job };
     if (!check_guards(job, &console.fatal))
         return report_fault(&console.fatal);
-    console.forwards = forwards_new(job->metrics, &console.fatal);
+    console.forwards = forwards_new(job->metrics ? job->metrics : config->metrics, &console.fatal);
     if (!console.forwards)
         return report_fault(&console.fatal);
     console.terminal = terminal_open(text_list_has(&job->source.files, "-"), &console.fatal);
@@ -211,6 +211,20 @@ enum exit_status console_main(struct job *job)
         return report_fault(&console.fatal);
     }
     start(&console);
+    forwards_start_configured(&console, config);
     run(&console);
     return finish(&console);
+}
+
+enum exit_status console_main(struct job *job)
+{
+    struct config config = { 0 };
+    struct fault fault = { 0 };
+    if (job->config && !config_read(job, &config, &fault))
+        return report_fault(&fault);
+    if (job->config && !job->source_was_given)
+        job_borrow_source(job, config.forwards[0].job);
+    enum exit_status status = open_console(job, &config);
+    config_release(&config);
+    return status;
 }

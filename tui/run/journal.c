@@ -1,0 +1,55 @@
+#include "tui/run/journal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "core/base/clock.h"
+#include "core/format/printable.h"
+
+static void add_time(struct buffer *line)
+{
+    int64_t now_us = clock_wall_us();
+    time_t seconds = now_us / SECOND_US;
+    struct tm parts;
+    char text[CLOCK_TEXT_SIZE];
+    strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &parts));
+    buffer_format(line, "%s.%03dZ", text, (int)(now_us % SECOND_US / MILLISECOND_US));
+}
+
+void journal_line(enum journal_level level, const char *subject, const char *format, ...)
+{
+    static const char *const words[] = {
+        [JOURNAL_INFO] = "info", [JOURNAL_WARNING] = "warning", [JOURNAL_ERROR] = "error"
+    };
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        abort();
+    va_end(arguments);
+    struct buffer line = { 0 };
+    add_time(&line);
+    buffer_format(&line, " %s ", words[level]);
+    if (subject) {
+        printable_add(&line, bytes_of_text(subject), false);
+        buffer_add_text(&line, ": ");
+    }
+    printable_add(&line, bytes_of_text(text), false);
+    buffer_add_char(&line, '\n');
+    fputs(buffer_text(&line), stderr);
+    buffer_release(&line);
+    free(text);
+}
+
+void journal_fault(const char *subject, const char *outcome, const struct fault *fault)
+{
+    journal_line(JOURNAL_ERROR, subject, "%s: %s%s%s", outcome, fault->message,
+                 *fault->hint ? "; fix: " : "", fault->hint);
+}
+
+void journal_notice(void *subject, enum notice_level level, const char *text)
+{
+    journal_line(level == NOTICE_WARNING ? JOURNAL_WARNING : JOURNAL_INFO, subject, "%s", text);
+}

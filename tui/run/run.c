@@ -1,0 +1,165 @@
+/* rowtap run: keeps the forwards of a configuration going until all have ended or a signal comes.
+ */
+#include "core/base/clock.h"
+#include "core/base/memory.h"
+#include "tui/cli/report.h"
+#include "tui/cli/signals.h"
+#include "tui/metrics/metrics.h"
+#include "tui/run/journal.h"
+#include "tui/run/member.h"
+
+#define LOOK_INTERVAL_US (100 * MILLISECOND_US)
+#define LISTEN_INTERVAL_US SECOND_US
+
+struct run {
+    const struct job *job;
+    struct member **members;
+    size_t count;
+    atomic_bool reload_is_due;
+    struct metrics *metrics;
+    char *metrics_address;
+    int64_t listen_again_us; /* 0 unless the address was not to be had */
+};
+
+static void ask_for_reload(void *context)
+{
+    ((struct run *)context)->reload_is_due = true;
+}
+
+static struct member *take_unchanged(struct run *run, const struct config_forward *described)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        struct member *member = run->members[i];
+        if (member && strcmp(member->name, described->name) == 0 && !member_has_failed(member) &&
+            config_jobs_equal(member->job, described->job)) {
+            run->members[i] = NULL;
+            return member;
+        }
+    }
+    return NULL;
+}
+
+/* Returns how many had failed. */
+static size_t dismiss_members(struct run *run)
+{
+    size_t failed = 0;
+    for (size_t i = 0; i < run->count; i++)
+        if (run->members[i])
+            member_stop(run->members[i]);
+    for (size_t i = 0; i < run->count; i++) {
+        if (!run->members[i])
+            continue;
+        failed += !member_finish(run->members[i]);
+        metrics_remove(run->metrics, run->members[i]->forward);
+        member_free(run->members[i]);
+    }
+    free((void *)run->members);
+    return failed;
+}
+
+/* The old ones go first, since their successors need their locks and ports. Returns how many
+ * forwards it started. */
+static size_t obey(struct run *run, struct config *config)
+{
+    for (size_t i = 0; i < config->note_count; i++)
+        journal_notice(NULL, config->notes[i].level, config->notes[i].text);
+    struct member **members = (struct member **)memory_new(config->count, sizeof(void *));
+    for (size_t i = 0; i < config->count; i++)
+        members[i] = take_unchanged(run, &config->forwards[i]);
+    dismiss_members(run);
+    run->members = members;
+    run->count = config->count;
+    size_t started = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        if (members[i])
+            continue;
+        members[i] = member_start(&config->forwards[i]);
+        metrics_add(run->metrics, members[i]->forward, config->is_canal ? members[i]->name : NULL);
+        started++;
+    }
+    return started;
+}
+
+/* A port that is taken, as by the process that this one stands by for, holds up no forward. */
+static bool serve_metrics(struct run *run, struct fault *fault)
+{
+    bool is_first_try = run->listen_again_us == 0;
+    run->listen_again_us = 0;
+    if (metrics_listen(run->metrics, run->metrics_address, fault))
+        return true;
+    if (fault->kind == FAULT_USAGE)
+        return false;
+    if (is_first_try)
+        journal_fault(NULL, "no metrics for now", fault);
+    run->listen_again_us = clock_steady_us() + LISTEN_INTERVAL_US;
+    return true;
+}
+
+static void reload(struct run *run)
+{
+    struct config config;
+    struct fault fault = { 0 };
+    if (!config_read(run->job, &config, &fault)) {
+        journal_fault(NULL, "not reloaded, so the old configuration stays", &fault);
+        return;
+    }
+    if (strcmp(config.metrics ? config.metrics : "",
+               run->metrics_address ? run->metrics_address : "") != 0)
+        journal_line(JOURNAL_WARNING, NULL, "the address of the metrics changes only at a restart");
+    size_t started = obey(run, &config);
+    journal_line(JOURNAL_INFO, NULL, "reloaded %s: %zu started, %zu unchanged", run->job->config,
+                 started, run->count - started);
+    config_release(&config);
+}
+
+static bool all_have_ended(const struct run *run)
+{
+    for (size_t i = 0; i < run->count; i++)
+        if (!run->members[i]->ended)
+            return false;
+    return true;
+}
+
+static enum exit_status serve(struct run *run, struct cancel *cancel)
+{
+    struct fault ignored = { 0 };
+    while (!all_have_ended(run) && cancel_sleep(cancel, LOOK_INTERVAL_US, &ignored)) {
+        if (atomic_exchange(&run->reload_is_due, false))
+            reload(run);
+        if (run->listen_again_us != 0 && clock_steady_us() >= run->listen_again_us)
+            serve_metrics(run, &ignored);
+    }
+    if (cancel_is_triggered(cancel))
+        journal_line(JOURNAL_INFO, NULL, "stopping");
+    size_t failed = dismiss_members(run);
+    if (failed > 0)
+        journal_line(JOURNAL_ERROR, NULL, "%zu of %zu forwards failed", failed, run->count);
+    return failed > 0 ? EXIT_FAILED : EXIT_DONE;
+}
+
+static bool start(struct run *run, struct fault *fault)
+{
+    struct config config;
+    if (!config_read(run->job, &config, fault))
+        return false;
+    run->metrics_address = memory_text(config.metrics);
+    bool started = serve_metrics(run, fault);
+    if (started)
+        obey(run, &config);
+    config_release(&config);
+    return started;
+}
+
+enum exit_status run_main(struct job *job)
+{
+    struct run run = { .job = job };
+    struct signals *signals = signals_start(ask_for_reload, &run);
+    struct fault fault = { 0 };
+    run.metrics = metrics_new();
+    enum exit_status status =
+        start(&run, &fault) ? serve(&run, signals_cancel(signals)) : report_fault(&fault);
+    metrics_free(run.metrics);
+    free(run.metrics_address);
+    signals_stop(signals);
+    return status;
+}
