@@ -55,13 +55,13 @@ static void stamp(struct envelope *envelope, const struct transaction *transacti
 }
 
 /* Readers find a row's newest state by `pos`, so each change of a transaction has its own offset
- * within it. Only a compressed transaction can have more changes than bytes. */
+ * within it, and a copied row comes before them. Only a compressed transaction can have more
+ * changes than bytes. */
 static void add_stamp(struct envelope *envelope, const struct row *row, struct buffer *out)
 {
     const struct transaction *transaction = row->change->transaction;
-    uint64_t offset = transaction->start.offset;
-    if (row->op != OP_SNAPSHOT)
-        offset += row->change->row;
+    uint64_t start = transaction->start.offset;
+    uint64_t offset = row->op == OP_SNAPSHOT ? start - 1 : start + row->change->row;
     if (offset >= transaction->end_offset && transaction->end_offset > transaction->start.offset)
         offset = transaction->end_offset - 1;
     buffer_add_bytes(out, buffer_bytes(&envelope->stamp));

@@ -172,6 +172,16 @@ def test_snapshot_comes_first(rowtap, db, local):
         [("r", "true")] * 3 + [("d", "false")]
 
 
+def test_ogg_places_a_copied_row_before_its_first_change(rowtap, db, local):
+    fill(db, "t")
+    for statement in ("DO 1", "DELETE FROM t"):
+        db.sql(statement)
+        rowtap("forward", db.url, "--include", db.name, "--until", "now", "--snapshot",
+               "--to", local.url, "--format", "ogg")
+    copied, deleted = local.changes()
+    assert copied["pos"] < deleted["pos"]
+
+
 def test_each_sql_file_runs_by_itself(rowtap, db, local):
     fill(db, "a", "b")
     start = db.position()
