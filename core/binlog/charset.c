@@ -223,20 +223,10 @@ static inline lanes mark_unprintable(lanes block)
                    (block != '\r'));
 }
 
-static bool is_plain_ascii(struct bytes text)
-{
-    if (text.size <= LANE_COUNT)
-        return text.size == 0 || !lanes_any(mark_unprintable(lanes_gather(text.data, text.size)));
-    for (size_t at = 0; at + LANE_COUNT < text.size; at += LANE_COUNT)
-        if (lanes_any(mark_unprintable(lanes_load(text.data + at))))
-            return false;
-    return !lanes_any(mark_unprintable(lanes_load(text.data + text.size - LANE_COUNT)));
-}
-
 void charset_read(const struct charset *charset, struct bytes stored, struct value *value,
                   struct arena *arena)
 {
-    if (charset ? charset_is_binary(charset) : !is_plain_ascii(stored)) {
+    if (charset ? charset_is_binary(charset) : lanes_mark_any(stored, mark_unprintable)) {
         *value = (struct value){ .kind = VALUE_BINARY, .untyped = !charset, .bytes = stored };
         return;
     }

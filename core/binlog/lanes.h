@@ -83,3 +83,14 @@ static inline size_t lanes_first(lanes marks)
 {
     return (size_t)__builtin_ctz(lanes_bits(marks));
 }
+
+/* Whether `mark`, which judges each lane by itself, sets the top bit for any of the bytes. */
+static ALWAYS_INLINE bool lanes_mark_any(struct bytes text, lanes (*mark)(lanes block))
+{
+    if (text.size <= LANE_COUNT)
+        return text.size > 0 && lanes_any(mark(lanes_gather(text.data, text.size)));
+    for (size_t at = 0; at + LANE_COUNT < text.size; at += LANE_COUNT)
+        if (lanes_any(mark(lanes_load(text.data + at))))
+            return true;
+    return lanes_any(mark(lanes_load(text.data + text.size - LANE_COUNT)));
+}

@@ -19,10 +19,24 @@ static struct bytes take_piece(struct bytes *rest)
     return piece;
 }
 
+static inline lanes spell_nibbles(lanes nibbles)
+{
+    return nibbles + '0' + ((lanes)(nibbles > 9) & ('a' - '0' - 10));
+}
+
 void text_add_hex(struct buffer *out, struct bytes bytes)
 {
     uint8_t *to = buffer_reserve(out, bytes.size * 2);
-    for (size_t i = 0; i < bytes.size; i++) {
+    size_t i = 0;
+    for (; i + LANE_COUNT <= bytes.size; i += LANE_COUNT) {
+        lanes high = spell_nibbles(lanes_load(bytes.data + i) >> 4);
+        lanes low = spell_nibbles(lanes_load(bytes.data + i) & 15);
+        for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+            *to++ = high[lane];
+            *to++ = low[lane];
+        }
+    }
+    for (; i < bytes.size; i++) {
         *to++ = (uint8_t)hex_digits[bytes.data[i] >> 4];
         *to++ = (uint8_t)hex_digits[bytes.data[i] & 15];
     }

@@ -144,8 +144,14 @@ static void add_latin(struct buffer *out, const struct column *column, struct by
     while (column->type == COLUMN_CHAR && bytes.size > 0 && bytes.data[bytes.size - 1] == 0)
         bytes.size--;
     uint8_t *to = buffer_reserve(out, 2 * bytes.size);
-    for (size_t i = 0; i < bytes.size; i++)
-        to = utf8_put(to, bytes.data[i]);
+    /* With no branch, which binary data would make unpredictable. */
+    for (size_t i = 0; i < bytes.size; i++) {
+        unsigned byte = bytes.data[i];
+        unsigned wide = byte >> 7;
+        *to = (uint8_t)(0xC0 | byte >> 6);
+        to[wide] = (uint8_t)(byte & ~(wide << 6));
+        to += 1 + wide;
+    }
     buffer_commit(out, to);
 }
 

@@ -6,7 +6,10 @@
 #include "core/format/format.h"
 #include "core/format/geometry.h"
 
-enum { DECIMAL_LIMBS = 8 }; /* of 32 bits: 65 digits need 216 */
+enum {
+    DECIMAL_LIMBS = 8, /* of 32 bits: 65 digits need 216 */
+    WORD_DIGITS = 18,  /* fit in 63 bits */
+};
 
 static void add_bytes(struct buffer *out, struct bytes bytes)
 {
@@ -24,7 +27,25 @@ static void multiply_and_add(uint32_t limbs[DECIMAL_LIMBS], uint32_t factor, uin
     }
 }
 
-/* The digits as one integer, in the fewest bytes of big-endian two's complement. */
+/* Big-endian two's complement, in the fewest bytes. */
+static void add_trimmed(struct buffer *out, struct bytes bytes)
+{
+    while (bytes.size > 1 && bytes.data[0] == (bytes.data[1] & 0x80 ? 0xFF : 0))
+        bytes = bytes_after(bytes, 1);
+    add_bytes(out, bytes);
+}
+
+static void add_small_unscaled(struct buffer *out, struct bytes text)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] >= '0')
+            number = number * 10 + (uint64_t)(text.data[i] - '0');
+    number = htobe64(bytes_start_with(text, "-") ? 0 - number : number);
+    add_trimmed(out, bytes_of(&number, sizeof number));
+}
+
+/* The digits as one integer. */
 static void add_unscaled(struct buffer *out, struct bytes text)
 {
     uint32_t limbs[DECIMAL_LIMBS] = { 0 };
@@ -49,10 +70,7 @@ static void add_unscaled(struct buffer *out, struct bytes text)
     uint32_t big[DECIMAL_LIMBS];
     for (size_t i = 0; i < DECIMAL_LIMBS; i++)
         big[i] = htobe32(limbs[DECIMAL_LIMBS - 1 - i]);
-    struct bytes bytes = bytes_of(big, sizeof big);
-    while (bytes.size > 1 && bytes.data[0] == (bytes.data[1] & 0x80 ? 0xFF : 0))
-        bytes = bytes_after(bytes, 1);
-    add_bytes(out, bytes);
+    add_trimmed(out, bytes_of(big, sizeof big));
 }
 
 static void add_bits(struct buffer *out, const struct column *column, uint64_t bits)
@@ -128,7 +146,7 @@ bool debezium_add_value(struct buffer *out, const struct column *column, const s
         text_add_int(out, value->integer);
         break;
     case VALUE_DECIMAL:
-        add_unscaled(out, value->bytes);
+        (value->bytes.size <= WORD_DIGITS ? add_small_unscaled : add_unscaled)(out, value->bytes);
         break;
     case VALUE_TIME:
         text_add_int(out, moment_duration_us(&value->moment));

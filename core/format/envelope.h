@@ -30,6 +30,8 @@ struct envelope {
     int64_t stamped_commit_us;
     unsigned rows_since_stamp;
     uint64_t stamp_count;
+    /* Where each column of the last before image starts in the output, and where the last ends. */
+    size_t member_starts[TABLE_MAX_COLUMNS + 1];
 };
 
 struct envelope_style {
@@ -66,19 +68,34 @@ void envelope_add_key_names(struct buffer *out, const struct table *table, bool 
 
 /* These add an object. They are inlined so that `add_value` is too. */
 
+/* An update's after image must follow its before image, whose text it repeats where it can. */
 static inline __attribute__((always_inline)) void
 envelope_add_image(struct envelope *envelope, const struct envelope_table *table,
                    const struct row *row, const struct value *values,
                    envelope_value_writer *add_value, struct buffer *out)
 {
     size_t start = out->size;
-    for (size_t i = 0; i < row->table->column_count; i++) {
+    size_t count = row->table->column_count;
+    size_t *starts = envelope->member_starts;
+    bool repeats = values && values == row->after && row->before;
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i;
+        while (repeats && i < count && row_is_copy(row, i))
+            i++;
+        if (i > first)
+            members_repeat(out, starts[first], starts[i]);
+        if (i == count)
+            break;
+        if (!repeats)
+            starts[i] = out->size;
         const struct value *value = values ? &values[i] : row_value(row, i);
         if (value->kind == VALUE_ABSENT)
             continue;
         members_add_name(out, table->members, i);
         add_value(envelope, out, &row->table->columns[i], value);
     }
+    if (!repeats)
+        starts[count] = out->size;
     members_close(out, start);
 }
 

@@ -152,29 +152,20 @@ static void add_members(struct buffer *out, const struct members *names, const s
     buffer_commit(out, to);
 }
 
-static ALWAYS_INLINE bool is_copy(const struct row *row, size_t column)
-{
-    return row->before && bytes_equal(bytes_of(&row->before[column], sizeof(struct value)),
-                                      bytes_of(&row->after[column], sizeof(struct value)));
-}
-
 /* What an update left alone is copied from the text of the before image. */
 static void add_after_members(struct buffer *out, const struct members *names,
                               const struct row *row, size_t *starts)
 {
     size_t count = row->table->column_count;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        bool copied = is_copy(row, first);
+        bool copied = row_is_copy(row, first);
         end = row->before ? first + 1 : count;
-        while (end < count && is_copy(row, end) == copied)
+        while (end < count && row_is_copy(row, end) == copied)
             end++;
         if (!copied) {
             add_members(out, names, row->after, first, end, starts);
-        } else if (starts[end] > starts[first]) {
-            size_t size = starts[end] - starts[first];
-            uint8_t *to = buffer_reserve(out, size);
-            buffer_commit(out, mempcpy(to, out->data + starts[first], size));
-            *to = ',';
+        } else {
+            members_repeat(out, starts[first], starts[end]);
         }
     }
 }

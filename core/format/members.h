@@ -47,6 +47,14 @@ static inline void members_add_name(struct buffer *out, const struct members *me
     members_add_piece(out, members, members->starts[column], members->starts[column + 1]);
 }
 
+/* Adds members again that `out` already has, from `start` to `end`. */
+static inline void members_repeat(struct buffer *out, size_t start, size_t end)
+{
+    uint8_t *to = buffer_reserve(out, end - start);
+    buffer_commit(out, mempcpy(to, out->data + start, end - start));
+    *to = ','; /* it may have become the opening brace */
+}
+
 /* Each member since `start` came with a comma before it; the first becomes the opening brace. */
 static inline void members_close(struct buffer *out, size_t start)
 {

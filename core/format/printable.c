@@ -1,8 +1,7 @@
 #include "core/format/printable.h"
 
 #include "core/base/memory.h"
-
-typedef int8_t block __attribute__((vector_size(16)));
+#include "core/binlog/lanes.h"
 
 /* Characters that a terminal obeys, or that hide or reorder their neighbours. */
 static const struct {
@@ -40,24 +39,29 @@ static size_t read_wide(struct bytes text, uint32_t *code)
     return *code < lowest[size] || *code > 0x10ffff || surrogate ? 0 : size;
 }
 
-static bool is_plain_block(const uint8_t *data)
+static inline lanes mark_not_plain(lanes block)
 {
-    block bytes;
-    memcpy(&bytes, data, sizeof bytes);
-    block odd = (bytes < ' ') | (bytes == 0x7f);
-    uint64_t halves[2];
-    memcpy(halves, &odd, sizeof halves);
-    return (halves[0] | halves[1]) == 0;
+    return (lanes)((block < ' ') | (block >= 0x7f));
+}
+
+/* At least the one plain byte that is there, and at most a block. */
+static size_t plain_size(struct bytes text, size_t at)
+{
+    if (text.size < LANE_COUNT)
+        return 1;
+    size_t start = at < text.size - LANE_COUNT ? at : text.size - LANE_COUNT;
+    unsigned marks = lanes_bits(mark_not_plain(lanes_load(text.data + start))) | 1U << LANE_COUNT;
+    return (size_t)__builtin_ctz(marks >> (at - start));
 }
 
 size_t printable_run(struct bytes text, bool ascii)
 {
+    if (text.size < LANE_COUNT && !lanes_mark_any(text, mark_not_plain))
+        return text.size;
     size_t done = 0;
-    while (text.size - done >= sizeof(block) && is_plain_block(text.data + done))
-        done += sizeof(block);
     while (done < text.size) {
         if (text.data[done] >= ' ' && text.data[done] < 0x7f) {
-            done++;
+            done += plain_size(text, done);
             continue;
         }
         uint32_t code = 0;

@@ -7,15 +7,26 @@
 
 #include "core/binlog/value_text.h"
 
-static void add_quoted(struct buffer *out, struct bytes text, char quote)
+static inline lanes mark_quotes(lanes block)
 {
-    buffer_add_char(out, quote);
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] == (uint8_t)quote)
-            buffer_add_char(out, quote);
-        buffer_add_char(out, (char)text.data[i]);
+    return (lanes)((block == '\'') | (block == '`'));
+}
+
+static void add_quoted(struct buffer *out, struct bytes text, uint8_t quote)
+{
+    uint8_t *to = buffer_reserve(out, 2 * text.size + 2);
+    *to++ = quote;
+    if (lanes_mark_any(text, mark_quotes)) {
+        for (size_t i = 0; i < text.size; i++) {
+            *to = quote;
+            to += text.data[i] == quote;
+            *to++ = text.data[i];
+        }
+    } else if (text.size > 0) {
+        to = mempcpy(to, text.data, text.size);
     }
-    buffer_add_char(out, quote);
+    *to++ = quote;
+    buffer_commit(out, to);
 }
 
 void sql_add_name(struct buffer *out, const char *name)
@@ -44,15 +55,24 @@ static void add_hex(struct buffer *out, const char *charset, struct bytes bytes)
 }
 
 /* A backslash depends on sql_mode, and a control character would act on a terminal. */
+static inline lanes mark_unsafe(lanes block)
+{
+    return (lanes)((block < ' ') | (block == '\\') | (block == 0x7F));
+}
+
 static bool reads_plainly(struct bytes text)
 {
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = text.data[i];
-        bool is_high_control = byte == 0xC2 && i + 1 < text.size && text.data[i + 1] < 0xA0;
-        if (byte < ' ' || byte == '\\' || byte == 0x7F || is_high_control)
-            return false;
-    }
-    return utf8_is_valid(text);
+    if (lanes_mark_any(text, mark_unsafe))
+        return false;
+    if (utf8_is_ascii(text))
+        return true;
+    if (!utf8_is_valid(text))
+        return false;
+    const uint8_t *end = text.data + text.size;
+    for (const uint8_t *at = text.data; (at = memchr(at, 0xC2, (size_t)(end - at))); at++)
+        if (at[1] < 0xA0)
+            return false; /* the controls from U+0080 up */
+    return true;
 }
 
 void sql_add_string(struct buffer *out, struct bytes text)

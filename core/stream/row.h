@@ -44,13 +44,22 @@ static inline const struct value *row_side(const struct row *row, size_t column,
  * outlasts an ALTER that widens a type. */
 uint64_t row_hash_key(const struct row *row, bool newest, uint64_t seed, struct buffer *scratch);
 
+/* Whether the decoder found the column's bytes alike in both images. The row must have `after`. */
+static ALWAYS_INLINE bool row_is_copy(const struct row *row, size_t column)
+{
+    return row->before && bytes_equal(bytes_of(&row->before[column], sizeof(struct value)),
+                                      bytes_of(&row->after[column], sizeof(struct value)));
+}
+
 /* Whether an update gave the column another value, or may have, as its old one was not logged. */
 static inline bool row_changed(const struct row *row, size_t column)
 {
     if (!row->before || !row->after)
         return false;
     const struct value *after = &row->after[column];
-    return after->kind == VALUE_ABSENT ? after->edited : !value_equal(&row->before[column], after);
+    if (after->kind == VALUE_ABSENT)
+        return after->edited;
+    return !row_is_copy(row, column) && !value_equal(&row->before[column], after);
 }
 
 /* Whether its table has a key, of which no column is absent. */
