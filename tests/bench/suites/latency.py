@@ -24,7 +24,8 @@ def _busy(database: Database) -> Iterator[None]:
         return int(database.value("SELECT COUNT(*) FROM sbtest1"))
 
     before, began = count(), time.perf_counter()
-    load = spawn(sysbench(database, "oltp_insert", f"--rate={RATE}", "--time=0", "run"),
+    load = spawn(sysbench(database, "oltp_insert", f"--rate={RATE}", "--threads=4", "--time=0",
+                          "run"),
                  stdout=subprocess.DEVNULL)
     try:
         yield
