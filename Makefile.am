@@ -256,6 +256,29 @@ sinks/canal/canal.pb-c.h: sinks/canal/canal.proto
 	$(AM_V_GEN)$(PROTOC_C) -I$(srcdir) --c_out=. $(srcdir)/sinks/canal/canal.proto
 endif
 
+# sinks/clickhouse
+if HAVE_CURL
+rowtap_SOURCES += sinks/clickhouse/binding.c sinks/clickhouse/binding.h
+rowtap_SOURCES += sinks/clickhouse/clickhouse.c sinks/clickhouse/clickhouse.h
+rowtap_SOURCES += sinks/clickhouse/endpoint.c sinks/clickhouse/endpoint.h
+rowtap_SOURCES += sinks/clickhouse/ddl.c sinks/clickhouse/ddl.h
+rowtap_SOURCES += sinks/clickhouse/encode.c sinks/clickhouse/encode.h
+rowtap_SOURCES += sinks/clickhouse/errors.c sinks/clickhouse/errors.h
+rowtap_SOURCES += sinks/clickhouse/share.c sinks/clickhouse/share.h
+rowtap_SOURCES += sinks/clickhouse/names.c sinks/clickhouse/names.h
+rowtap_SOURCES += sinks/clickhouse/backlog.c sinks/clickhouse/backlog.h
+rowtap_SOURCES += sinks/clickhouse/read_back.c
+rowtap_SOURCES += sinks/clickhouse/records.c sinks/clickhouse/records.h
+rowtap_SOURCES += sinks/clickhouse/row_binary.h
+rowtap_SOURCES += sinks/clickhouse/amend.c sinks/clickhouse/amend.h
+rowtap_SOURCES += sinks/clickhouse/follow.c sinks/clickhouse/follow.h
+rowtap_SOURCES += sinks/clickhouse/relation.c sinks/clickhouse/relation.h
+rowtap_SOURCES += sinks/clickhouse/fitting.c sinks/clickhouse/fitting.h
+rowtap_SOURCES += sinks/clickhouse/types.c sinks/clickhouse/types.h
+rowtap_SOURCES += sinks/clickhouse/widen.c
+rowtap_SOURCES += sinks/clickhouse/zone.c sinks/clickhouse/zone.h
+endif
+
 # sinks/files
 rowtap_SOURCES += sinks/files/batch.c sinks/files/batch.h
 rowtap_SOURCES += sinks/files/compressor.c sinks/files/compressor.h

@@ -28,3 +28,11 @@ void escape_shorten(struct buffer *out, size_t start, size_t limit)
         out->size--;
     buffer_format(out, "%%~%016" PRIx64, hash);
 }
+
+void escape_qualified(struct buffer *out, const char *db, const char *table)
+{
+    for (const char *at = db; *at; at++)
+        escape_add_byte(out, at, *at == '.');
+    buffer_add_char(out, '.');
+    buffer_add_text(out, table);
+}

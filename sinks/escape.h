@@ -12,3 +12,5 @@ void escape_add_byte(struct buffer *out, const char *at, bool special);
 /* Cuts the name that begins at `start` to `limit` bytes, between characters. It then ends in "%~"
  * and a hash, which take ESCAPE_HASH_BYTES. */
 void escape_shorten(struct buffer *out, size_t start, size_t limit);
+/* "db.table", with the dots of `db` escaped. */
+void escape_qualified(struct buffer *out, const char *db, const char *table);

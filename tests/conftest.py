@@ -10,6 +10,7 @@ import pytest
 
 from support import install
 from support.cases import case_names, load_case
+from support.clickhouse import ClickHouse
 from support.database import Database
 from support.hdfs import Hdfs
 from support.kafka import Kafka, MockKafka, any_kafka
@@ -134,6 +135,21 @@ def private_mongodb(cleanup: ExitStack) -> Callable[..., MongoDB]:
         return cleanup.enter_context(MongoDB(*options, **settings))
 
     return start
+
+
+@pytest.fixture(scope="session")
+def clickhouses() -> Iterator[Callable[[str], ClickHouse]]:
+    with ExitStack() as stack:
+        yield functools.cache(lambda name: stack.enter_context(ClickHouse(name)))
+
+
+@pytest.fixture
+def clickhouse(request: pytest.FixtureRequest,
+               clickhouses: Callable[[str], ClickHouse]) -> ClickHouse:
+    """The shared ClickHouse, emptied; with an indirect parameter, the one of that name."""
+    shared = clickhouses(getattr(request, "param", "clickhouse"))
+    shared.clear()
+    return shared
 
 
 @pytest.fixture

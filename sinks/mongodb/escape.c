@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "core/base/memory.h"
-#include "sinks/escape.h"
 
 enum {
     MAX_DATABASE_BYTES = 63,
@@ -49,12 +48,4 @@ void escape_collection(struct buffer *out, const char *database, const char *tab
     for (const char *at = table; *at; at++)
         escape_add_byte(out, at, *at == '$' || (*at == '.' && is_special_dot(table, at)));
     escape_shorten(out, start, MAX_NAMESPACE_BYTES - strlen(database) - 1);
-}
-
-void escape_qualified(struct buffer *out, const char *db, const char *table)
-{
-    for (const char *at = db; *at; at++)
-        escape_add_byte(out, at, *at == '.');
-    buffer_add_char(out, '.');
-    buffer_add_text(out, table);
 }

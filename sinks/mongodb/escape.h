@@ -3,7 +3,7 @@
  * is left alone. Two names never give the same result. Each function adds to `out`. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "sinks/escape.h"
 
 /* rowtap's own records. No table is mirrored into it. */
 #define RECORDS_DB "rowtap"
@@ -14,5 +14,3 @@ void escape_field(struct buffer *out, const char *column);
 void escape_database(struct buffer *out, const char *db, bool contested);
 /* `database` is already escaped: the two names share one length limit. */
 void escape_collection(struct buffer *out, const char *database, const char *table);
-/* "db.table", with the dots of `db` escaped. */
-void escape_qualified(struct buffer *out, const char *db, const char *table);

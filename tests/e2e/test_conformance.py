@@ -2,11 +2,14 @@
 
 import pytest
 
-from support.destinations import HdfsFiles, KafkaTopic, LocalFiles, MongoDBLog, MongoDBMirror
+from support.destinations import (ClickHouseMirror, HdfsFiles, KafkaTopic, LocalFiles, MongoDBLog,
+                                  MongoDBMirror)
 from support.writer import BusyWriter
 
 # Each is given a function from a fixture's name to its value.
 DESTINATIONS = {
+    "clickhouse": lambda get: ClickHouseMirror(get("clickhouse"),
+                                               get("proxy")(get("clickhouse").port)),
     "file": lambda get: LocalFiles(get("tmp_path") / "out"),
     "hdfs": lambda get: HdfsFiles(get("hdfs"), f"/{get('db').name}",
                                   get("proxy")(get("hdfs").port)),

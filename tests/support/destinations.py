@@ -10,7 +10,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Optional
 
-from support import mirror
+from support import clickhouse_mirror, mirror
+from support.clickhouse import ClickHouse, ClickHouseError
 from support.database import Database
 from support.hdfs import Hdfs
 from support.kafka import Kafka, MockKafka
@@ -245,3 +246,25 @@ class MongoDBMirror(InMongoDB):
 
     def text(self, db: Database) -> str:
         return str([self.mongodb.documents(db.name, name) for name in db.tables()])
+
+
+class ClickHouseMirror(BehindProxy):
+    def __init__(self, clickhouse: ClickHouse, proxy: Proxy) -> None:
+        self.clickhouse, self.proxy = clickhouse, proxy
+        self.arguments = ["--to", proxy.route(clickhouse.url)]
+
+    def problems(self, db: Database, expected: list[Change]) -> list[str]:
+        return clickhouse_mirror.all_differences(self.clickhouse, db)
+
+    def _select(self, db: Database, what: str) -> list[tuple[Optional[str], ...]]:
+        try:
+            return [row for table in db.tables() for row in self.clickhouse.sql(
+                f"SELECT {what} FROM {db.name}.{table} FINAL WHERE _sign = 1")]
+        except ClickHouseError:
+            return []  # not made yet
+
+    def count(self, db: Database) -> int:
+        return sum(int(str(count)) for count, in self._select(db, "count()"))
+
+    def text(self, db: Database) -> str:
+        return str(self._select(db, "*"))

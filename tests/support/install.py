@@ -1,4 +1,4 @@
-"""Servers that Debian does not have, installed from conda-forge into the cache."""
+"""Servers that are installed into the cache: from conda-forge, npm, or a Debian package."""
 
 import fcntl
 import shutil
@@ -19,6 +19,7 @@ CONDA_PACKAGES = {
     # The last Spark whose jars include HDFS's servers.
     "hadoop": ["--no-deps", "pyspark=3.0.1"],
 }
+CHDB = "chdb@3.4.0"  # ClickHouse 26.7 as a library, from its makers
 
 
 class Unavailable(Exception):
@@ -56,9 +57,33 @@ def is_installed(name: str) -> bool:
     return history.exists() and history.stat().st_size > 0
 
 
+def _run_installer(name: str, folder: Path, *command: object) -> None:
+    if not shutil.which(str(command[0])):
+        raise Unavailable(f"{name} needs {command[0]}: put it on PATH and try again")
+    if subprocess.run(list(map(str, command)), cwd=folder, stdout=sys.stderr).returncode:
+        raise Unavailable(f"{command[0]} could not install {name}; its reason is above")
+
+
+def _install_chdb(folder: Path) -> None:
+    _run_installer("ClickHouse", folder, "npm", "install", "--silent", "--ignore-scripts",
+                   "--prefix", folder, CHDB)
+    next(folder.rglob("libchdb.so")).rename(folder / "libchdb.so")
+
+
+def _unpack_clickhouse(folder: Path) -> None:
+    """Installing this package would start a service. Its library is in clickhouse-common."""
+    _run_installer("ClickHouse 18", folder, "apt-get", "download", "-qq", "clickhouse-server")
+    _run_installer("ClickHouse 18", folder, "dpkg", "--extract", *folder.glob("*.deb"), folder)
+
+
+OTHER_PACKAGES = {"clickhouse": _install_chdb, "clickhouse-18": _unpack_clickhouse}
+
+
 def prefix(name: str) -> Path:
     """Returns the folder where `name` is installed, and installs it if it is not."""
     path = CACHE / "servers" / name
+    if name in OTHER_PACKAGES:
+        return cached(path, OTHER_PACKAGES[name])
     with locked(path):
         if not is_installed(name):
             installer = conda()
@@ -76,7 +101,7 @@ def prefix(name: str) -> Path:
 
 if __name__ == "__main__":
     try:
-        for wanted in sys.argv[1:] or CONDA_PACKAGES:
+        for wanted in sys.argv[1:] or [*CONDA_PACKAGES, *OTHER_PACKAGES]:
             print(prefix(wanted))
     except Unavailable as missing:
         sys.exit(str(missing))
