@@ -14,7 +14,13 @@ rowtap_LDFLAGS = -Wl,--whole-archive,libcore.a,--no-whole-archive
 libcore_a_SOURCES =
 rowtap_SOURCES =
 check_PROGRAMS =
-EXTRA_DIST =
+# Whole folders, so that no list has to be kept. The hook takes out what a build leaves in them.
+EXTRA_DIST = core docs sinks tests tui dev .ci .clang-format .clang-tidy .flake8
+dist-hook:
+	chmod -R u+w $(distdir)
+	cd $(distdir) && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS) && \
+	  find . \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' -o -name '*~' \
+	    -o -name '*.log' -o -name '*.trs' -o -name '*.pb-c.[ch]' \) -prune -exec rm -r {} +
 
 # core/base
 libcore_a_SOURCES += core/base/arena.c core/base/arena.h
@@ -232,7 +238,6 @@ rowtap_SOURCES += sinks/event_loop.c sinks/event_loop.h
 endif
 
 # sinks/canal
-EXTRA_DIST += sinks/canal/canal.proto
 if HAVE_CANAL
 rowtap_SOURCES += sinks/canal/account.c sinks/canal/account.h
 rowtap_SOURCES += sinks/canal/canal.c sinks/canal/canal.h
@@ -429,6 +434,14 @@ bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_bashcompletion_DATA = docs/packaging/bash/rowtap
 dist_zshcompletion_DATA = docs/packaging/zsh/_rowtap
+
+dist_doc_DATA = README.md CHANGELOG.md LICENSE
+systemdunitdir = $(prefix)/lib/systemd/system
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs"
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png "$(DESTDIR)$(docdir)/docs"
+uninstall-local:
+	rm -rf "$(DESTDIR)$(docdir)/docs"
 
 .PHONY: reference
 reference: rowtap$(EXEEXT)

@@ -34,16 +34,12 @@ AS_IF([MYSQL_CFLAGS=$("$MYSQL_CONFIG" --include) && MYSQL_LIBS=$("$MYSQL_CONFIG"
   [AC_MSG_ERROR([no MySQL client library: install default-libmysqlclient-dev])])
 AC_SUBST([MYSQL_LIBS])
 
-dnl Other projects' headers are not held to this one's warnings.
-LIBRARY_CFLAGS=$(echo " $CORE_CFLAGS $NCURSES_CFLAGS $MONGOC_CFLAGS $MYSQL_CFLAGS" |
-  sed 's/ -I/ -isystem /g')
-AC_SUBST([LIBRARY_CFLAGS])
-
 dnl ROWTAP_OPTIONAL(NAME, MODULES, WHAT): defines HAVE_NAME, or leaves WHAT out of the build.
 AC_DEFUN([ROWTAP_OPTIONAL], [
   PKG_CHECK_MODULES([$1], [$2], [have_$1=yes], [have_$1=no])
   AS_IF([test "$have_$1" = yes],
     [AC_DEFINE([HAVE_$1], [1], [Define to build $3.])
+     optional_cflags="$optional_cflags ${$1_CFLAGS}"
      optional_report="$optional_report
   built in: $3"],
     [optional_report="$optional_report
@@ -58,6 +54,11 @@ ROWTAP_OPTIONAL([CANAL], [libprotobuf-c libevent libevent_pthreads], [the Canal 
 AC_PATH_PROG([PROTOC_C], [protoc-c])
 AS_IF([test "$have_CANAL" = yes && test -z "$PROTOC_C"],
   [AC_MSG_ERROR([libprotobuf-c is here without its compiler: install protobuf-c-compiler])])
+
+dnl Other projects' headers are not held to this one's warnings.
+LIBRARY_CFLAGS=$(echo " $CORE_CFLAGS $NCURSES_CFLAGS $MONGOC_CFLAGS $MYSQL_CFLAGS $optional_cflags" |
+  sed 's/ -I/ -isystem /g')
+AC_SUBST([LIBRARY_CFLAGS])
 
 AC_CONFIG_HEADERS([config.h])
 AC_CONFIG_FILES([Makefile])

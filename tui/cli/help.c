@@ -5,6 +5,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <mongoc/mongoc.h>
 #include <ncurses.h>
+#include <openssl/crypto.h>
 #include <pcre2.h>
 #include <zstd.h>
 
@@ -12,6 +13,19 @@
 #include "core/format/format.h"
 #include "core/forward/sink.h"
 #include "sinks/sinks.h"
+
+#ifdef HAVE_CURL
+#include <curl/curl.h>
+#endif
+#ifdef HAVE_RDKAFKA
+#include <librdkafka/rdkafka.h>
+#endif
+#ifdef HAVE_LIBEVENT
+#include <event2/event.h>
+#endif
+#ifdef HAVE_CANAL
+#include <protobuf-c/protobuf-c.h>
+#endif
 
 enum { LINE_WIDTH = 79, HELP_COLUMN = 28 };
 
@@ -124,7 +138,21 @@ void help_print_version(void)
     printf(PACKAGE_STRING "\nlibraries: %s", server_library_version(text));
     printf(", libmongoc %s, %s, jansson %s", mongoc_get_version(), curses_version(),
            jansson_version_str());
-    printf(", PCRE2 %d.%d, zstd %s\ndestinations:", PCRE2_MAJOR, PCRE2_MINOR, ZSTD_versionString());
+    printf(", PCRE2 %d.%d, zstd %s, OpenSSL %s", PCRE2_MAJOR, PCRE2_MINOR, ZSTD_versionString(),
+           OpenSSL_version(OPENSSL_VERSION_STRING));
+#ifdef HAVE_CURL
+    printf(", libcurl %s", curl_version_info(CURLVERSION_NOW)->version);
+#endif
+#ifdef HAVE_RDKAFKA
+    printf(", librdkafka %s", rd_kafka_version_str());
+#endif
+#ifdef HAVE_LIBEVENT
+    printf(", libevent %s", event_get_version());
+#endif
+#ifdef HAVE_CANAL
+    printf(", protobuf-c %s", protobuf_c_version());
+#endif
+    printf("\ndestinations:");
     for (const struct sink_type *const *type = sink_types; *type; type++)
         for (const char *const *scheme = (*type)->schemes; *scheme; scheme++)
             printf(" %s", *scheme);
