@@ -190,9 +190,10 @@ void batch_fold(struct batch *batch, enum write_kind kind, struct table *table,
                 const struct value *values, const struct position *at)
 {
     uint8_t digest[DIGEST_SIZE];
-    struct batch_key key = { .identity = bytes_of(digest, sizeof digest) };
+    struct batch_key key = { 0 };
     if (is_multiset(kind)) {
         mirror_digest(table, values, &batch->scratch, digest);
+        key.identity = bytes_of(digest, sizeof digest);
     } else {
         batch->scratch.size = 0;
         for (size_t i = 0; i < table->key_count; i++)
