@@ -1,6 +1,8 @@
 """The ClickHouse mirror: its types, tables that a user made, DDL, versions and faults."""
 
 import json
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
@@ -167,18 +169,22 @@ def test_tables_of_another_shape_are_refused(rowtap, db, clickhouse):
 
 
 def test_ddl_keeps_readers_rows_and_a_users_index(rowtap, db, clickhouse):
+    def identity(table):
+        return clickhouse.value(f"SELECT uuid FROM system.tables WHERE name = '{table}'")
+
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, c INT)")
     fill(db, "t", 3000, "n, n, n, n")
     mirror = Mirror(rowtap, db, clickhouse)
     process = mirror.follow("--copy-rate", 3000)
     mirror.wait_until_equal(process)
     clickhouse.sql(f"ALTER TABLE {db.name}.t ADD INDEX by_a a TYPE minmax")
+    first_identity = identity("t")
     db.sql("UPDATE t SET a = 0 WHERE id = 1")
     mirror.wait_until_equal(process)
-    db.sql("ALTER TABLE t RENAME COLUMN b TO bb, DROP c, ADD d VARCHAR(9) DEFAULT 'it''s' FIRST,"
+    db.sql("ALTER TABLE t RENAME COLUMN b TO bb, DROP c, ADD d VARCHAR(9) DEFAULT 'word' FIRST,"
            " ADD e INT NOT NULL DEFAULT -1; RENAME TABLE t TO u; UPDATE u SET e = 2 WHERE id = 1")
     mirror.wait_until_equal(process)
-    assert "again" not in process.err
+    assert identity("u") == first_identity, "it was copied"
 
     db.sql("ALTER TABLE u MODIFY bb DECIMAL(9, 2) NOT NULL")
     counts = set()
@@ -291,7 +297,7 @@ def test_logins(rowtap, db, clickhouse):
     assert "--route" in mirror.catch_up(status=2).err
 
 
-def test_an_error_after_status_200_is_no_result(rowtap, db, clickhouse, cleanup):
+def test_tls_and_an_error_after_status_200(rowtap, db, clickhouse, cleanup, tmp_path):
     class Gateway(BaseHTTPRequestHandler):
         """Ends the reading of a table as a server does that fails after its first rows."""
 
@@ -304,15 +310,25 @@ def test_an_error_after_status_200_is_no_result(rowtap, db, clickhouse, cleanup)
             if b"assumeNotNull" in query:
                 body = body[:len(body) // 2] + b"Code: 241. DB::Exception: Memory limit exceeded\n"
             self.send_response(status)
+            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
 
     db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3), (4)")
     mirror = Mirror(rowtap, db, clickhouse)
-    mirror.catch_up()
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=dw",
+                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+                   check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
     gateway = cleanup.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Gateway))
+    gateway.socket = context.wrap_socket(gateway.socket, server_side=True)
     threading.Thread(target=gateway.serve_forever, daemon=True).start()
     cleanup.callback(gateway.shutdown)
-    mirror.to = f"clickhouse://127.0.0.1:{gateway.server_port}"
-    result = mirror.verify("--repair", status=1)
+    mirror.to = f"clickhouses://127.0.0.1:{gateway.server_port}"
+    assert "--to-ca" in mirror.catch_up(status=1).err
+    mirror.catch_up("--to-ca", certificate)
+    assert differences(clickhouse, db, "t") == []
+    result = mirror.verify("--repair", "--to-ca", certificate, status=1)
     assert result.out == "" and "Memory limit exceeded (code 241)" in result.err

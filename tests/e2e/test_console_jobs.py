@@ -86,6 +86,9 @@ def test_shaping_rules_show_in_the_view_and_in_what_is_sent(shop, console):
     console.keys("g", "v")
     screen = console.wait_for("As mongodb", "Stored in archive.sales", '   "_id": 1,')
     assert "example.org" not in screen and "total" not in screen
+    console.command("as clickhouse")
+    screen = console.wait_for("Stored in archive.sales, ordered by (`id`)", "_sign Int8 = 1")
+    assert "example.org" not in screen and "total" not in screen
     console.command("as canal")
     console.wait_for("As canal", '   "database": "archive",')
 
