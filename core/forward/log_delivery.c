@@ -8,6 +8,8 @@
 
 #define ACKNOWLEDGE_STEP_US (50 * MILLISECOND_US)
 
+enum { MOST_WAITING = 64 };
+
 /* A point that waits for the log's readers to acknowledge what came before it. */
 struct waiting {
     struct point point;
@@ -257,12 +259,33 @@ static json_t *save_copy(const struct log_delivery *log)
     return json_pack("{so* so*}", "copied", json_deep_copy(log->copied), "sweep", sweep);
 }
 
+static void drop_waiting(struct log_delivery *log, size_t index)
+{
+    point_release(&log->waiting[index].point);
+    memmove(&log->waiting[index], &log->waiting[index + 1],
+            (--log->waiting_count - index) * sizeof *log->waiting);
+}
+
+/* The point that is missed least, as its neighbours are closest. */
+static size_t most_crowded(const struct log_delivery *log)
+{
+    size_t found = 1;
+    for (size_t i = 2; i + 1 < log->waiting_count; i++)
+        if (log->waiting[i + 1].point.serial - log->waiting[i - 1].point.serial <=
+            log->waiting[found + 1].point.serial - log->waiting[found - 1].point.serial)
+            found = i;
+    return found;
+}
+
 static void add_waiting(struct log_delivery *log, const struct point *point)
 {
     /* Of several points with no write between them, the first is enough. */
     size_t count = log->waiting_count;
     if (count > 1 && log->waiting[count - 2].point.serial >= log->written)
-        point_release(&log->waiting[--count].point);
+        drop_waiting(log, count - 1);
+    else if (count == MOST_WAITING)
+        drop_waiting(log, most_crowded(log));
+    count = log->waiting_count;
     log->waiting = memory_resize(log->waiting, count + 1, sizeof *log->waiting);
     struct session *session = log->base.session;
     log->waiting[count] =
@@ -279,14 +302,12 @@ static void fall_back_to_acknowledged(struct log_delivery *log, struct point *po
         acknowledged = session->delivered;
     if (acknowledged > log->acknowledged)
         log->acknowledged = acknowledged;
-    if (!log->row_in_hand)
+    if (log->row_in_hand)
+        log->flush_after_commit = true;
+    else
         add_waiting(log, point);
-    size_t passed = 0;
-    while (passed + 1 < log->waiting_count &&
-           log->waiting[passed + 1].point.serial <= log->acknowledged)
-        point_release(&log->waiting[passed++].point);
-    log->waiting_count -= passed;
-    memmove(log->waiting, log->waiting + passed, log->waiting_count * sizeof *log->waiting);
+    while (log->waiting_count > 1 && log->waiting[1].point.serial <= log->acknowledged)
+        drop_waiting(log, 0);
 
     const struct waiting *oldest = &log->waiting[0];
     point_release(point);

@@ -50,6 +50,7 @@ struct position session_reached(const struct session *session)
 
 static void take_bookmark(struct session *session)
 {
+    session->bookmark_overdue = session->in_transaction;
     if (session->in_transaction)
         return;
     json_decref(session->point.bookmark);
@@ -237,7 +238,7 @@ static bool end_transaction(struct session *session, bool idle, struct fault *fa
         session->monitor->status.transactions++;
         session->monitor->status.bytes_read += stream_transaction(session->stream)->bytes;
     }
-    if (session->crossed_servers)
+    if (session->crossed_servers || session->bookmark_overdue)
         take_bookmark(session);
     return session_tick(session, idle, fault) && work(session, false, fault);
 }

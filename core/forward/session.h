@@ -68,6 +68,7 @@ struct session {
     uint64_t read;      /* that of the last one read: lower while a resumed stream catches up */
     struct point point; /* the latest bookmark */
     bool in_transaction;
+    bool bookmark_overdue; /* behind a slow sink, every save may fall inside a transaction */
     uint32_t failovers;
     bool crossed_servers; /* since the bookmark, so a count of changes after it means nothing */
 
