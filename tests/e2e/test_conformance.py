@@ -2,14 +2,15 @@
 
 import pytest
 
-from support.destinations import (ClickHouseMirror, HdfsFiles, KafkaTopic, LocalFiles, MongoDBLog,
-                                  MongoDBMirror)
+from support.destinations import (CanalConsumer, ClickHouseMirror, HdfsFiles, KafkaTopic,
+                                  LocalFiles, MongoDBLog, MongoDBMirror)
 from support.writer import BusyWriter
 
 # Each is given a function from a fixture's name to its value.
 DESTINATIONS = {
     "clickhouse": lambda get: ClickHouseMirror(get("clickhouse"),
                                                get("proxy")(get("clickhouse").port)),
+    "canal": lambda get: get("cleanup").enter_context(CanalConsumer()),
     "file": lambda get: LocalFiles(get("tmp_path") / "out"),
     "hdfs": lambda get: HdfsFiles(get("hdfs"), f"/{get('db').name}",
                                   get("proxy")(get("hdfs").port)),
@@ -69,7 +70,8 @@ def test_outage_loses_nothing(rowtap, db, destination):
     said = len(process.err)
     db.many("INSERT INTO t VALUES (%s, 0, REPEAT('x', 500))", [(n,) for n in range(1, 400)])
     db.sql("UPDATE t SET n = 1")
-    process.wait_until(lambda: "retrying" in process.err[said:], "word of a retry")
+    if destination.retries:
+        process.wait_until(lambda: "retrying" in process.err[said:], "word of a retry")
     destination.up(process)
     expected = rowtap.tail(db)
     process.wait_until(lambda: not destination.problems(db, expected), "it to catch up")

@@ -5,17 +5,21 @@ import itertools
 import json
 import resource
 import subprocess
+import threading
 from abc import ABC, abstractmethod
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Optional
 
 from support import clickhouse_mirror, mirror
+from support.canal import CanalClient, changes_of
 from support.clickhouse import ClickHouse, ClickHouseError
 from support.database import Database
 from support.hdfs import Hdfs
 from support.kafka import Kafka, MockKafka
 from support.mongodb import MongoDB
+from support.ports import HOST, free_port
 from support.proxy import Proxy
 from support.runner import Process
 from support.values import Change, parse_json_lines
@@ -23,6 +27,7 @@ from support.values import Change, parse_json_lines
 
 class Destination(ABC):
     arguments: list[object]  # --to and what goes with it
+    retries = True  # while it is down, and says so
 
     @abstractmethod
     def problems(self, db: Database, expected: list[Change]) -> list[str]:
@@ -210,6 +215,62 @@ class KafkaTopic(Log):
     def up(self, process: Process) -> None:
         assert isinstance(self.kafka, MockKafka)
         self.kafka.up()
+
+
+class CanalConsumer(Destination):
+    """A client on a thread of its own, which acknowledges what it has kept, and reconnects."""
+
+    retries = False
+
+    def __init__(self) -> None:
+        self.port = free_port()
+        self.arguments = ["--to", f"canal://{HOST}:{self.port}/shop", "--canal-buffer=100k"]
+        self._kept: dict[tuple[str, int], Change] = {}
+        self._away, self._closing = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._consume)
+
+    def __enter__(self) -> "CanalConsumer":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def _consume(self) -> None:
+        while not self._closing.wait(0.05):
+            with suppress(ConnectionError), CanalClient(self.port, "shop", patient=False) as client:
+                client.subscribe()
+                while not self._closing.is_set():
+                    batch = client.get(timeout=50)
+                    if self._away.is_set():
+                        break
+                    for entry in batch.entries:
+                        for number, change in enumerate(changes_of([entry])):
+                            self._kept.setdefault((change["position"], number), change)
+                    client.ack(batch.id)
+
+    def problems(self, db: Database, expected: list[Change]) -> list[str]:
+        def facts(change: Change) -> list[object]:
+            return [change["db"], change["table"], change.get("sql"),
+                    *({name: value if value is None else str(value)
+                       for name, value in change.get(image, {}).items()}
+                      for image in ("before", "after"))]
+
+        pairs = itertools.zip_longest(map(facts, list(self._kept.values())), map(facts, expected))
+        return [f"{kept} for {printed}" for kept, printed in pairs if kept != printed][:5]
+
+    def count(self, db: Database) -> int:
+        return len(self._kept)
+
+    def text(self, db: Database) -> str:
+        return str(list(self._kept.values()))
+
+    def down(self, process: Process) -> None:
+        self._away.set()
+
+    def up(self, process: Process) -> None:
+        self._away.clear()
 
 
 class InMongoDB(BehindProxy):

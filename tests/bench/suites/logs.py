@@ -2,13 +2,16 @@
 
 import itertools
 import shutil
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from typing import Callable, Optional
 
 from bench.lab import Lab, Log
 from bench.measure import Sample, Side
+from support.canal import MESSAGES, CanalClient, proto
 from support.hdfs import Hdfs
 from support.kafka import any_kafka
+from support.ports import HOST, free_port
 
 SCALE = 0.2
 
@@ -44,4 +47,23 @@ def sinks(lab: Lab) -> None:
                  lab.side("undo", "undo", *log.source()))
 
 
-BENCHMARKS = {"sinks": sinks}
+def canal(lab: Lab) -> None:
+    """to a client of Canal's protocol that acknowledges without decoding, against tail"""
+    port, pool = free_port(), lab.enter_context(ThreadPoolExecutor(1))
+
+    def drain() -> None:
+        with suppress(ConnectionError), CanalClient(port, "bench") as client:
+            client.subscribe()
+            while True:
+                client.ask(timeout=10)
+                client.ack(proto.Messages.FromString(client.receive(MESSAGES)).batch_id)
+
+    def awaited_url() -> str:
+        pool.submit(drain)
+        return f"canal://{HOST}:{port}/bench"
+
+    for log in lab.logs():
+        lab.race(log, _tail(lab, log), _forward(lab, log, "Canal's protocol", awaited_url))
+
+
+BENCHMARKS = {"canal": canal, "sinks": sinks}
