@@ -421,12 +421,27 @@ rowtap_SOURCES += tui/console/watch.c tui/console/watch.h
 rowtap_SOURCES += tui/console/worker.c tui/console/worker.h
 
 # tui/run
+systemdunitdir = $(prefix)/lib/systemd/system
+EXTRA_DIST += docs/packaging/rowtap.service
+install-data-hook:
+	$(MKDIR_P) "$(DESTDIR)$(systemdunitdir)"
+	sed 's|/usr/bin/rowtap|$(bindir)/rowtap|' $(srcdir)/docs/packaging/rowtap.service \
+		> "$(DESTDIR)$(systemdunitdir)/rowtap.service"
+	chmod 644 "$(DESTDIR)$(systemdunitdir)/rowtap.service"
+uninstall-hook:
+	rm -f "$(DESTDIR)$(systemdunitdir)/rowtap.service"
+
 rowtap_SOURCES += tui/run/config.c tui/run/config.h
 rowtap_SOURCES += tui/run/config_json.c tui/run/config_json.h
 rowtap_SOURCES += tui/run/journal.c tui/run/journal.h
 rowtap_SOURCES += tui/run/json_file.c tui/run/json_file.h
 rowtap_SOURCES += tui/run/member.c tui/run/member.h
 rowtap_SOURCES += tui/run/run.c
+rowtap_SOURCES += tui/run/canal/destination.c tui/run/canal/filters.c
+rowtap_SOURCES += tui/run/canal/folder.c tui/run/canal/folder.h
+rowtap_SOURCES += tui/run/canal/instance.c tui/run/canal/instance.h
+rowtap_SOURCES += tui/run/canal/properties.c tui/run/canal/properties.h
+rowtap_SOURCES += tui/run/canal/source.c tui/run/canal/start.c
 
 # The reference texts are committed, so that building never has to run the program.
 dist_man_MANS = docs/packaging/rowtap.1

@@ -192,7 +192,10 @@ bool place_parse(const char *text, struct place *place, struct fault *fault)
         size--;
     size_t quoted = size >= 2 && strchr("'\"", text[0]) && text[size - 1] == text[0];
     char *word = memory_bytes(bytes_of(text + quoted, size - 2 * quoted));
-    if (strcasecmp(word, "now") == 0)
+    place->after = strncasecmp(word, "after:", strlen("after:")) == 0;
+    if (place->after)
+        place->kind = parse_file(word + strlen("after:"), place) ? PLACE_POSITION : PLACE_UNSET;
+    else if (strcasecmp(word, "now") == 0)
         place->kind = PLACE_NOW;
     else if (strcasecmp(word, "oldest") == 0)
         place->kind = PLACE_OLDEST;

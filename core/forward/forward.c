@@ -35,7 +35,7 @@ const char *forward_state_name(enum forward_state state)
         [FORWARD_STARTING] = "STARTING", [FORWARD_COPYING] = "COPYING",
         [FORWARD_RUNNING] = "RUNNING",   [FORWARD_PAUSED] = "PAUSED",
         [FORWARD_RETRYING] = "RETRYING", [FORWARD_DONE] = "DONE",
-        [FORWARD_FAILED] = "FAILED",
+        [FORWARD_FAILED] = "FAILED",     [FORWARD_STANDBY] = "STANDBY",
     };
     return names[state];
 }
@@ -76,6 +76,13 @@ char *forward_name(const struct forward_options *options)
     return buffer_take_text(&name);
 }
 
+static void show_standby(void *context)
+{
+    struct monitor *monitor = context;
+    monitor->status.state = FORWARD_STANDBY;
+    monitor_publish(monitor);
+}
+
 static bool open_state(struct forward *forward, struct fault *fault)
 {
     const struct forward_options *options = &forward->options;
@@ -83,9 +90,15 @@ static bool open_state(struct forward *forward, struct fault *fault)
     struct state_options state_options = { .location = options->state,
                                            .name = options->name,
                                            .cancel = forward->monitor.source_cancel,
-                                           .listener = options->listener };
+                                           .listener = options->listener,
+                                           .on_standby = show_standby,
+                                           .context = &forward->monitor };
     if (!forward->course.state)
         forward->course.state = type->open(&state_options, fault);
+    if (forward->monitor.status.state == FORWARD_STANDBY) {
+        forward->monitor.status.state = FORWARD_STARTING;
+        monitor_publish(&forward->monitor);
+    }
     return forward->course.state != NULL;
 }
 

@@ -41,6 +41,7 @@ struct forward_options {
 
 enum forward_state {
     FORWARD_STARTING,
+    FORWARD_STANDBY, /* another process holds the lease */
     FORWARD_COPYING,
     FORWARD_RUNNING,
     FORWARD_PAUSED,

@@ -13,6 +13,8 @@ struct state_options {
     const char *name;     /* the forward's; untrusted */
     struct cancel *cancel;
     const struct listener *listener;
+    void (*on_standby)(void *context); /* called while `open` waits for a lease */
+    void *context;
 };
 
 /* A store's own state starts with this. */

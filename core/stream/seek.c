@@ -194,21 +194,37 @@ static bool seek_gtids(struct track *track, const char *text, struct fault *faul
     return ok;
 }
 
-/* A look at one event spares reading the file up to it. Any doubt means no. */
+/* Gives the header, but not the body, of the event that starts there. Any doubt means none does. */
+static bool peek(struct log *log, const struct position *position, struct event *event)
+{
+    struct fault ignored;
+    struct reader *reader = reader_open(log, position, READER_TO_END, &ignored);
+    bool found = reader && reader->next(reader, false, event, &ignored) == READER_EVENT &&
+                 event->offset == position->offset &&
+                 (reader->format.checksums ||
+                  event->claimed_end == (uint32_t)(position->offset + event->size));
+    reader_close(reader);
+    return found;
+}
+
+/* A look at one event spares reading the file up to it. */
 static bool is_between_transactions(struct log *log, const struct position *position)
 {
     struct position end = log_end(log);
-    if (log->server && position_compare(position, &end) == 0)
-        return true;
-    struct fault ignored;
     struct event event;
-    struct reader *reader = reader_open(log, position, READER_TO_END, &ignored);
-    bool between = reader && reader->next(reader, false, &event, &ignored) == READER_EVENT &&
-                   event_opens_transaction(&event) && event.offset == position->offset &&
-                   (reader->format.checksums ||
-                    event.claimed_end == (uint32_t)(position->offset + event.size));
-    reader_close(reader);
-    return between;
+    return (log->server && position_compare(position, &end) == 0) ||
+           (peek(log, position, &event) && event_opens_transaction(&event));
+}
+
+/* Only a commit or a statement is stepped over. If that does not end its transaction, the seek goes
+ * back to the transaction's start; and a compressed transaction may have been dealt with in part.
+ */
+static void step_over_commit(struct log *log, struct position *position)
+{
+    struct event event;
+    if (!log->is_pipe && peek(log, position, &event) &&
+        (event.type == EVENT_XID || event.type == EVENT_QUERY))
+        position->offset += event.size;
 }
 
 static bool seek_position(struct track *track, const struct position *position, struct fault *fault)
@@ -245,6 +261,8 @@ bool seek_place(struct track *track, const struct place *place, struct fault *fa
         return seek_gtids(track, place->gtids, fault);
     case PLACE_POSITION:
         position = place->position;
+        if (place->after)
+            step_over_commit(track->log, &position);
         break;
     case PLACE_NOW:
     case PLACE_UNSET:

@@ -127,6 +127,7 @@ static bool take(struct lease *lease, const struct state_options *options, struc
                             lease->name);
         if (taken)
             return true;
+        options->on_standby(options->context);
         if ((!waited && !announce_wait(lease, options->listener, fault)) ||
             !cancel_sleep(options->cancel, STANDBY_POLL_MS * MILLISECOND_US, fault))
             return false;

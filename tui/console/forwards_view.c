@@ -30,7 +30,8 @@ static void draw_figures(struct pen *pen, const struct forward_entry *entry, boo
     char text[POSITION_TEXT_SIZE];
     bool ended = forward_entry_has_ended(entry);
     pen_format(pen, style_of_state(status->state), "  %s", forward_state_name(status->state));
-    if (status->state == FORWARD_FAILED || status->state == FORWARD_RETRYING)
+    if (status->state == FORWARD_FAILED || status->state == FORWARD_RETRYING ||
+        status->state == FORWARD_STANDBY)
         return;
     if (status->total > 0 && (entry->is_replay || status->state == FORWARD_COPYING)) {
         double fraction = (double)status->done / (double)status->total;

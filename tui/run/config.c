@@ -9,7 +9,10 @@
 #include "core/base/memory.h"
 #include "core/base/url.h"
 #include "tui/cli/options.h"
+#include "tui/run/canal/folder.h"
 #include "tui/run/config_json.h"
+
+enum { MAX_NOTES = 10 * CONFIG_LIMIT_FORWARDS };
 
 static bool starts_as_json(const char *path)
 {
@@ -26,8 +29,8 @@ static bool starts_as_json(const char *path)
 
 bool config_recognise(const char *path)
 {
-    return !url_has_scheme(path) &&
-           (fnmatch("*.json", path, FNM_CASEFOLD) == 0 || starts_as_json(path));
+    return !url_has_scheme(path) && (fnmatch("*.json", path, FNM_CASEFOLD) == 0 ||
+                                     starts_as_json(path) || canal_folder_recognise(path));
 }
 
 void config_add_forward(struct config *config, struct arguments *arguments, const char *origin)
@@ -38,6 +41,14 @@ void config_add_forward(struct config *config, struct arguments *arguments, cons
     *arguments = (struct arguments){ 0 };
 }
 
+static bool has_note(const struct config *config, const char *text)
+{
+    for (size_t i = 0; i < config->note_count; i++)
+        if (strcmp(config->notes[i].text, text) == 0)
+            return true;
+    return false;
+}
+
 void config_note(struct config *config, enum notice_level level, const char *format, ...)
 {
     char *text;
@@ -46,6 +57,10 @@ void config_note(struct config *config, enum notice_level level, const char *for
     if (vasprintf(&text, format, arguments) < 0)
         abort();
     va_end(arguments);
+    if (config->note_count >= MAX_NOTES || has_note(config, text)) {
+        free(text);
+        return;
+    }
     config->notes = memory_extend(config->notes, config->note_count, sizeof *config->notes);
     config->notes[config->note_count++] = (struct config_note){ level, text };
 }
@@ -177,8 +192,14 @@ static bool make_jobs(const struct job *job, struct config *config, struct fault
     return true;
 }
 
-static bool read_forwards(const char *path, struct config *config, struct fault *fault)
+static bool read_forwards(const struct job *job, struct config *config, struct fault *fault)
 {
+    const char *path = job->config;
+    struct stat status;
+    if (canal_folder_recognise(path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return canal_folder_read(
+            path, job->command == FOR_CONSOLE ? &(struct arguments){ 0 } : &job->arguments, config,
+            fault);
     struct buffer text = { 0 };
     bool read = file_read(path, CONFIG_LIMIT_BYTES, &text, fault) &&
                 config_json_parse(buffer_bytes(&text), path, config, fault);
@@ -189,7 +210,7 @@ static bool read_forwards(const char *path, struct config *config, struct fault 
 bool config_read(const struct job *job, struct config *config, struct fault *fault)
 {
     *config = (struct config){ 0 };
-    if (read_forwards(job->config, config, fault) && make_jobs(job, config, fault))
+    if (read_forwards(job, config, fault) && make_jobs(job, config, fault))
         return true;
     config_release(config);
     return false;
@@ -222,12 +243,15 @@ static bool same_values(const struct job *left, const struct job *right,
     }
 }
 
-bool config_jobs_equal(const struct job *left, const struct job *right)
+bool config_may_stay(const struct job *running, const struct job *wanted)
 {
-    for (const struct option *option = option_table; option->name; option++)
-        if (strcmp(option->name, "metrics") != 0 && !same_values(left, right, option))
+    for (const struct option *option = option_table; option->name; option++) {
+        bool matters = strcmp(option->name, "metrics") != 0 &&
+                       (strcmp(option->name, "restart") != 0 || wanted->forward.restart);
+        if (matters && !same_values(running, wanted, option))
             return false;
+    }
     /* An option file may have a new account. */
-    return same_text(left->source.user, right->source.user) &&
-           same_text(left->source.password, right->source.password);
+    return same_text(running->source.user, wanted->source.user) &&
+           same_text(running->source.password, wanted->source.password);
 }

@@ -33,13 +33,14 @@ bool config_recognise(const char *path);
  * --state. A failure leaves nothing to release. */
 bool config_read(const struct job *job, struct config *config, struct fault *fault);
 void config_release(struct config *config);
-/* Whether a running forward of the one may stay, in place of the other. */
-bool config_jobs_equal(const struct job *left, const struct job *right);
+/* Whether a reload can leave the running forward alone. */
+bool config_may_stay(const struct job *running, const struct job *wanted);
 
 /* For the readers of each kind of file. */
 
 /* Takes the arguments. */
 void config_add_forward(struct config *config, struct arguments *arguments, const char *origin);
+/* A text that is there already is left out. */
 void config_note(struct config *config, enum notice_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* Call before giving an option values that override the inherited ones. Rules that hide data stay,

@@ -12,7 +12,7 @@
 #define LISTEN_INTERVAL_US SECOND_US
 
 struct run {
-    const struct job *job;
+    struct job *job;
     struct member **members;
     size_t count;
     atomic_bool reload_is_due;
@@ -31,7 +31,7 @@ static struct member *take_unchanged(struct run *run, const struct config_forwar
     for (size_t i = 0; i < run->count; i++) {
         struct member *member = run->members[i];
         if (member && strcmp(member->name, described->name) == 0 && !member_has_failed(member) &&
-            config_jobs_equal(member->job, described->job)) {
+            config_may_stay(member->job, described->job)) {
             run->members[i] = NULL;
             return member;
         }
@@ -142,6 +142,7 @@ static bool start(struct run *run, struct fault *fault)
     struct config config;
     if (!config_read(run->job, &config, fault))
         return false;
+    arguments_set(&run->job->arguments, "restart", NULL); /* it is not for reloads */
     run->metrics_address = memory_text(config.metrics);
     bool started = serve_metrics(run, fault);
     if (started)

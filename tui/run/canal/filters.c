@@ -1,0 +1,162 @@
+/* Canal's filters of tables, fields and operations, as rules. */
+#include <ctype.h>
+#include <strings.h>
+
+#include "core/base/memory.h"
+#include "tui/run/canal/instance.h"
+
+/* As in the newest Canal: a comma within brackets, or after a backslash, is part of the item. */
+static const char *end_of_item(const char *next)
+{
+    for (unsigned depth = 0; *next && (*next != ',' || depth > 0); next++) {
+        depth += strchr("([{", *next) != NULL;
+        depth -= depth > 0 && strchr(")]}", *next);
+        next += *next == '\\' && next[1];
+    }
+    return next;
+}
+
+static const char *rule_of_item(struct instance *instance, struct bytes item)
+{
+    struct buffer *rule = arena_draft(&instance->arena);
+    /* Canal puts a ^ in front, which such a * then repeats. */
+    buffer_add_text(rule, *item.data == '*' ? "/(?:)" : "/");
+    for (size_t i = 0; i < item.size; i++) {
+        if (item.data[i] == '\\' && i + 1 < item.size)
+            buffer_add_char(rule, (char)item.data[i++]);
+        else if (item.data[i] == '/')
+            buffer_add_char(rule, '\\');
+        buffer_add_char(rule, (char)item.data[i]);
+    }
+    buffer_add_char(rule, '/');
+    return arena_text(&instance->arena, buffer_text(rule));
+}
+
+static const char *read_list(struct instance *instance, const char *key)
+{
+    const char *list = instance_text(instance, key);
+    for (const char *next = list; next && (next = strpbrk(next, ",:/")); next++) {
+        if (next[1] == ' ' || (next > list && next[-1] == ' ')) {
+            instance_warn(instance, "a blank beside a separator is part of the name, as it is for "
+                                    "Canal, so that item matches nothing");
+            break;
+        }
+    }
+    return list ? list : "";
+}
+
+/* Items that start with `needless` are passed over; it may be NULL. Returns the list. */
+static const char *read_tables(struct instance *instance, const char *key, const char *option,
+                               const char *needless)
+{
+    const char *list = read_list(instance, key);
+    for (const char *next = list; *(next += strspn(next, ","));) {
+        struct bytes item = bytes_of(next, (size_t)(end_of_item(next) - next));
+        next += item.size;
+        if (needless && bytes_start_with(item, needless))
+            config_note(instance->config, NOTICE_INFO,
+                        "%s: %.*s has nothing to leave out, since the database mysql is not sent",
+                        instance->name, (int)item.size, (const char *)item.data);
+        else
+            instance_add(instance, option, rule_of_item(instance, item));
+    }
+    return list;
+}
+
+static void add_literal(struct buffer *out, const char *text)
+{
+    for (; *text; text++) {
+        if (isascii(*text) && ispunct((unsigned char)*text) && *text != '_')
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, *text);
+    }
+}
+
+/* Drops the columns of "a/b/c", or all but those. */
+static void add_drop(struct instance *instance, const char *table, char *columns, bool keeps)
+{
+    struct buffer rule = { 0 };
+    buffer_add_char(&rule, '/');
+    add_literal(&rule, table);
+    buffer_add_text(&rule, keeps ? "\\.(?!(" : "\\.(");
+    while (columns) {
+        add_literal(&rule, strsep(&columns, "/"));
+        buffer_add_text(&rule, columns ? "|" : ")");
+    }
+    buffer_add_text(&rule, keeps ? "$).+/" : "/");
+    instance_add(instance, "drop", buffer_text(&rule));
+    buffer_release(&rule);
+}
+
+static bool has_table(const struct text_list *tables, const char *table)
+{
+    for (size_t i = 0; i < tables->count; i++)
+        if (strcasecmp(tables->items[i], table) == 0)
+            return true;
+    return false;
+}
+
+/* Canal takes a table's last item, and its white list before its black list. */
+static void read_fields(struct instance *instance, const char *key, bool keeps,
+                        struct text_list *settled)
+{
+    char *list = memory_text(read_list(instance, key));
+    for (char *comma = list; comma;) {
+        comma = strrchr(list, ',');
+        char *columns = comma ? comma + 1 : list;
+        if (comma)
+            *comma = '\0';
+        const char *table = strsep(&columns, ":");
+        if (columns && *columns && !has_table(settled, table)) {
+            text_list_add(settled, table);
+            add_drop(instance, table, columns, keeps);
+        } else if (*table) {
+            instance_warn(instance,
+                          instance_format(instance, "'%.200s' has no effect: it %s", table,
+                                          columns && *columns ? "has another list of fields"
+                                                              : "is not db.table:field/field"));
+        }
+    }
+    free(list);
+}
+
+static void read_operations(struct instance *instance)
+{
+    static const char *const kinds[][2] = {
+        { INSTANCE_KEY("filter.dml.insert"), "insert" },
+        { INSTANCE_KEY("filter.dml.update"), "update" },
+        { INSTANCE_KEY("filter.dml.delete"), "delete" },
+        { INSTANCE_KEY("filter.query.ddl"), "ddl" },
+    };
+    bool drops_rows = instance_flag(instance, INSTANCE_KEY("filter.rows"), false);
+    struct buffer kept = { 0 };
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (!instance_flag(instance, kinds[i][0], false) &&
+            (!drops_rows || strcmp(kinds[i][1], "ddl") == 0))
+            buffer_format(&kept, "%s%s", count++ ? "," : "", kinds[i][1]);
+    if (count == 0)
+        instance_refuse(instance, "let one kind of change through", "the filters drop everything");
+    else /* also when all are kept, since the format canal has DDL only if that is named */
+        instance_add(instance, "op", buffer_text(&kept));
+    buffer_release(&kept);
+
+    if (instance_flag(instance, INSTANCE_KEY("filter.query.dml"), false))
+        instance_warn(instance, "ignored: the text that comes with rows is never sent, and DML "
+                                "that was logged only as text always is");
+    if (instance_flag(instance, INSTANCE_KEY("filter.query.dcl"), false))
+        instance_warn(instance, "ignored: CREATE and DROP DATABASE count as DDL");
+}
+
+void canal_read_filters(struct instance *instance)
+{
+    const char *white = read_tables(instance, INSTANCE_KEY("filter.regex"), "include", NULL);
+    /* The shipped black list names tables that MariaDB lacks, which check would hold against it. */
+    read_tables(instance, INSTANCE_KEY("filter.black.regex"), "exclude",
+                strcasestr(white, "mysql") ? NULL : "mysql\\.");
+    struct text_list settled = { 0 };
+    read_fields(instance, INSTANCE_KEY("filter.field"), true, &settled);
+    read_fields(instance, INSTANCE_KEY("filter.black.field"), false, &settled);
+    text_list_release(&settled);
+    read_operations(instance);
+}
