@@ -87,6 +87,7 @@ libcore_a_SOURCES += core/schema/lexer.c core/schema/lexer.h
 libcore_a_SOURCES += core/schema/literal.c core/schema/literal.h
 libcore_a_SOURCES += core/schema/literal_json.c
 libcore_a_SOURCES += core/schema/parse_default.c
+libcore_a_SOURCES += core/schema/origin.c core/schema/origin.h
 libcore_a_SOURCES += core/schema/parse_dml.c
 libcore_a_SOURCES += core/schema/parse_field.c
 libcore_a_SOURCES += core/schema/parse_table.c

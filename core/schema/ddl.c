@@ -6,9 +6,10 @@
 
 #include "core/base/memory.h"
 #include "core/binlog/utf8.h"
+#include "core/schema/origin.h"
 #include "core/schema/parser.h"
 
-enum { FIRST_MARIADB_WITH_EXPLICIT_DEFAULTS = 101000, FIRST_WITH_ATOMIC_CREATE_SELECT = 80021 };
+enum { FIRST_MARIADB_WITH_EXPLICIT_DEFAULTS = 101000 };
 
 static const char objects[] = "TABLE TABLES INDEX DATABASE SCHEMA VIEW USER ROLE TRIGGER PROCEDURE "
                               "FUNCTION EVENT SERVER SEQUENCE TABLESPACE PACKAGE";
@@ -194,48 +195,11 @@ bool query_is_plain_dml(const struct query *query)
     return token_is_among(&lexer.token, "INSERT UPDATE DELETE REPLACE");
 }
 
-enum origin { WRITTEN_BY_CLIENT, WRITTEN_BY_SERVER, WRITTEN_BY_EITHER };
-
-/* For CREATE ... SELECT, a copy of a temporary table and a table that gets a generated key, the
- * server logs what SHOW CREATE TABLE prints: in UTF-8 and with backslash escapes, whatever the
- * event says of the session. */
-static enum origin find_origin(const struct query *query)
-{
-    static const char generated_key[] =
-        "\n  `" GENERATED_KEY_NAME "` bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 ";
-    struct bytes sql = query->sql;
-    const uint8_t *line_end =
-        bytes_start_with(sql, "CREATE ") ? memchr(sql.data, '\n', sql.size) : NULL;
-    if (!line_end || line_end[-1] != '(')
-        return WRITTEN_BY_CLIENT;
-    struct bytes columns = bytes_after(sql, (size_t)(line_end - sql.data));
-    if (!bytes_start_with(columns, "\n  ") || !utf8_is_valid(sql))
-        return WRITTEN_BY_CLIENT;
-    if (query->in_transaction || query->thread_specific || bytes_start_with(columns, generated_key))
-        return WRITTEN_BY_SERVER;
-    /* Older MySQL logs it apart from its rows. A dump always names the character set. */
-    bool apart = !query->mariadb && query->server_version < FIRST_WITH_ATOMIC_CREATE_SELECT;
-    bool quoted = bytes_start_with(columns, "\n  `") || bytes_start_with(columns, "\n  \"");
-    return apart && quoted &&
-                   !memmem(sql.data, sql.size, " DEFAULT CHARSET=", strlen(" DEFAULT CHARSET="))
-               ? WRITTEN_BY_EITHER
-               : WRITTEN_BY_CLIENT;
-}
-
-static bool origin_matters(const struct query *query, const struct charset *client)
-{
-    return memchr(query->sql.data, '?', query->sql.size) ||
-           (client && !charset_is_utf8(client) && !utf8_is_ascii(query->sql)) ||
-           ((query->sql_mode & MODE_NO_BACKSLASH_ESCAPES) &&
-            memchr(query->sql.data, '\\', query->sql.size));
-}
-
 struct logged_sql logged_sql_read(const struct query *query, bool folds_names, struct arena *arena)
 {
     const struct charset *client = charset_by_collation(query->client_collation, query->mariadb);
-    enum origin origin = find_origin(query);
-    bool unclear = origin == WRITTEN_BY_EITHER && origin_matters(query, client);
-    bool printed = origin == WRITTEN_BY_SERVER;
+    enum origin origin = origin_of(query);
+    bool printed = origin == ORIGIN_SERVER;
     if (!client || charset_is_binary(client) || printed)
         client = charset_by_name("utf8mb4");
     bool old_timestamps = query->explicit_defaults_for_timestamp == 0 ||
@@ -252,9 +216,11 @@ struct logged_sql logged_sql_read(const struct query *query, bool folds_names, s
                      .timestamps_not_null = old_timestamps,
                      .author = printed ? AUTHOR_SERVER : AUTHOR_PERSON },
         .server_charset = charset_by_collation(query->server_collation, query->mariadb),
-        .failed = query->error_code != 0 || unclear,
+        .failed = query->error_code != 0,
         .took_effect = query->took_effect,
         .maybe_temporary = query->thread_specific,
+        .origin_unknown = origin == ORIGIN_UNKNOWN,
+        .converted = !charset_is_utf8(client),
         .copies_temporary = printed && query->thread_specific && !query->in_transaction,
     };
 }
@@ -276,7 +242,8 @@ struct ddl *ddl_parse_logged(const struct logged_sql *logged, struct arena *aren
     ddl->maybe_temporary = logged->maybe_temporary &&
                            (ddl->kind == DDL_ALTER_TABLE || ddl->kind == DDL_RENAME_TABLES ||
                             ddl->kind == DDL_TRUNCATE || ddl->like.name);
-    if (ddl->maybe_temporary || (logged->failed && ddl->kind != DDL_DML))
+    if (ddl->maybe_temporary || (logged->failed && ddl->kind != DDL_DML) ||
+        (logged->origin_unknown && origin_matters(logged, ddl)))
         ddl->understood = false;
     return ddl;
 }

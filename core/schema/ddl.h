@@ -103,10 +103,12 @@ struct logged_sql {
     const char *db;
     struct dialect dialect;
     const struct charset *server_charset; /* a new database's default */
-    bool failed;                          /* or its text has two readings */
+    bool failed;
     bool took_effect;
     bool maybe_temporary;
     bool copies_temporary;
+    bool origin_unknown; /* see origin.h */
+    bool converted;      /* from a character set other than UTF-8 */
 };
 
 /* Tells at a glance, so that a scan need not parse it. */

@@ -53,6 +53,13 @@ def test_a_create_that_the_server_wrote_is_not_read_as_the_clients(db, rowtap):
     assert inserted(rowtap.tail(db, start=middle), "b")[0]["größe"] == 1
 
 
+@pytest.mark.servers("mysql-5.7")
+def test_a_create_that_only_looks_like_the_servers_still_counts(db, rowtap):
+    db.sql("SET NAMES latin1; CREATE TABLE `t` (\n  `id` int COMMENT 'größer?'\n)")
+    db.sql("INSERT INTO t VALUES (1)")
+    db.assert_replays(from_files(rowtap, db).changes)
+
+
 @every_kind
 def test_labels_and_types_are_what_the_server_made_of_them(db, rowtap):
     db.sql("""SET sql_mode = '';
