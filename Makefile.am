@@ -422,16 +422,6 @@ rowtap_SOURCES += tui/console/watch.c tui/console/watch.h
 rowtap_SOURCES += tui/console/worker.c tui/console/worker.h
 
 # tui/run
-systemdunitdir = $(prefix)/lib/systemd/system
-EXTRA_DIST += docs/packaging/rowtap.service
-install-data-hook:
-	$(MKDIR_P) "$(DESTDIR)$(systemdunitdir)"
-	sed 's|/usr/bin/rowtap|$(bindir)/rowtap|' $(srcdir)/docs/packaging/rowtap.service \
-		> "$(DESTDIR)$(systemdunitdir)/rowtap.service"
-	chmod 644 "$(DESTDIR)$(systemdunitdir)/rowtap.service"
-uninstall-hook:
-	rm -f "$(DESTDIR)$(systemdunitdir)/rowtap.service"
-
 rowtap_SOURCES += tui/run/config.c tui/run/config.h
 rowtap_SOURCES += tui/run/config_json.c tui/run/config_json.h
 rowtap_SOURCES += tui/run/journal.c tui/run/journal.h
@@ -454,10 +444,13 @@ dist_zshcompletion_DATA = docs/packaging/zsh/_rowtap
 dist_doc_DATA = README.md CHANGELOG.md LICENSE
 systemdunitdir = $(prefix)/lib/systemd/system
 install-data-local:
-	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs"
+	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(systemdunitdir)"
 	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png "$(DESTDIR)$(docdir)/docs"
+	sed 's|/usr/bin/rowtap|$(bindir)/rowtap|' $(srcdir)/docs/packaging/rowtap.service \
+		> "$(DESTDIR)$(systemdunitdir)/rowtap.service"
+	chmod 644 "$(DESTDIR)$(systemdunitdir)/rowtap.service"
 uninstall-local:
-	rm -rf "$(DESTDIR)$(docdir)/docs"
+	rm -rf "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(systemdunitdir)/rowtap.service"
 
 .PHONY: reference
 reference: rowtap$(EXEEXT)

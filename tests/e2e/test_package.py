@@ -27,6 +27,7 @@ def test_the_package_is_complete_and_runs(db, rowtap, tmp_path):
                  "zsh/vendor-completions/_rowtap", "doc/rowtap/copyright", "doc/rowtap/README.md",
                  "doc/rowtap/changelog.gz", "doc/rowtap/docs/install.md"]:
         assert (root / "usr/share" / path).stat().st_size > 0
+    assert "/usr/bin/rowtap run" in (root / "lib/systemd/system/rowtap.service").read_text()
 
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, note TEXT); INSERT INTO t VALUES (1, 'é')")
     with closing(Rowtap(root / "usr/bin/rowtap", tmp_path)) as installed:
