@@ -2,6 +2,7 @@
 #include <openssl/crypto.h>
 
 #include "core/base/memory.h"
+#include "core/binlog/temporal.h"
 #include "core/schema/parser.h"
 
 enum {
@@ -178,9 +179,14 @@ static void read_sizes(struct parser *parser, struct field *field)
 {
     uint32_t first = parser_number(parser);
     bool pair = parser_accept(parser, ",");
-    if (pair)
-        field->scale = (uint8_t)parser_number(parser);
-    if (field->type >= COLUMN_TIME && field->type <= COLUMN_TIMESTAMP) {
+    uint32_t scale = pair ? parser_number(parser) : 0;
+    bool is_time = field->type >= COLUMN_TIME && field->type <= COLUMN_TIMESTAMP;
+    bool takes_pair = field->type >= COLUMN_DECIMAL && field->type <= COLUMN_DOUBLE;
+    if (scale > first || scale > UINT8_MAX || (pair && !takes_pair) ||
+        (is_time && first > TEMPORAL_MAX_SCALE))
+        parser_fail(parser);
+    field->scale = (uint8_t)scale;
+    if (is_time) {
         field->scale = (uint8_t)first;
     } else if (field->type == COLUMN_FLOAT && !pair) {
         field->type = first > FLOAT_MAX_BITS ? COLUMN_DOUBLE : COLUMN_FLOAT;

@@ -10,7 +10,7 @@
 #include "core/base/memory.h"
 
 static const struct fuzz_target *const targets[] = {
-    &events_target, &json_target, &ddl_target, &rules_target, &positions_target,
+    &events_target, &json_target, &ddl_target, &rules_target, &positions_target, &canal_target,
 };
 
 static const struct fuzz_target *target;

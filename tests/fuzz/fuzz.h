@@ -20,6 +20,7 @@ extern const struct fuzz_target json_target;
 extern const struct fuzz_target ddl_target;
 extern const struct fuzz_target rules_target;
 extern const struct fuzz_target positions_target;
+extern const struct fuzz_target canal_target;
 
 /* Reads each notice, and drops it. */
 extern const struct listener fuzz_listener;

@@ -1,5 +1,5 @@
 /* The input is two bytes of size, a binary JSON document of that size, and the edits of a partial
- * update. */
+ * update. It is also taken for the text of one of MariaDB's documents, which may be anything. */
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -9,19 +9,42 @@
 #include "core/format/diff.h"
 #include "core/format/format.h"
 #include "core/schema/literal.h"
+#include "sinks/mongodb/structure.h"
+
+static void encode_structure(struct bytes text)
+{
+    struct buffer out = { 0 };
+    bool exact = true;
+    bson_type_t type = structure_encode(&out, text, &exact);
+    if (type == BSON_TYPE_DOCUMENT || type == BSON_TYPE_ARRAY) {
+        bson_t document;
+        assert(bson_init_static(&document, out.data, out.size));
+        assert(bson_validate(&document, BSON_VALIDATE_NONE, NULL));
+    }
+    buffer_release(&out);
+}
 
 static void write_update(const struct value *before, const struct value *after)
 {
     struct styled line = { 0 };
     diff_add_update(&line, "j", before, after, 40);
     styled_release(&line);
-    struct buffer out = { 0 };
-    sql_add_document(&out, after);
-    buffer_release(&out);
+    encode_structure(after->bytes);
+}
+
+static void read_as_text(struct bytes input)
+{
+    input.size = utf8_valid_size(input);
+    struct value before = { .kind = VALUE_TEXT, .bytes = fuzz_copy(fuzz_take(&input, "\n")) };
+    struct value after = { .kind = VALUE_TEXT, .bytes = fuzz_copy(input) };
+    write_update(&before, &after);
+    free((void *)before.bytes.data);
+    free((void *)after.bytes.data);
 }
 
 static void run(struct bytes input)
 {
+    read_as_text(input);
     struct cursor in = cursor_over(input);
     size_t size = cursor_uint(&in, 2);
     struct json_origin origin = { 0 };
@@ -39,6 +62,7 @@ static void run(struct bytes input)
             after.origin = &origin;
             fuzz_assert_json(after.bytes);
             write_update(&before, &after);
+            sql_add_document(&text, &after);
             free((void *)after.bytes.data);
         }
         free((void *)before.bytes.data);

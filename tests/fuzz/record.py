@@ -1,4 +1,4 @@
-"""Has real servers write the seeds of the events and json targets again.
+"""Has real servers write the binary seeds of the events and json targets again.
 
 PYTHONPATH=tests /usr/bin/python3 -m fuzz.record
 """

@@ -55,4 +55,5 @@ TARGETS = {target.name: target for target in (
     Target("ddl", "core/schema/*.c core/binlog/charset_list.c", 2048, 3000),
     Target("rules", "core/rules/expression_*.c core/rules/pattern.c", 512, 10000),
     Target("positions", "core/binlog/place.c core/base/url.c", 512, 50000),
+    Target("canal", "sinks/canal/filter.c core/rules/pattern.c", 256, 20000),
 )}

@@ -1,5 +1,6 @@
 #include "tui/cli/report.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -13,20 +14,21 @@
 #define WRAP_OFF "\033[?7l"
 #define WRAP_ON "\033[?7h"
 
-/* There is one standard error, so there is one of these. The stream's own lock guards it. */
+/* There is one standard error, so there is one of these. */
 static struct {
+    pthread_mutex_t lock;
     bool status_is_shown;
     int64_t next_progress_us;
-} screen;
+} screen = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static void write_out(struct buffer *text, bool is_status)
 {
-    flockfile(stderr);
+    pthread_mutex_lock(&screen.lock);
     if (screen.status_is_shown)
         fputs(CLEAR_LINE, stderr);
     screen.status_is_shown = is_status;
     fputs(buffer_text(text), stderr);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&screen.lock);
     buffer_release(text);
 }
 
@@ -86,13 +88,13 @@ static void print_notice(void *context, enum notice_level level, const char *tex
 static bool progress_is_due(bool finished)
 {
     int64_t now_us = clock_steady_us();
-    flockfile(stderr);
+    pthread_mutex_lock(&screen.lock);
     bool due = screen.next_progress_us != 0 && now_us >= screen.next_progress_us;
     if (finished)
         screen.next_progress_us = 0;
     else if (due || screen.next_progress_us == 0)
         screen.next_progress_us = now_us + PROGRESS_EVERY_US;
-    funlockfile(stderr);
+    pthread_mutex_unlock(&screen.lock);
     return due;
 }
 
