@@ -1,4 +1,6 @@
 #include <locale.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "tui/cli/command_line.h"
 #include "tui/cli/help.h"
@@ -40,5 +42,10 @@ int main(int count, char **words)
     bool understood = command_line_read(count > 0 ? words + 1 : words, &line, &fault);
     enum exit_status status = understood ? serve(&line) : report_fault(&fault);
     arguments_release(&line.arguments);
+    /* A normal exit would free OpenSSL's state under that thread. */
+    if (server_library_may_be_busy()) {
+        fflush(NULL);
+        _exit((int)status);
+    }
     return (int)status;
 }

@@ -134,6 +134,13 @@ struct login {
     bool succeeded;
 };
 
+static atomic_bool login_was_left;
+
+bool server_library_may_be_busy(void)
+{
+    return login_was_left;
+}
+
 static void login_leave(struct login *login)
 {
     if (!atomic_exchange(&login->one_left, true))
@@ -199,6 +206,7 @@ static bool log_in(struct server *server, enum tls_mode mode, unsigned patience_
         if (pthread_timedjoin_np(thread, NULL, &check) == 0)
             break;
         if (!cancel_check(server->cancel, fault)) {
+            login_was_left = true;
             pthread_detach(thread);
             login_leave(login);
             return false;

@@ -28,6 +28,8 @@ struct server_facts {
 
 /* Call once, before any thread starts. */
 void server_library_start(void);
+/* Whether a cancelled login may still be running, in a thread that nobody waits for. */
+bool server_library_may_be_busy(void);
 /* "MariaDB Connector/C 3.3.17" */
 const char *server_library_version(char text[SERVER_TEXT_SIZE]);
 
