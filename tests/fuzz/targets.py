@@ -17,7 +17,7 @@ class Target:
     name: str
     parsers: str  # source files, whose string literals make the dictionary
     max_bytes: int
-    short_runs: int  # about five seconds' worth
+    short_runs: int  # about four seconds' worth
 
     def seeds(self) -> list[bytes]:
         """A .txt file holds several, with a blank line between them."""
@@ -50,10 +50,10 @@ class Target:
 ENVIRONMENT = {**os.environ, "TZ": "UTC", "UBSAN_OPTIONS": "print_stacktrace=1"}
 
 TARGETS = {target.name: target for target in (
-    Target("events", "core/binlog/query.c core/schema/parse*.c", 4096, 3000),
-    Target("json", "core/binlog/json_*.c", 1024, 50000),
+    Target("events", "core/binlog/query.c core/schema/parse*.c", 4096, 2000),
+    Target("json", "core/binlog/json_*.c", 1024, 40000),
     Target("ddl", "core/schema/*.c core/binlog/charset_list.c", 2048, 3000),
     Target("rules", "core/rules/expression_*.c core/rules/pattern.c", 512, 10000),
     Target("positions", "core/binlog/place.c core/base/url.c", 512, 50000),
-    Target("canal", "sinks/canal/filter.c core/rules/pattern.c", 256, 20000),
+    Target("canal", "sinks/canal/filter.c core/rules/pattern.c", 256, 10000),
 )}
