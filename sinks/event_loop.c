@@ -28,7 +28,7 @@ bool listen_address_resolve(const char *host, uint16_t port, struct listen_addre
                          "name an address of this machine", "cannot listen on %s: %s", host,
                          gai_strerror(error));
     const struct addrinfo *chosen = found;
-    for (const struct addrinfo *next = found; next; next = next->ai_next)
+    for (const struct addrinfo *next = found->ai_next; next; next = next->ai_next)
         if (next->ai_family == AF_INET && chosen->ai_family != AF_INET)
             chosen = next;
     *address = (struct listen_address){ .size = chosen->ai_addrlen };

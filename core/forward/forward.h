@@ -63,7 +63,8 @@ struct forward_status {
     struct position saved; /* its file is empty before the first checkpoint */
     int64_t saved_at_us;
     int64_t lag_us;
-    uint64_t rows; /* delivered by this run */
+    int64_t trouble_since_us; /* when it began to retry, or failed; otherwise 0 */
+    uint64_t rows;            /* delivered by this run */
     uint64_t rows_per_second;
     uint64_t retries;
     uint64_t transactions; /* read by this run, before any rule */

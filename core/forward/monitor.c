@@ -46,6 +46,10 @@ void monitor_publish(struct monitor *monitor)
 {
     struct forward_status *status = &monitor->status;
     sample_rate(monitor);
+    if (status->state != FORWARD_RETRYING && status->state != FORWARD_FAILED)
+        status->trouble_since_us = 0;
+    else if (!status->trouble_since_us)
+        status->trouble_since_us = clock_wall_us();
     status->time_left_us = 0;
     if (status->copying[0] && status->rows_per_second && status->total > status->done)
         status->time_left_us =

@@ -87,6 +87,7 @@ def test_forward_shows_counts_position_and_health(rowtap, db, proxy, tmp_path, c
     link.cut()
     scrape = scrape_when(process, port, lambda s: s("rowtap_up") == 0)
     assert scrape("rowtap_retries_total") > 0
+    scrape_when(process, port, lambda s: s("rowtap_lag_seconds") > scrape("rowtap_lag_seconds"))
     assert fetch(port, "/health") == (503, 'failing\nRETRYING my \\"1\\"\n')
     link.resume()
     process.wait_until(lambda: fetch(port, "/health")[0] == 200)

@@ -83,7 +83,7 @@ void series_add_family(struct buffer *out, const struct family *family, bool by_
     for (const struct subject *subject = subjects; subject < subjects + count; subject++) {
         const char *name = by_destination ? subject->canal_destination : subject->status.name;
         double value = name ? family->value(subject, family->which) : NAN;
-        if (isnan(value))
+        if (!name || isnan(value))
             continue;
         if (!headed)
             add_heading(out, family->name, family->type, family->help);
@@ -98,13 +98,12 @@ void series_add_family(struct buffer *out, const struct family *family, bool by_
 int64_t series_delay_us(const struct subject *subject, enum reader_stage stage)
 {
     int64_t since_us = forward_readers(subject->forward)->stages[stage].waiting_since_us;
+    /* A forward that is cut off cannot see how far behind it is, yet an alert on lag must fire. */
+    int64_t trouble_us = subject->status.trouble_since_us;
+    if (trouble_us && (!since_us || trouble_us < since_us))
+        since_us = trouble_us;
     int64_t age_us = since_us ? clock_wall_us() - since_us : 0;
     return age_us > subject->status.lag_us ? age_us : subject->status.lag_us;
-}
-
-static bool is_well(const struct forward_status *status)
-{
-    return status->state != FORWARD_RETRYING && status->state != FORWARD_FAILED;
 }
 
 static double reader_figure(const struct subject *subject, unsigned which)
@@ -135,9 +134,9 @@ static double figure(const struct subject *subject, unsigned which)
     const struct forward_status *status = &subject->status;
     switch (which) {
     case UP:
-        return is_well(status);
+        return status->trouble_since_us == 0;
     case LAG:
-        return *status->read.file ? (double)status->lag_us / SECOND_US : NAN;
+        return (double)series_delay_us(subject, READERS_OFFERED) / SECOND_US;
     case SAVED_AT:
         return status->saved_at_us ? (double)status->saved_at_us / SECOND_US : NAN;
     case RETRIES:
@@ -241,7 +240,7 @@ bool series_add_health(struct buffer *out, const struct subject *subjects, size_
 {
     bool well = true;
     for (size_t i = 0; i < count; i++)
-        well &= is_well(&subjects[i].status);
+        well &= subjects[i].status.trouble_since_us == 0;
     buffer_add_text(out, well ? "ok\n" : "failing\n");
     for (size_t i = 0; i < count; i++) {
         buffer_format(out, "%s ", forward_state_name(subjects[i].status.state));
