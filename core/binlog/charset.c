@@ -117,7 +117,7 @@ static uint32_t gb18030_code(const uint32_t *map, const uint8_t *bytes)
     return above <= LAST_CODE - 0x10000 ? 0x10000 + above : CODE_UNMAPPED;
 }
 
-static size_t character_size(enum encoding encoding, const uint8_t *at, size_t left)
+static ALWAYS_INLINE size_t character_size(enum encoding encoding, const uint8_t *at, size_t left)
 {
     if (encoding <= ENCODING_SINGLE || at[0] <= 0x80 || left == 1)
         return 1;
@@ -131,7 +131,8 @@ static size_t character_size(enum encoding encoding, const uint8_t *at, size_t l
     return at[1] >= 0x40 ? 2 : 1;
 }
 
-static uint32_t take_mapped(enum encoding encoding, const uint32_t *map, struct cursor *in)
+static ALWAYS_INLINE uint32_t take_mapped(enum encoding encoding, const uint32_t *map,
+                                          struct cursor *in)
 {
     const uint8_t *at = in->next;
     switch (cursor_bytes(in, character_size(encoding, at, in->left)).size) {
@@ -147,13 +148,31 @@ static uint32_t take_mapped(enum encoding encoding, const uint32_t *map, struct 
 }
 
 /* Reads and writes a whole block, but moves only over the ASCII that it starts with. */
-static uint8_t *put_ascii_run(uint8_t *to, struct cursor *in)
+static ALWAYS_INLINE uint8_t *put_ascii_run(uint8_t *to, struct cursor *in)
 {
     lanes block = lanes_load(in->next);
     size_t size = lanes_any(block) ? lanes_first(block) : LANE_COUNT;
     memcpy(to, &block, LANE_COUNT);
     cursor_skip(in, size);
     return to + size;
+}
+
+static ALWAYS_INLINE uint8_t *put_converted(uint8_t *to, enum encoding encoding,
+                                            const uint32_t *map, struct bytes text, bool *ambiguous)
+{
+    uint32_t seen = 0;
+    for (struct cursor in = cursor_over(text); in.left > 0;) {
+        if (encoding >= ENCODING_SINGLE && *in.next < 0x80 && in.left >= LANE_COUNT) {
+            to = put_ascii_run(to, &in);
+            continue;
+        }
+        uint32_t code = encoding >= ENCODING_SEVEN_BITS ? take_mapped(encoding, map, &in)
+                                                        : take_wide(encoding, &in);
+        seen |= code;
+        to = utf8_put(to, code & (CODE_AMBIGUOUS - 1));
+    }
+    *ambiguous = seen & CODE_AMBIGUOUS;
+    return to;
 }
 
 /* Sets `*ambiguous` when other bytes give the same text. */
@@ -168,19 +187,14 @@ static struct bytes convert(const struct charset *charset, struct bytes text, st
         return repaired;
     }
     uint8_t *start = arena_take(arena, text.size * 3);
-    uint8_t *to = start;
-    uint32_t seen = 0;
-    bool skips_ascii = charset_extends_ascii(charset);
-    for (struct cursor in = cursor_over(text); in.left > 0;) {
-        if (skips_ascii && *in.next < 0x80 && in.left >= LANE_COUNT) {
-            to = put_ascii_run(to, &in);
-            continue;
-        }
-        uint32_t code = map ? take_mapped(encoding, map, &in) : take_wide(encoding, &in);
-        seen |= code;
-        to = utf8_put(to, code & (CODE_AMBIGUOUS - 1));
-    }
-    *ambiguous = seen & CODE_AMBIGUOUS;
+    uint8_t *to;
+    /* The commonest each get a loop of their own, with no tests for the others. */
+    if (encoding == ENCODING_SINGLE)
+        to = put_converted(start, ENCODING_SINGLE, map, text, ambiguous);
+    else if (encoding == ENCODING_DOUBLE)
+        to = put_converted(start, ENCODING_DOUBLE, map, text, ambiguous);
+    else
+        to = put_converted(start, encoding, map, text, ambiguous);
     return bytes_of(start, (size_t)(to - start));
 }
 

@@ -41,7 +41,7 @@ bool catalog_prepare(struct server *server, struct fault *fault)
 {
     const struct server_facts *facts = server_facts(server);
     return facts->mariadb || facts->version < FIRST_WITH_GENERATED_KEYS ||
-           server_query(server, "SET show_gipk_in_create_table_and_information_schema = ON", fault);
+           server_set(server, "SET show_gipk_in_create_table_and_information_schema = ON", fault);
 }
 
 static bool explain_refusal(struct server *server, enum catalog_finding *finding,

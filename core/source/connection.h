@@ -14,6 +14,7 @@ struct server {
     struct bytes *fields;
     size_t field_count;
     unsigned error_code;
+    struct text_list settings; /* that server_set has made */
 };
 
 /* Logs in, and no more. A read that gets nothing for `patience_seconds` fails. */

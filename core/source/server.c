@@ -155,6 +155,7 @@ void server_close(struct server *server)
         cancel_unwatch_socket(server->cancel, server->socket);
         close(server->socket);
     }
+    text_list_release(&server->settings);
     free(server->fields);
     free(server);
 }
@@ -176,6 +177,16 @@ bool server_query(struct server *server, const char *sql, struct fault *fault)
     server->fields = memory_resize(server->fields, server->field_count, sizeof *server->fields);
     server->result = mysql_use_result(server->mysql);
     return server->result || connection_fault(server, fault);
+}
+
+bool server_set(struct server *server, const char *sql, struct fault *fault)
+{
+    if (text_list_has(&server->settings, sql))
+        return true;
+    if (!server_query(server, sql, fault))
+        return false;
+    text_list_add(&server->settings, sql);
+    return true;
 }
 
 const struct bytes *server_next_row(struct server *server, struct fault *fault)

@@ -43,6 +43,8 @@ bool server_read_clock(struct server *server, struct fault *fault);
 
 /* Runs a statement. Its rows arrive as they are read; a new query discards the rest. */
 bool server_query(struct server *server, const char *sql, struct fault *fault);
+/* Runs a SET statement, unless this function has already run it on this connection. */
+bool server_set(struct server *server, const char *sql, struct fault *fault);
 /* The next row's fields, borrowed until the next call, each with a NUL after it. A NULL has
  * `data` NULL. Returns NULL at the end, with FAULT_NONE, and on failure. */
 const struct bytes *server_next_row(struct server *server, struct fault *fault);

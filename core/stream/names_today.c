@@ -48,7 +48,7 @@ static void keep(struct today *today, struct table_name table, const struct snap
 static bool read_definition(struct server *server, struct table_name table,
                             struct snapshot *snapshot, struct fault *fault)
 {
-    return server_query(server, "SET lock_wait_timeout = 2", fault) &&
+    return server_set(server, "SET lock_wait_timeout = 2", fault) &&
            catalog_prepare(server, fault) &&
            catalog_read_definition(server, table, &snapshot->finding, &snapshot->definition, fault);
 }
@@ -114,6 +114,15 @@ static void read_ahead(struct today *today, struct server *server, const char *d
     }
 }
 
+/* One query, where listing the files takes two and grows with their number. */
+static bool ends_as_listed(struct log *log)
+{
+    struct fault ignored = { 0 };
+    struct position listed = log_end(log);
+    struct position end;
+    return server_log_end(log->server, &end, &ignored) && position_compare(&end, &listed) == 0;
+}
+
 bool today_read(struct today *today, struct log *log, struct table_name table,
                 const struct position *known, struct fault *fault)
 {
@@ -124,7 +133,7 @@ bool today_read(struct today *today, struct log *log, struct table_name table,
         return false;
     keep(today, table, &snapshot);
     read_ahead(today, log->server, table.db, &snapshot.since);
-    if (!log_refresh(log, fault))
+    if (!ends_as_listed(log) && !log_refresh(log, fault))
         return false;
     struct position end = log_end(log);
     today->scans += position_compare(&end, known) > 0;

@@ -16,7 +16,7 @@ from bench.measure import Sample, figure, percentile_99
 from bench.suites.idle import cpu_seconds
 from support.paths import PROGRAM
 
-TRIALS, PATIENCE_S = 200, 60
+TRIALS, MOST_TRIALS, PATIENCE_S = 200, 1000, 60
 
 
 class Console:
@@ -29,12 +29,18 @@ class Console:
             [str(word) for word in (PROGRAM, *arguments)], stdin=theirs, stdout=theirs,
             env={**lab.rowtap.env, "TERM": "xterm-256color"})
         os.close(theirs)
+        self.was_live = False
+
+    def _read(self) -> bytes:
+        written = os.read(self._terminal, 1 << 16)
+        self.was_live |= b"LIVE" in written
+        return written
 
     def wait_for(self, pattern: str) -> None:
         recent = b""
         while not re.search(pattern.encode(), recent):
             assert select.select([self._terminal], [], [], PATIENCE_S)[0], f"no {pattern}"
-            recent = recent[-200:] + os.read(self._terminal, 1 << 16)
+            recent = recent[-200:] + self._read()
 
     def press(self, keys: str) -> None:
         os.write(self._terminal, keys.encode())
@@ -42,7 +48,7 @@ class Console:
     def milliseconds(self, action: Callable[[], object], pattern: str) -> float:
         """From the action to the pattern's appearance in what the console writes."""
         while select.select([self._terminal], [], [], 0.005)[0]:
-            os.read(self._terminal, 1 << 16)
+            self._read()
         began = time.perf_counter()
         action()
         self.wait_for(pattern)
@@ -76,19 +82,27 @@ def _first_screen(lab: Lab, log: Log) -> float:
         return 1000 * (time.perf_counter() - began)
 
 
+def _press_while_behind(console: Console, keys: list[float], toggles: list[float]) -> None:
+    console.wait_for("Quit")
+    while True:
+        keys.append(console.milliseconds(lambda: console.press("f"), "HITS"))
+        toggles.append(console.milliseconds(lambda: console.press(" "), "off"))
+        toggles.append(console.milliseconds(lambda: console.press(" "), "hidden by"))
+        keys.append(console.milliseconds(lambda: console.press("f"), "Seek"))
+        if console.was_live or len(keys) >= MOST_TRIALS:
+            return
+
+
 def respond(lab: Lab) -> None:
-    """the console's delays while it catches up, with 10,000 tables and a full scrollback"""
-    keys, toggles = [], []
+    """the console's delays while it catches up on 10,000 tables and fills its scrollback"""
+    keys: list[float] = []
+    toggles: list[float] = []
     with lab.log("tables", "mysql") as log:
         figure("first screen", statistics.median(_first_screen(lab, log) for _ in range(lab.runs)),
                "ms", below=300)
-        with closing(_open(lab, log)) as console:
-            console.wait_for("Quit")
-            for _ in range(TRIALS // 2):
-                keys.append(console.milliseconds(lambda: console.press("f"), "HITS"))
-                toggles.append(console.milliseconds(lambda: console.press(" "), "off"))
-                toggles.append(console.milliseconds(lambda: console.press(" "), "hidden by"))
-                keys.append(console.milliseconds(lambda: console.press("f"), "Seek"))
+        while len(keys) < TRIALS:
+            with closing(_open(lab, log)) as console:
+                _press_while_behind(console, keys, toggles)
     figure("key to screen, 99th percentile", percentile_99(keys), "ms", below=30)
     figure("filter toggle, 99th percentile", percentile_99(toggles), "ms", below=100)
 

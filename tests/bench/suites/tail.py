@@ -1,7 +1,11 @@
 """`tail` against mysqlbinlog, which also turns every row into text."""
 
+import subprocess
+
 from bench.lab import Lab, Log
 from bench.measure import Side, time_command
+from support.daemon import spawn
+from support.paths import PROGRAM
 
 JSON_TARGETS = {"oltp": 8, "bulk": 16, "wide": 9}
 SHARE_FOR_VARIANTS = 0.6
@@ -26,8 +30,15 @@ def tail(lab: Lab, log: Log, label: str, *arguments: object,
                     target=share * JSON_TARGETS.get(log.workload, 0))
 
 
+def _count_lines(lab: Lab, log: Log) -> int:
+    """Through a pipe: a file would be written out to the disk during the race."""
+    with spawn([PROGRAM, "tail", *log.source()], env=lab.rowtap.env,
+               stdout=subprocess.PIPE) as process:
+        return int(subprocess.check_output(["wc", "-l"], stdin=process.stdout))
+
+
 def race(lab: Lab, log: Log, *sides: Side) -> None:
-    lines = lab.rowtap("tail", *log.source()).raw.count(b"\n")
+    lines = _count_lines(lab, log)
     assert lines == log.changes, f"tail printed {lines} of {log.changes} changes"
     lab.race(log, mysqlbinlog(log), *sides)
 
