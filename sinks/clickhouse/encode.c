@@ -224,7 +224,7 @@ static bool encode_uuid(struct buffer *out, struct bytes text)
     size_t digits = 0;
     for (size_t i = 0; text.size == UUID_TEXT_SIZE && i < text.size; i++) {
         bool is_dash = i == 8 || i == 13 || i == 18 || i == 23;
-        const char *digit = memchr(hex, text.data[i], strlen(hex));
+        const char *digit = text.data[i] ? strchr(hex, text.data[i]) : NULL;
         if (is_dash ? text.data[i] != '-' : !digit)
             return false;
         if (is_dash)

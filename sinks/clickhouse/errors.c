@@ -14,7 +14,7 @@ static const struct verdict {
       { 192, 193, 194, 195, 516 } },
     { FAULT_CONFIG,
       "the account needs SELECT, INSERT, CREATE, ALTER, TRUNCATE and DROP on the mirror's "
-      "databases and on the database rowtap",
+      "databases and on the database rowtap, and TABLE ENGINE on ReplacingMergeTree",
       { 164, 291, 452, 497 } },
     { FAULT_RETRY, "its merges are behind its inserts; rowtap waits for them", { 252 } },
     { FAULT_RETRY, "check the server's disks", { 74, 75, 76, 94, 243, 499, 1001 } },

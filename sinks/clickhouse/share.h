@@ -75,7 +75,7 @@ static inline struct relation *share_relation(const struct share *share)
 
 struct share *share_of(struct sink *sink, struct target *target);
 void share_forget(struct sink *sink, struct target *target);
-void site_free(void *site);
+void site_free(void *pointer);
 
 bool share_inspect(struct share *share, struct holding *holding, struct fault *fault);
 /* Sets `filled`, and raises `newest`. */

@@ -31,7 +31,7 @@ static bool ask_for_periods(struct endpoint *endpoint, const char *name, struct 
     bool done = endpoint_run(
         endpoint, ERRAND_ASK, fault,
         "SELECT toInt64(t), %s FROM (SELECT toUInt32(day + 60 + 60 * arrayJoin(range(1440))) AS t "
-        "FROM (SELECT toUInt32(number * 86400) AS day FROM system.numbers LIMIT %d, %d) "
+        "FROM (SELECT toUInt32((%d + arrayJoin(range(%d))) * 86400) AS day) "
         "WHERE day = %d OR %s != %s) WHERE t = %d OR %s != %s ORDER BY t FORMAT RowBinary",
         at[0], FIRST_DAY, DAY_COUNT, first_s, at[2], at[3], first_s + 60, at[0], at[1]);
     for (size_t i = 0; i < COUNT_OF(at); i++)

@@ -207,6 +207,37 @@ def test_ddl_keeps_readers_rows_and_a_users_index(rowtap, db, clickhouse):
     mirror.assert_equal()
 
 
+@pytest.mark.parametrize("maker", ["rowtap", "user"])
+def test_a_new_copy_resumes_after_being_killed(rowtap, db, clickhouse, maker):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    fill(db, "t", 30000)
+    if maker == "user":
+        make_by_hand(clickhouse, db, f"t (id Int64, n Nullable(Int64), {SHAPE} ORDER BY id")
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.catch_up()
+    db.sql("SET sql_log_bin = 0; DELETE FROM t WHERE id IN (1, 29999); SET sql_log_bin = 1;"
+           "ALTER TABLE t MODIFY n BIGINT")
+    process = mirror.follow("--copy-rate", 500)
+    (checkpoint,) = rowtap.state.glob("*.json")
+    process.wait_until(lambda: '"sweep"' in checkpoint.read_text(), "part of the copy")
+    process.kill()
+    assert mirror.rows("t", "count()") == [("30000",)]
+    db.sql("UPDATE t SET n = 0 WHERE id IN (2, 29998); DELETE FROM t WHERE id = 3")
+    assert "resuming the copy" in mirror.catch_up().err
+    mirror.assert_equal()
+
+
+def test_a_new_lease_holder_outranks_the_last(rowtap, db, clickhouse, mongodb):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1)")
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.catch_up("--state", mongodb.url)
+    late = int(mirror.rows("t", "_version")[0][0]) + 30 * 10**6
+    db.sql("UPDATE t SET n = 2")
+    mirror.catch_up("--state", mongodb.url)
+    clickhouse.sql(f"INSERT INTO {db.name}.t VALUES (1, 1, 1, {late})")
+    assert mirror.rows("t", "n") == [("2",)]
+
+
 def test_merged_tables_keep_their_rows_apart(rowtap, db, clickhouse):
     for name in "ab":
         db.sql(f"CREATE TABLE {name} (id INT PRIMARY KEY, n SMALLINT);"
@@ -295,6 +326,24 @@ def test_logins(rowtap, db, clickhouse):
     mirror.assert_equal()
     mirror.to = clickhouse.url + "/shop"
     assert "--route" in mirror.catch_up(status=2).err
+
+
+def test_the_manuals_rights_are_enough(rowtap, new_db, mysql, clickhouse):
+    db = new_db(mysql, "narrow")
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, u CHAR(36), at DATETIME); CREATE TABLE s (n INT);"
+           "INSERT INTO t VALUES (1, UUID(), NOW()); INSERT INTO s VALUES (1)")
+    make_by_hand(clickhouse, db, f"t (id Int128, u UUID, at DateTime('Asia/Tokyo'), {SHAPE}"
+                 " ORDER BY id")
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.to = clickhouse.url.replace("//", "//narrow@")
+    mirror.catch_up()
+    mirror.assert_equal()
+    heartbeat = clickhouse.value("SELECT document FROM rowtap.records FINAL"
+                                 " WHERE kind = 'heartbeat'")
+    assert json.loads(heartbeat)["stopped"] == "reached its end"
+    db.sql("TRUNCATE t; ALTER TABLE s MODIFY n BIGINT")
+    mirror.catch_up()
+    mirror.assert_equal()
 
 
 def test_tls_and_an_error_after_status_200(rowtap, db, clickhouse, cleanup, tmp_path):

@@ -11,6 +11,7 @@ from support import install
 from support.daemon import Daemon
 
 USER, PASSWORD = "tap", "p@ss/w0rd"
+RIGHTS = "SELECT, INSERT, CREATE, ALTER, TRUNCATE, DROP"  # as the manual lists them
 ACCESS = "<networks><ip>127.0.0.1</ip></networks><profile>{}</profile><quota>default</quota>"
 CONFIGURATION = f"""<yandex>
 <logger><level>warning</level><console>1</console></logger>
@@ -22,6 +23,9 @@ CONFIGURATION = f"""<yandex>
 <profiles><default/><reader><readonly>1</readonly></reader></profiles>
 <users><default><password/>{ACCESS.format("default")}</default>
 <{USER}><password>{PASSWORD}</password>{ACCESS.format("default")}</{USER}>
+<narrow><password/>{ACCESS.format("default")}<grants>
+<query>GRANT TABLE ENGINE ON ReplacingMergeTree</query>
+<query>GRANT {RIGHTS} ON rowtap.*</query><query>GRANT {RIGHTS} ON narrow.*</query></grants></narrow>
 <reader><password/>{ACCESS.format("reader")}</reader></users>
 </yandex>"""
 
