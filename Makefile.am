@@ -422,6 +422,14 @@ rowtap_SOURCES += tui/console/watch.c tui/console/watch.h
 rowtap_SOURCES += tui/console/worker.c tui/console/worker.h
 
 # tui/run
+install-data-hook:
+	$(MKDIR_P) "$(DESTDIR)$(systemdunitdir)"
+	sed 's|/usr/bin/rowtap|$(bindir)/rowtap|' $(srcdir)/docs/packaging/rowtap.service \
+		> "$(DESTDIR)$(systemdunitdir)/rowtap.service"
+	chmod 644 "$(DESTDIR)$(systemdunitdir)/rowtap.service"
+uninstall-hook:
+	rm -f "$(DESTDIR)$(systemdunitdir)/rowtap.service"
+
 rowtap_SOURCES += tui/run/config.c tui/run/config.h
 rowtap_SOURCES += tui/run/config_json.c tui/run/config_json.h
 rowtap_SOURCES += tui/run/journal.c tui/run/journal.h

@@ -244,6 +244,7 @@ canal.instance.enableDruid=true
 first=${unset:@DB\\.A}
 """ + f"""canal.instance.pwdPublicKey={base64.b64encode(public).decode()}
 canal.instance.dbPassword={base64.b64encode(sealed).decode()}""")
+    (conf.path / "canal.properties").unlink()
     report = rowtap("check", conf.path, env={"ACCOUNT": db.server.user}, status=1).out
     assert re.findall(rf"^ +{db.name}\.(\w+)$", report, re.M) == ["order_dd", "a"]
     assert len(re.findall(r"^FAIL .* matches no table", report, re.M)) == 3

@@ -23,8 +23,8 @@ static bool starts_as_json(const char *path)
     char head[256] = "";
     bool has_head = fread(head, 1, sizeof head - 1, file) > 0;
     fclose(file);
-    char first = head[strspn(head, "\xEF\xBB\xBF \t\r\n")];
-    return has_head && first && strchr("{[/#", first);
+    const char *start = head + strspn(head, "\xEF\xBB\xBF \t\r\n");
+    return has_head && (*start == '{' || *start == '[' || strncmp(start, "//", 2) == 0);
 }
 
 bool config_recognise(const char *path)

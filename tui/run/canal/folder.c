@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <glob.h>
 #include <libgen.h>
 #include <unistd.h>
 
@@ -59,7 +60,12 @@ static bool holds(const char *folder, const char *name)
 
 bool canal_folder_recognise(const char *path)
 {
-    return fnmatch("*.properties", path, 0) == 0 || holds(path, SHARED_FILE) ||
+    char *pattern = memory_format("%s/*/" OWN_FILE, path);
+    glob_t found = { 0 };
+    bool has_instances = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    free(pattern);
+    return has_instances || fnmatch("*.properties", path, 0) == 0 || holds(path, SHARED_FILE) ||
            holds(path, OWN_FILE) || holds(path, "conf/" SHARED_FILE);
 }
 
