@@ -1,6 +1,7 @@
 /* Turns row changes into a mirror's writes. */
 #include "core/base/memory.h"
 #include "core/forward/cascade.h"
+#include "core/schema/describe.h"
 
 /* What follows from one definition, while the links stay as they are. */
 struct plan {
@@ -52,12 +53,10 @@ static void forget_outdated_plans(struct mirror *mirror)
     mirror->planned_links_edition = mirror->links.edition;
 }
 
-/* MariaDB logs each new state of a sequence as an insert. The catalog lists none as a table. */
+/* A table that only has a sequence's columns is known from the catalog or its CREATE. */
 static bool is_sequence(struct mirror *mirror, const struct table *definition)
 {
-    return definition->mariadb &&
-           strcmp(definition->columns[0].name, "next_not_cached_value") == 0 &&
-           !mirror_find(mirror, definition->db, definition->name);
+    return table_is_sequence(definition) && !mirror_find(mirror, definition->db, definition->name);
 }
 
 static struct plan *make_plan(struct mirror *mirror, struct table *definition, struct fault *fault)

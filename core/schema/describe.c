@@ -260,3 +260,9 @@ struct table *describe_definition(const char *db, const char *name,
     count_doubts(table, &doubts);
     return table;
 }
+
+bool table_is_sequence(const struct table *table)
+{
+    return table->mariadb && table->key_count == 0 &&
+           strcmp(table->columns[0].name, "next_not_cached_value") == 0;
+}

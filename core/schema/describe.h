@@ -21,3 +21,5 @@ struct table *describe_mapped(const struct table *mapped, const struct definitio
 /* The columns that SELECT can name. NULL for a NULL definition, or one with gaps. */
 struct table *describe_definition(const char *db, const char *name,
                                   const struct definition *definition);
+/* MariaDB logs each new state of a sequence as an insert, which no statement can delete. */
+bool table_is_sequence(const struct table *table);

@@ -2,6 +2,7 @@
 #include "core/base/memory.h"
 #include "core/format/diff.h"
 #include "core/format/sql_change.h"
+#include "core/schema/describe.h"
 #include "core/stream/walk.h"
 #include "core/undo/ledger.h"
 
@@ -257,13 +258,6 @@ static int compare_to_bound(const struct change *change, const struct undo_bound
     return order ? order : (change->row > bound->row) - (change->row < bound->row);
 }
 
-/* MariaDB logs the state of a sequence as rows, which no statement can delete. */
-static bool is_sequence(const struct table *table)
-{
-    return table->mariadb && table->key_count == 0 &&
-           strcmp(table->columns[0].name, "next_not_cached_value") == 0;
-}
-
 static bool take_change(void *context, const struct change *change, struct fault *fault)
 {
     struct gather *gather = context;
@@ -275,7 +269,7 @@ static bool take_change(void *context, const struct change *change, struct fault
                     rules_judge_change(options->rules, change).passes;
     if (!change->table)
         return take_statement(gather, change, selected, fault);
-    if (is_sequence(change->table))
+    if (table_is_sequence(change->table))
         return true;
     struct known *known = known_of(gather, change->table);
     struct row row;

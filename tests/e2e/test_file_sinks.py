@@ -248,9 +248,10 @@ def test_hdfs_user_and_permissions(rowtap, db, hdfs):
         rowtap.over("forward", db, "--to", hdfs.url(root, "bob"), status=1).err
     hdfs.request("PUT", root, "MKDIRS", permission="777")
     rowtap.over("forward", db, "--to", hdfs.url(root + "/bob", "bob"))
-    rowtap.over("forward", db, "--to", hdfs.url(root + "/me"))
+    rowtap.over("forward", db, "--to", hdfs.url(root + "/ann"), env={"HADOOP_USER_NAME": "ann"})
+    rowtap.over("forward", db, "--to", hdfs.url(root + "/me"), env={"HADOOP_USER_NAME": None})
     assert {(path.split("/")[0], status["owner"]) for path, status in hdfs.entries(root).items()} \
-        == {("bob", "bob"), ("me", getpass.getuser())}
+        == {("bob", "bob"), ("ann", "ann"), ("me", getpass.getuser())}
 
 
 def test_local_copies_are_kept_for_a_time(rowtap, db, hdfs, local):

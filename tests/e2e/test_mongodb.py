@@ -3,6 +3,7 @@
 import datetime
 import json
 import re
+from pathlib import Path
 
 import pytest
 from bson import Decimal128, Int64
@@ -328,3 +329,10 @@ def test_log_has_each_change_once(db, mongodb, mirror):
                   "_exact": {"at": "2027-01-02 00:00:00.000001"}}}
     assert changes[3]["sql"] == "TRUNCATE t"
     assert db.name not in mongodb.client.list_database_names()
+
+
+def test_a_killed_process_leaves_nothing_in_shared_memory(db, mirror):
+    process = mirror.follow()
+    mirror.wait_for_delivery(process)
+    process.kill()
+    assert not Path(f"/dev/shm/mongoc-{process.pid}").exists()
