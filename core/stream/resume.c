@@ -13,10 +13,16 @@ static bool resume_in_place(struct track *track, const struct bookmark *bookmark
         return fault_set(fault, FAULT_CONFIG, "give the files by name, or use --restart",
                          "a pipe cannot be read again from a saved position");
     bookmark_copy(&track->mark, bookmark);
+    char position[POSITION_TEXT_SIZE];
+    long file = log_find_file(track->log, bookmark->position.file);
+    if (file >= 0 && track->log->files[file].size < bookmark->position.offset)
+        return fault_set(fault, FAULT_GONE, "start again from a position in the present log",
+                         "cannot go on from %s: that file is now shorter, so the log was reset or "
+                         "lost its end in a crash; the oldest file is %s",
+                         position_text(&bookmark->position, position), track->log->files[0].name);
     if (!log_check_position(track->log, &bookmark->position, fault) ||
         !track_attach(track, &bookmark->position, fault))
         return false;
-    char position[POSITION_TEXT_SIZE];
     return track->mark.file_created_seconds == bookmark->file_created_seconds ||
            fault_set(fault, FAULT_GONE, "start again from a position in the present log",
                      "cannot go on from %s: the log was reset, and that is now a different file; "

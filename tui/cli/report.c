@@ -1,11 +1,13 @@
 #include "tui/cli/report.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/format/printable.h"
 
@@ -76,6 +78,18 @@ void report_status(const char *text)
         buffer_add_text(&out, WRAP_ON);
     }
     write_out(&out, text != NULL);
+}
+
+bool report_data(struct bytes data, bool is_styled, struct fault *fault)
+{
+    struct buffer safe = { 0 };
+    if (!is_styled && isatty(STDOUT_FILENO))
+        printable_add_lines(&safe, data);
+    bool written = file_write_all(STDOUT_FILENO, safe.size ? buffer_bytes(&safe) : data) ||
+                   (errno == EPIPE ? fault_set(fault, FAULT_CANCELLED, NULL, "the pipe was closed")
+                                   : file_fault(fault, "write to", "standard output"));
+    buffer_release(&safe);
+    return written;
 }
 
 static void print_notice(void *context, enum notice_level level, const char *text)

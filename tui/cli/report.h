@@ -1,6 +1,7 @@
 /* Tells the user, on standard error, from any thread. Control bytes are made harmless. */
 #pragma once
 
+#include "core/base/bytes.h"
 #include "core/base/fault.h"
 #include "core/base/listener.h"
 #include "tui/cli/job.h"
@@ -13,5 +14,8 @@ void report_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* On a terminal, shows a line that the next report replaces; elsewhere does nothing. Call it a few
  * times a second at most. NULL removes it. */
 void report_status(const char *text);
+/* Writes to standard output. SQL and JSON can hold controls, so on a terminal those are escaped,
+ * unless `is_styled`. A reader that has gone, as head does, is FAULT_CANCELLED. */
+bool report_data(struct bytes data, bool is_styled, struct fault *fault);
 /* Prints notices, and on a terminal the progress of tasks that take a while. */
 const struct listener *report_listener(void);

@@ -1,11 +1,9 @@
 /* rowtap tail: changes on standard output. */
-#include <errno.h>
 #include <fcntl.h>
 #include <langinfo.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include "core/base/file.h"
 #include "core/format/format.h"
 #include "core/rules/guards.h"
 #include "tui/cli/report.h"
@@ -22,14 +20,10 @@ struct tail {
     struct buffer out; /* whole lines only */
 };
 
-/* A reader that has gone, as head does, ends the command as Ctrl-C would. */
 static bool flush(struct tail *tail, struct fault *fault)
 {
-    bool written = file_write_all(STDOUT_FILENO, buffer_bytes(&tail->out));
-    if (!written && errno == EPIPE)
-        fault_set(fault, FAULT_CANCELLED, NULL, "the pipe was closed");
-    else if (!written)
-        file_fault(fault, "write to", "standard output");
+    bool is_styled = strcmp(tail->formatter->format->name, "text") == 0;
+    bool written = report_data(buffer_bytes(&tail->out), is_styled, fault);
     buffer_reset(&tail->out, KEEP_BYTES);
     return written;
 }

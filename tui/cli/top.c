@@ -1,10 +1,7 @@
 /* rowtap top: totals for each table, and the largest transactions. */
-#include <errno.h>
 #include <langinfo.h>
 #include <strings.h>
-#include <unistd.h>
 
-#include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/rules/guards.h"
 #include "core/stream/walk.h"
@@ -154,8 +151,7 @@ static bool print_report(struct top *top, struct fault *fault)
         top_add_json(&out, report);
     else
         top_add_table(&out, report, strcmp(nl_langinfo(CODESET), "UTF-8") != 0);
-    bool done = file_write_all(STDOUT_FILENO, buffer_bytes(&out)) || errno == EPIPE ||
-                file_fault(fault, "write to", "standard output");
+    bool done = report_data(buffer_bytes(&out), false, fault);
     buffer_release(&out);
     return done;
 }

@@ -1,11 +1,6 @@
 /* rowtap undo: SQL that reverses the selected changes. */
 #include "core/undo/undo.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-#include "core/base/file.h"
-#include "core/format/printable.h"
 #include "core/rules/guards.h"
 #include "tui/cli/report.h"
 #include "tui/cli/rule_warnings.h"
@@ -14,16 +9,7 @@
 static bool print(void *context, struct bytes piece, struct fault *fault)
 {
     (void)context;
-    /* SQL has no way to escape a name, so that is done for a terminal alone. */
-    struct buffer safe = { 0 };
-    if (isatty(STDOUT_FILENO))
-        printable_add_lines(&safe, piece);
-    bool written = file_write_all(STDOUT_FILENO, safe.size ? buffer_bytes(&safe) : piece);
-    buffer_release(&safe);
-    if (written)
-        return true;
-    return errno == EPIPE ? fault_set(fault, FAULT_CANCELLED, NULL, "the pipe was closed")
-                          : file_fault(fault, "write to", "standard output");
+    return report_data(piece, false, fault);
 }
 
 static bool write_script(struct job *job, struct cancel *cancel, struct fault *fault)

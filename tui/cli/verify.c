@@ -1,9 +1,6 @@
 /* rowtap verify: the differences on standard output, and the totals on standard error. */
-#include <errno.h>
 #include <langinfo.h>
-#include <unistd.h>
 
-#include "core/base/file.h"
 #include "core/binlog/value_text.h"
 #include "core/format/amount.h"
 #include "core/format/printable.h"
@@ -62,10 +59,7 @@ static bool print_difference(void *context, const struct difference *difference,
         add_text_line(&printer->line, difference, printer->ascii);
     buffer_add_char(&printer->line, '\n');
     report_status(NULL);
-    if (file_write_all(STDOUT_FILENO, buffer_bytes(&printer->line)))
-        return true;
-    return errno == EPIPE ? fault_set(fault, FAULT_CANCELLED, NULL, "the pipe was closed")
-                          : file_fault(fault, "write to", "standard output");
+    return report_data(buffer_bytes(&printer->line), false, fault);
 }
 
 static uint64_t count_found(const struct verify_totals *totals)

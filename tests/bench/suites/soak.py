@@ -13,6 +13,7 @@ from bench.measure import figure
 from demo.traffic import Traffic
 from support.database import Database
 from support.mysql import MySQL
+from support.screen import escape
 from support.terminal import Terminal
 
 MINUTES, SAMPLES, RATE = 30, 30, 200
@@ -34,7 +35,10 @@ def disturb(mysql: MySQL, console: Terminal) -> None:
     for thread in mysql.dump_threads():
         with suppress(pymysql.OperationalError):  # a short scan has ended meanwhile
             mysql.sql(f"KILL {thread}")
-    console.keys("f", "Space", "f", "w", "w", "Up", "Enter", "Enter", "G")
+    console.keys("f", "Space", "f", "w", "w", "Up", "Enter")
+    console.wait_for("committed")
+    escape(console, "committed")
+    console.keys("G")
 
 
 def soak(lab: Lab) -> None:
@@ -53,11 +57,12 @@ def soak(lab: Lab) -> None:
     minutes_apart = MINUTES * lab.scale / SAMPLES
     with traffic:
         for number in range(1, SAMPLES + 1):
-            disturb(mysql, console)
             time.sleep(60 * minutes_apart)
+            console.wait_for("LIVE", "following", "RUNNING")
             samples.append([usage(pid) for pid in pids.values()])
             print(ROW.format(f"{number * minutes_apart:.1f}", *sum(samples[-1], ())), flush=True)
-    print(console.wait_for("LIVE", "RUNNING").splitlines()[0])
+            disturb(mysql, console)
+    console.wait_for("LIVE", "RUNNING")
     lab.rowtap("verify", mysql.url, "--exclude", "shop.reviews", "--to", lab.mongodb.url)
     # The first half is left for the scrollback to fill.
     half, quarter = SAMPLES // 2, SAMPLES // 4
