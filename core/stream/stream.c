@@ -9,7 +9,7 @@
 #include "core/stream/unpacker.h"
 
 #define IDLE_STEP_US (250 * MILLISECOND_US)
-#define CLOCKS_HOLD_US (60 * SECOND_US)
+#define REVIEW_EVERY_US (5 * SECOND_US)
 
 struct stream {
     struct stream_options options;
@@ -66,18 +66,22 @@ static void note_clock_offset(struct stream *stream)
     stream->clocks_steady_us = clock_steady_us();
 }
 
-/* A step of this machine's clock shows at once, and one of the server's within a minute. */
-static void follow_clocks(struct stream *stream)
+/* Asks now and then for what a dump does not tell. Either clock may have been set. And after a
+ * reset, a dump of the first file waits in silence until the new one is as long as the old. */
+static bool review_server(struct stream *stream, struct fault *fault)
 {
-    struct log *log = stream->track->log;
+    struct server *server = stream->track->log->server;
     int64_t passed_us = clock_steady_us() - stream->clocks_steady_us;
     int64_t step_us = clock_wall_us() - stream->clocks_wall_us - passed_us;
-    if (!log->server || (passed_us < CLOCKS_HOLD_US && llabs(step_us) < IDLE_STEP_US))
-        return;
-    struct fault ignored = { 0 }; /* the dump meets the same trouble, and reports it */
-    if (!server_read_clock(log->server, &ignored))
-        log_refresh(log, &ignored);
+    if (!server || (passed_us < REVIEW_EVERY_US && llabs(step_us) < IDLE_STEP_US))
+        return true;
+    struct position end;
+    bool answered = server_read_clock(server, fault) && server_log_end(server, &end, fault);
     note_clock_offset(stream);
+    if (!answered)
+        return fault->kind != FAULT_RETRY;
+    return position_compare(&end, &stream->track->mark.position) >= 0 ||
+           fault_set(fault, FAULT_GONE, NULL, "the server's log now ends before what was read");
 }
 
 static void describe_source(struct stream *stream)
@@ -294,9 +298,21 @@ static enum stream_result reconnect(struct stream *stream, struct fault *fault)
     return STREAM_IDLE;
 }
 
+/* To MySQL, a file that a reset has replaced under its dump looks damaged. */
+static void look_for_reset(struct stream *stream, struct fault *fault)
+{
+    struct fault cause = { 0 };
+    track_free(resume_track(stream->options.source, &stream->track->mark, false,
+                            stream->options.cancel, NULL, &cause));
+    if (cause.kind == FAULT_GONE)
+        *fault = cause;
+}
+
 /* Reconnecting also finds out the truth about a file that the dump says is gone. */
 static enum stream_result lose_track(struct stream *stream, struct fault *fault)
 {
+    if (stream->track->log->server && fault->kind == FAULT_CORRUPT)
+        look_for_reset(stream, fault);
     if (!stream->track->log->server || (fault->kind != FAULT_RETRY && fault->kind != FAULT_GONE))
         return STREAM_FAILED;
     reader_close(stream->track->reader);
@@ -425,16 +441,17 @@ static enum stream_result read_on(struct stream *stream, struct fault *fault)
             break;
         case GROUP_BETWEEN:
             stream->status.position = track->mark.position;
-            follow_clocks(stream);
+            if (!review_server(stream, fault))
+                return lose_track(stream, fault);
             break;
         case GROUP_CAUGHT_UP:
             stream->status.at_live_end = true;
             stream->failures = 0;
-            follow_clocks(stream);
+            if (!review_server(stream, fault))
+                return lose_track(stream, fault);
             return range_end_is_reached(&stream->end, track, true) ? STREAM_END : STREAM_IDLE;
         case GROUP_IDLE:
-            follow_clocks(stream);
-            return STREAM_IDLE;
+            return review_server(stream, fault) ? STREAM_IDLE : lose_track(stream, fault);
         case GROUP_END:
             return STREAM_END;
         case GROUP_FAILED:

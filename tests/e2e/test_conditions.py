@@ -123,11 +123,22 @@ def test_a_log_that_is_purged_or_reset(name, private_server, new_db, rowtap, mon
     readers.assert_refuse("purged")
     assert readers.mirror.ids("t") == [1]
 
+    # When the new file has the old one's name, the server goes on as if nothing had happened.
+    reset = "RESET MASTER" if server.is_mariadb else "RESET BINARY LOGS AND GTIDS"
+    server.sql(reset)
     db = new_db(server)
     readers = Readers(rowtap, db, mongodb)
-    server.sql("RESET MASTER" if server.is_mariadb else "RESET BINARY LOGS AND GTIDS")
-    db.sql("INSERT INTO t VALUES (50, 'in the new log')")
-    readers.assert_refuse("oldest")
+    server.sql(reset)
+    db.sql("INSERT INTO t VALUES (50, 'in a shorter file')")
+    readers.assert_refuse("reset")
+
+    tail = rowtap.start("tail", db.url, "--from", "oldest")
+    tail.wait_for_changes(1)
+    second = server.value("SELECT UNIX_TIMESTAMP()")
+    wait_until(lambda: server.value("SELECT UNIX_TIMESTAMP()") > second, "the next second")
+    server.sql(reset)
+    fill(db, "t", 50, "n + 100, REPEAT('in a longer file', 100)")
+    assert "the log was reset" in tail.wait(1).err
 
 
 def test_a_chosen_server_id_clashes_only_with_other_processes(mariadb, new_db, rowtap, mongodb):
