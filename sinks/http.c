@@ -82,6 +82,15 @@ static int check_cancel(void *context, curl_off_t to_get, curl_off_t got, curl_o
     return cancel_is_triggered(http->cancel);
 }
 
+bool http_check_tls(const char *scheme, const char *tls_scheme, const char *ca_file,
+                    struct fault *fault)
+{
+    if (!ca_file || strcmp(scheme, tls_scheme) == 0)
+        return true;
+    fault_set(fault, FAULT_USAGE, NULL, "--to-ca is given, but %s:// has no TLS", scheme);
+    return fault_hint(fault, "write %s://", tls_scheme);
+}
+
 static void start_library(void)
 {
     curl_global_init(CURL_GLOBAL_DEFAULT);

@@ -16,6 +16,10 @@ struct http_options {
     struct cancel *cancel;
 };
 
+/* Whoever names an authority expects TLS, so a scheme that lacks it is refused. */
+bool http_check_tls(const char *scheme, const char *tls_scheme, const char *ca_file,
+                    struct fault *fault);
+
 /* Sets `*piece` to the next bytes of a body, which stay valid until the next call. */
 typedef bool http_source(void *context, struct bytes *piece, struct fault *fault);
 typedef bool http_receiver(void *context, struct bytes piece, struct fault *fault);

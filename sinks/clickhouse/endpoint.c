@@ -97,7 +97,9 @@ struct endpoint *endpoint_open(const struct sink_options *options, struct fault 
         return NULL;
     struct endpoint *endpoint = memory_new(1, sizeof *endpoint);
     endpoint->options = options;
-    bool done = check_url(&url, fault);
+    bool done =
+        check_url(&url, fault) &&
+        http_check_tls(url.scheme, "clickhouses", sink_setting(options, "to-ca", NULL), fault);
     if (done)
         set_up(endpoint, &url);
     url_release(&url);

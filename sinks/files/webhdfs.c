@@ -61,16 +61,11 @@ static char *choose_user(const struct url *url)
 struct webhdfs *webhdfs_new(const struct sink_options *options, const struct url *url,
                             struct fault *fault)
 {
-    if (!check_url(url, fault))
+    const char *ca_file = sink_setting(options, "to-ca", NULL);
+    if (!check_url(url, fault) || !http_check_tls(url->scheme, "swebhdfs", ca_file, fault))
         return NULL;
-    if (sink_setting(options, "to-ca", NULL) && strcmp(url->scheme, "swebhdfs") != 0) {
-        fault_set(fault, FAULT_USAGE, "write swebhdfs://",
-                  "--to-ca is given, but webhdfs:// has no TLS");
-        return NULL;
-    }
     struct webhdfs *hdfs = memory_new(1, sizeof *hdfs);
-    hdfs->http = http_new(&(struct http_options){ .ca_file = sink_setting(options, "to-ca", NULL),
-                                                  .cancel = options->cancel });
+    hdfs->http = http_new(&(struct http_options){ .ca_file = ca_file, .cancel = options->cancel });
     hdfs->url = url;
     hdfs->tls = strcmp(url->scheme, "swebhdfs") == 0;
     hdfs->token = url_parameter(url, "delegation");

@@ -276,7 +276,8 @@ def test_names_and_values_cannot_act_on_the_terminal_from_any_command(server, ne
     selection = [db.url, "--include", db.name]
     past = [*selection, "--from", db.start, "--until", "now"]
     formats = rowtap("--version").out.split("formats:")[1].split("\n")[0].split()
-    commands = [["top", *past], ["top", *past, "--format", "json"], ["undo", *past], ["check", *selection, "--where", "typo = 1"],
+    commands = [["top", *past], ["top", *past, "--format", "json"], ["undo", *past],
+                ["check", *selection, "--where", "typo = 1"],
                 ["verify", *selection, "--to", mongodb.url],
                 ["tail", *past, "--mask", f"{db.name}.*.typo"],
                 *(["tail", *past, "--format", name] for name in formats)]

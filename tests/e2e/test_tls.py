@@ -152,7 +152,7 @@ def test_destinations_still_go_by_the_systems_authorities(secured, keys, rowtap,
 
 
 @pytest.mark.parametrize("to", ["mongodb://localhost:{}", "kafka://localhost:{}/topic",
-                                "swebhdfs://localhost:{}/folder"])
+                                "swebhdfs://localhost:{}/folder", "clickhouses://localhost:{}"])
 def test_to_ca_means_tls_with_that_authority(secured, keys, rowtap, to):
     def forward(url, authority):
         return rowtap.start("forward", secured.url, "--to", url.format(server.port), "--to-ca",
@@ -161,7 +161,7 @@ def test_to_ca_means_tls_with_that_authority(secured, keys, rowtap, to):
     with Listener(keys) as server:
         assert "certificate" in forward(to, "stranger").wait(1).err
         assert "certificate" in forward(to.replace("localhost", HOST), "ca").wait(1).err
-        if to.startswith("swebhdfs"):
-            assert "has no TLS" in forward(to[1:], "ca").wait(2).err
+        plain = to.replace("sweb", "web").replace("houses", "house")
+        assert plain == to or "has no TLS" in forward(plain, "ca").wait(2).err
         assert not any(server.heard)
         forward(to, "ca").wait_until(lambda: any(server.heard))
