@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.canal import Wire
+from support.canal import CanalClient, Wire
 from support.ports import HOST, free_port
 
 LABEL = r'(\w+)="((?:[^"\\\n]|\\[\\"n])*)"'
@@ -109,3 +109,45 @@ def test_console_shows_its_forwards(rowtap, db, tmp_path):
     console.wait_for("RUNNING")
     db.sql("INSERT INTO t VALUES (1), (2)")
     console.wait_until(lambda _: Scrape(port)("rowtap_rows_total", table="t") == 2)
+
+
+def test_canals_names_follow_its_clients(rowtap, db, tmp_path, cleanup):
+    port, client_port = free_port(), free_port()
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    (tmp_path / "conf" / "shop").mkdir(parents=True)
+    (tmp_path / "conf" / "canal.properties").write_text(
+        f"canal.destinations=shop\ncanal.ip={HOST}\ncanal.port={client_port}\n"
+        f"canal.metrics.pull.port={port}\n")
+    (tmp_path / "conf" / "shop" / "instance.properties").write_text(
+        f"canal.instance.master.address={HOST}:{db.server.port}\n"
+        f"canal.instance.dbUsername={db.server.user}\n"
+        f"canal.instance.dbPassword={db.server.password}\n"
+        f"canal.instance.filter.regex={db.name}\\\\..*\n")
+    process = rowtap.start("run", tmp_path / "conf")
+    client = cleanup.enter_context(CanalClient(client_port, "shop")).subscribe()
+
+    def stages(scrape):
+        return [scrape(f"canal_instance_{stage}_rows", destination="shop")
+                for stage in ("put", "get", "ack")]
+
+    assert client.get().id == -1
+    db.sql("INSERT INTO t VALUES (1), (2)")
+    scrape = scrape_when(process, port, lambda s: s("canal_instance_traffic_delay") == 0
+                         and s("canal_instance_transactions") == 1)
+    assert scrape("canal_instance_get_delay") > 0
+    assert stages(scrape) == [2, 0, 0] and scrape("canal_instance_store_produce_seq") == 3
+    batch = client.get()
+    scrape = Scrape(port)
+    assert stages(scrape) == [2, 2, 0]
+    assert scrape("canal_instance_ack_delay") > scrape("canal_instance_get_delay")
+    assert scrape("rowtap_client_lag_seconds") > 0
+    assert 0 < scrape("rowtap_unacknowledged_bytes") < scrape("canal_instance_client_bytes")
+    client.ack(batch.id)
+    scrape_when(process, port,
+                lambda s: s("canal_instance_client_packets", packetType="CLIENTACK") == 1)
+    scrape = scrape_when(process, port, lambda s: s("canal_instance_ack_delay") == 0)
+    assert stages(scrape) == [2, 2, 2] and scrape("rowtap_unacknowledged_bytes") == 0
+    for name in ("canal_instance", "canal_instance_subscriptions",
+                 "canal_instance_client_empty_batches", "rowtap_clients"):
+        assert scrape(name) == 1
+    process.stop()

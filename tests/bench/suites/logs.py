@@ -62,7 +62,7 @@ def canal(lab: Lab) -> None:
         pool.submit(drain)
         return f"canal://{HOST}:{port}/bench"
 
-    for log in lab.logs():
+    for log in lab.logs(scale=SCALE):
         lab.race(log, _tail(lab, log), _forward(lab, log, "Canal's protocol", awaited_url))
 
 
