@@ -53,6 +53,10 @@ struct sink_type {
     /* Optional, for the console: adds lines that show what it would store for a shaped row. No I/O.
      * `merged` says that other tables may be routed to the same place. */
     void (*preview)(const struct row *row, bool merged, struct buffer *out);
+    /* Optional, for `check`: adds a phrase on where the table's changes go, if patterns among the
+     * settings decide that. No I/O; settings that `probe` would refuse add nothing. */
+    void (*explain)(const struct sink_options *options, const char *db, const char *name,
+                    struct buffer *out);
     /* At least one. With both, it is a mirror unless the user says --log. */
     const struct sink_log *log;
     const struct sink_mirror *mirror;

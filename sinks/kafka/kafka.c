@@ -92,6 +92,20 @@ static bool kafka_probe(const struct sink_options *options, struct fault *fault)
     return sink != NULL;
 }
 
+static void kafka_explain(const struct sink_options *options, const char *db, const char *name,
+                          struct buffer *out)
+{
+    struct url url;
+    struct router router = { 0 };
+    struct fault ignored;
+    if (!url_parse(options->url, &url, &ignored))
+        return;
+    if (check_url(&url, &ignored) && router_read(&router, url.path + 1, options, &ignored))
+        router_explain(&router, db, name, out);
+    router_release(&router);
+    url_release(&url);
+}
+
 /* Each message stands alone, so a format with a memory starts afresh for each. */
 static bool format_value(struct kafka *kafka, const struct row *row, struct fault *fault)
 {
@@ -187,6 +201,7 @@ const struct sink_type kafka_sink = {
     .schemes = (const char *const[]){ "kafka", NULL },
     .open = kafka_open,
     .probe = kafka_probe,
+    .explain = kafka_explain,
     .flush = kafka_flush,
     .close = kafka_close,
     .log = &(const struct sink_log){ .write = kafka_write, .idle = kafka_idle },

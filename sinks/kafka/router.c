@@ -145,12 +145,18 @@ static bool names_column(const char *list, const char *name)
     return false;
 }
 
+static const struct canal_rule *hash_rule_of(const struct router *router, const struct row *row)
+{
+    char *subject = memory_format("%s.%s", row->db, row->name);
+    const struct canal_rule *rule = canal_rules_find(&router->hash_rules, subject);
+    free(subject);
+    return rule;
+}
+
 static void apply_hash_rule(const struct router *router, struct route *route, const struct row *row)
 {
     const struct table *table = row->table;
-    char *subject = memory_format("%s.%s", row->db, row->name);
-    const struct canal_rule *rule = table ? canal_rules_find(&router->hash_rules, subject) : NULL;
-    free(subject);
+    const struct canal_rule *rule = table ? hash_rule_of(router, row) : NULL;
     if (!rule)
         return;
     if (!rule->argument) {
@@ -228,6 +234,18 @@ int32_t router_partition(struct router *router, const struct route *route, const
         hash ^= canal_hash(buffer_bytes(&router->text));
     }
     return partition_of_hash(route, hash);
+}
+
+void router_explain(struct router *router, const char *db, const char *name, struct buffer *out)
+{
+    const struct row row = { .db = db, .name = name };
+    const struct canal_rule *rule = hash_rule_of(router, &row);
+    if (router->topic_rules.count > 0 || router->hash_rules.count > 0)
+        buffer_format(out, "topic %s", topic_of(router, &row));
+    if (rule)
+        buffer_format(out, ", partition by %s", rule->argument ? rule->argument : "table");
+    else if (router->hash_rules.count > 0)
+        buffer_add_text(out, ", partition 0");
 }
 
 void router_release(struct router *router)

@@ -43,4 +43,6 @@ const struct route *router_route(struct router *router, struct kafka_client *cli
 /* `key` identifies the row, and is empty when nothing does. */
 int32_t router_partition(struct router *router, const struct route *route, const struct row *row,
                          struct bytes key);
+/* Adds "topic shop_orders, partition by $pk$", if Canal's rules decide either. */
+void router_explain(struct router *router, const char *db, const char *name, struct buffer *out);
 void router_release(struct router *router);

@@ -3,9 +3,14 @@
 import json
 import re
 import signal
+import urllib.error
+import urllib.request
+
+import pytest
 
 from support.destinations import LocalFiles
 from support.mirror import assert_mirrored, wait_until_mirrored
+from support.ports import free_port
 from support.screen import wait_for_ids
 
 LOG_LINE = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z (info|warning|error) \S.*")
@@ -59,24 +64,28 @@ def test_forwards_run_side_by_side_and_one_fails_alone(db, mongodb, rowtap, tmp_
 
 def test_reload_touches_only_what_changed(db, rowtap, tmp_path):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    metrics = free_port()
 
     def forward(name, **more):
         return {"name": name, "to": f"file://{tmp_path}/{name}", **more}
 
     def configure(*forwards):
         return write(rowtap, {"defaults": {"source": db.url, "include": db.name, "roll-rows": 1},
-                              "forwards": forwards})
+                              "metrics": metrics, "forwards": forwards})
 
     def insert(number, *names):
         db.sql("INSERT INTO t VALUES (%s, 0)", number)
         process.wait_until(lambda: all(number in [row["id"] for row in stored(tmp_path / name)]
                                        for name in names), f"row {number}")
 
-    process = rowtap.start("run", configure(forward("same", op="insert", format="json"),
-                                            forward("edited"), forward("removed"),
-                                            forward("mended", format="jsno")))
+    config = configure(forward("same", op="insert", format="json"), forward("edited"),
+                       forward("removed"), forward("mended", format="jsno"))
+    process = rowtap.start("run", config, "--restart")
     process.wait_until(lambda: process.err.count("running at") == 3, "three forwards")
     process.wait_for_err("mended: failed")
+    with pytest.raises(urllib.error.HTTPError) as health:
+        urllib.request.urlopen(f"http://127.0.0.1:{metrics}/health")
+    assert b"FAILED mended" in health.value.read()
     insert(1, "same", "edited", "removed")
 
     configure(forward("same", inclde="x"))
@@ -91,7 +100,8 @@ def test_reload_touches_only_what_changed(db, rowtap, tmp_path):
     process.wait_for_err("2 started, 1 unchanged")
     process.wait_for_err("mended: running at")
     insert(3, "same", "edited", "mended")
-    assert process.stop().err.count("same: starting") == 1
+    log = process.stop().err
+    assert log.count("same: starting") == 1 and "resuming edited" in log
     assert stored(tmp_path / "edited") == [{"id": 1, "n": 0}, {"id": 2, "n": 0}, {"id": 3}]
     assert len(stored(tmp_path / "removed")) == 2
 

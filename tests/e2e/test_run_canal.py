@@ -172,6 +172,9 @@ canal.mq.partitionsNum=6
 canal.mq.partitionHash=shop.carts,.*\\..*:$pk$
 canal.mq.dynamicTopicPartitionNum=example:1
 """)
+    report = rowtap("check", conf.path).out
+    assert "shop.orders -> topic shop_orders, partition by $pk$\n" in report
+    assert "shop.carts -> topic example, partition by table\n" in report
     rowtap("run", conf.path, "--until", "now")
     (order,), (cart,) = map(mock_kafka.messages, ("shop_orders", "example"))
     assert (order.partition, order.key, order.value["data"]) == (4, None, [{"id": "42"}])

@@ -76,6 +76,25 @@ static void check_rules(struct checklist *list)
                       "fix: narrow the --exclude rules, which win over --include");
 }
 
+static void explain_destination(struct checklist *list, const struct sink_options *options)
+{
+    struct rules *rules = list->job->rules;
+    struct buffer place = { 0 };
+    for (size_t i = 0; i < list->inventory.count; i++) {
+        const struct inventory_table *table = list->inventory.tables[i];
+        const char *db = table->db;
+        const char *name = table->name;
+        if (!rules_judge_table(rules, db, name).passes)
+            continue;
+        rules_route(rules, &db, &name, NULL);
+        place.size = 0;
+        list->job->forward.sink->explain(options, db, name, &place);
+        if (place.size > 0)
+            checklist_add(list, CHECK_DETAIL, "%s -> %s", table->full_name, buffer_text(&place));
+    }
+    buffer_release(&place);
+}
+
 static void check_destination(struct checklist *list)
 {
     const struct forward_options *forward = &list->job->forward;
@@ -95,6 +114,8 @@ static void check_destination(struct checklist *list)
     else
         checklist_add_fault(list, &fault);
     free(shown);
+    if (forward->sink->explain)
+        explain_destination(list, &options);
 }
 
 static void check_all(struct checklist *list)
