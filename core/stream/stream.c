@@ -427,6 +427,16 @@ static enum stream_result unpack(struct stream *stream, struct fault *fault)
     }
 }
 
+/* After a stall the heartbeat may be an old one, with changes behind it in the library's buffer. */
+static enum stream_result confirm_end(struct stream *stream, struct fault *fault)
+{
+    struct track *track = stream->track;
+    struct position end = track->mark.position;
+    if (track->log->server && !server_log_end(track->log->server, &end, fault))
+        return lose_track(stream, fault);
+    return position_compare(&track->mark.position, &end) >= 0 ? STREAM_END : STREAM_IDLE;
+}
+
 static enum stream_result read_on(struct stream *stream, struct fault *fault)
 {
     struct track *track = stream->track;
@@ -449,7 +459,8 @@ static enum stream_result read_on(struct stream *stream, struct fault *fault)
             stream->failures = 0;
             if (!review_server(stream, fault))
                 return lose_track(stream, fault);
-            return range_end_is_reached(&stream->end, track, true) ? STREAM_END : STREAM_IDLE;
+            return range_end_is_reached(&stream->end, track, true) ? confirm_end(stream, fault)
+                                                                   : STREAM_IDLE;
         case GROUP_IDLE:
             return review_server(stream, fault) ? STREAM_IDLE : lose_track(stream, fault);
         case GROUP_END:

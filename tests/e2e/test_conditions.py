@@ -141,6 +141,24 @@ def test_a_log_that_is_purged_or_reset(name, private_server, new_db, rowtap, mon
     assert "the log was reset" in tail.wait(1).err
 
 
+def test_a_stall_past_the_end_time_loses_nothing(mariadb, new_db, rowtap):
+    """Without TLS, a stale heartbeat and the changes after it reach the library in one read."""
+    db = new_db(mariadb)
+    db.sql(TABLE)
+    for attempt in range(5):
+        end = db.value("SELECT UNIX_TIMESTAMP()") + 2 ** (attempt + 1)
+        tail = rowtap.start("tail", db.url, "--include", db.name, "--from", db.start,
+                            "--until", end)
+        tail.wait_for_changes(1)
+        tail.popen.send_signal(signal.SIGSTOP)
+        db.sql("DO SLEEP(0.6); INSERT INTO t VALUES (%s, 'in time')", attempt)
+        if db.value("SELECT UNIX_TIMESTAMP()") < end:
+            break
+    wait_until(lambda: db.value("SELECT UNIX_TIMESTAMP()") > end, "the end time")
+    tail.popen.send_signal(signal.SIGCONT)
+    db.assert_replays(tail.wait().changes)
+
+
 def test_a_chosen_server_id_clashes_only_with_other_processes(mariadb, new_db, rowtap, mongodb):
     db = new_db(mariadb)
     readers = Readers(rowtap, db, mongodb, None, "--server-id", 78,

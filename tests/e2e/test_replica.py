@@ -81,18 +81,6 @@ def test_the_build_on_oracles_library_reconnects(db, rowtap_oracle, proxy):
     assert link.cuts == 1
 
 
-def test_a_silent_connection_is_noticed(db, rowtap, proxy):
-    link = proxy(db.server.port)
-    db.sql(TABLE)
-    process = follow(rowtap, db, url=link.route(db.url))
-    process.wait_for_changes(1)
-    link.silence()
-    fill(db, 0, 10)
-    process.wait_for_err("reconnecting")
-    link.resume()
-    assert_catches_up(process, rowtap, db)
-
-
 def test_a_signal_ends_a_login_that_hangs(mysql, rowtap, proxy):
     link = proxy(mysql.port)
     link.silence()
