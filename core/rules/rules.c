@@ -178,6 +178,8 @@ struct rules *rules_copy(const struct rules *rules)
     for (size_t i = 0; i < rules->count; i++)
         if (!append(copy, rules->items[i].rule, &fault))
             abort(); /* it compiled before, so memory has run out */
+    for (size_t i = 0; i < copy->count; i++)
+        copy->items[i].in_doubt = rules->items[i].in_doubt;
     buffer_add_bytes(&copy->mask_key, buffer_bytes(&rules->mask_key));
     forget_conclusions(copy);
     return copy;

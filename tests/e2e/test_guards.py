@@ -1,5 +1,7 @@
 """A drop or mask rule that is mistyped, or left behind by a rename, lets nothing out."""
 
+import re
+
 import pytest
 
 from support.screen import wait_for_state
@@ -31,8 +33,11 @@ def test_every_command_refuses_a_mistyped_column(db, log_file, rowtap, mongodb):
         assert result.err.count("matches no column; nearest: email") == 1 and not result.out
     assert db.name not in mongodb.client.list_database_names()
     assert not (rowtap.folder / "out").exists() and not list(rowtap.state.glob("*.json"))
-    console = rowtap.console(db.url, *rule)
-    assert console.wait_exit() == 1 and "nearest: email" in console.close()
+    server = db.server
+    (rowtap.home / ".my.cnf").write_text(f"[client]\nhost={server.host}\nport={server.port}\n"
+                                         f"user={server.user}\npassword={server.password}\n")
+    for console in (rowtap.console(db.url, *rule), rowtap.console(*rule)):
+        assert console.wait_exit() == 1 and "nearest: email" in console.close()
 
 
 def test_each_kind_of_typo(db, log_file, rowtap):
@@ -52,8 +57,11 @@ def test_each_kind_of_typo(db, log_file, rowtap):
 def test_a_table_that_is_made_later(db, rowtap):
     process = rowtap.start("tail", db.url, "--include", db.name, "--from", db.start,
                            "--mask", f"{db.name}.users.emial")
+    console = rowtap.console(db.url, "--mask", f"{db.name}.users.emial")
     process.wait_for_err("matches no")
+    wait_for_state(console, "LIVE")
     db.sql(USERS)
+    assert "secret" not in console.wait_for(re.compile(r"\d [+!] \S+\.users .*emial"))
     result = process.wait(1)
     assert "nearest: email" in result.err and "secret" not in result.out
 

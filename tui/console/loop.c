@@ -194,7 +194,13 @@ static enum exit_status finish(struct console *console)
 static bool check_guards(struct job *job, struct fault *fault)
 {
     struct stream_options options = job_stream_options(job, NULL, report_listener());
-    return !job->source_was_given || guards_check(job->rules, &options, fault);
+    bool guarded = rules_have(job->rules, RULE_DROP) || rules_have(job->rules, RULE_MASK);
+    if (guarded && !job->source_was_given) {
+        struct server *server = server_connect(&job->source, NULL, &(struct fault){ 0 });
+        guarded = server != NULL;
+        server_close(server);
+    }
+    return !guarded || guards_check(job->rules, &options, fault);
 }
 
 static enum exit_status open_console(struct job *job, const struct config *config)
