@@ -481,13 +481,14 @@ endif
 
 # tests/fuzz: only `./dev fuzz` builds it, with clang.
 EXTRA_PROGRAMS = tests/fuzz/fuzz
-FUZZED_OBJECTS = $(rowtap_OBJECTS:tui/main.$(OBJEXT)=)
+FUZZED_OBJECTS = $(rowtap_OBJECTS:tui/main.o=)
 tests_fuzz_fuzz_DEPENDENCIES = $(FUZZED_OBJECTS) libcore.a
 tests_fuzz_fuzz_LDADD = $(FUZZED_OBJECTS) $(rowtap_LDADD)
 tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer -Wl,--wrap=clock_wall_us
 $(tests_fuzz_fuzz_OBJECTS): | sinks/canal/canal.pb-c.h
 tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 tests_fuzz_fuzz_SOURCES += tests/fuzz/canal.c
+tests_fuzz_fuzz_SOURCES += tests/fuzz/config.c
 tests_fuzz_fuzz_SOURCES += tests/fuzz/ddl.c
 tests_fuzz_fuzz_SOURCES += tests/fuzz/events.c
 tests_fuzz_fuzz_SOURCES += tests/fuzz/json.c

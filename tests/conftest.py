@@ -8,7 +8,7 @@ from typing import Any, Callable, Generator, Iterator
 
 import pytest
 
-from support import install
+from support import install, sanitizers
 from support.cases import case_names, load_case
 from support.clickhouse import ClickHouse
 from support.database import Database
@@ -19,7 +19,6 @@ from support.mysql import MySQL
 from support.paths import ORACLE_PROGRAM, PROGRAM
 from support.proxy import Proxy
 from support.runner import Rowtap
-from support.sanitizers import THREADED_FILES
 
 Servers = Callable[[str], MySQL]
 
@@ -30,8 +29,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     if sanitizer := config.getoption("sanitizer"):
-        items[:] = [item for item in items if not item.get_closest_marker("measures_memory")
-                    and (sanitizer != "tsan" or THREADED_FILES.match(item.path.name))]
+        items[:] = [item for item in items if sanitizers.can_run(sanitizer, item)]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -73,6 +73,7 @@ def barrier(client):
 
 
 @pytest.mark.servers("mysql-gtid", "mariadb")
+@pytest.mark.asan
 def test_entries_have_canals_fields(served, db):
     served.start()
     client = served.connect().subscribe(r".*\..*")
@@ -229,6 +230,7 @@ def test_destinations_share_a_port(served, db, rowtap, tmp_path):
     process.stop()
 
 
+@pytest.mark.tsan
 def test_ack_and_rollback(served, db):
     db.sql(TABLE)
     served.start("--canal-batch", "entries")
@@ -433,6 +435,7 @@ def test_kills_under_load_lose_nothing(served, db, rowtap):
         (message["type"], message["sql"] or message["data"][0]) for message in expected]
 
 
+@pytest.mark.measures_memory
 @pytest.mark.measures_memory
 def test_bad_clients_affect_nobody_else(served, db):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, note LONGTEXT)")

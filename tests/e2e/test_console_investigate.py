@@ -162,6 +162,7 @@ def test_history_follows_the_key(db, rowtap):
     console.wait_for("has 1 column, not 2")
 
 
+@pytest.mark.asan
 def test_hex_view_and_the_changed_part(db, rowtap):
     make_orders(db, 1)
     db.sql("UPDATE orders SET note = CONCAT(REPEAT('a ', 900), 'quick fox'),"
@@ -182,6 +183,7 @@ def test_hex_view_and_the_changed_part(db, rowtap):
 
 
 @pytest.mark.servers("mysql", "mariadb")
+@pytest.mark.asan
 def test_undo_an_update_without_where(db, rowtap, tmp_path):
     make_orders(db)
     console = watch(rowtap, db)

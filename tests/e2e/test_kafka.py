@@ -139,6 +139,7 @@ def test_only_the_guilty_message_of_a_refused_batch_is_rejected(rowtap, db, mock
     assert "guilty" in dead
 
 
+@pytest.mark.asan
 def test_passing_errors_lose_and_reorder_nothing(rowtap, db, mock_kafka):
     fill(db, 200)
     db.sql("UPDATE t SET note = 'b'")

@@ -51,6 +51,7 @@ def scrape_when(process, port, condition):
     return process.wait_until(lambda: condition(scrape := Scrape(port)) and scrape, "the metrics")
 
 
+@pytest.mark.tsan
 def test_forward_shows_counts_position_and_health(rowtap, db, proxy, tmp_path, cleanup):
     port, link = free_port(), proxy(db.server.port)
     odd = 'a"} 1\nb\\n\x1b[2Jé'

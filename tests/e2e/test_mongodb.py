@@ -20,6 +20,7 @@ def mirror(rowtap, db, mongodb):
     return Mirror(rowtap, db, mongodb)
 
 
+@pytest.mark.asan
 def test_values_take_their_natural_types(db, mongodb, mirror):
     db.sql("""
         CREATE TABLE t (id INT PRIMARY KEY, big BIGINT, huge BIGINT UNSIGNED, price DECIMAL(8,2),

@@ -192,6 +192,7 @@ def test_a_missing_privilege_prints_a_grant_that_works(server, rowtap, held, lac
 
 
 @pytest.mark.servers("mysql", "mariadb")
+@pytest.mark.tsan
 def test_a_backlog_is_read_ahead_across_files_large_events_and_a_cut(db, rowtap, proxy):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, note MEDIUMTEXT)")
     fill(db, 0, 3000)

@@ -8,6 +8,8 @@ import urllib.request
 
 import pytest
 
+import pytest
+
 from support.destinations import LocalFiles
 from support.mirror import assert_mirrored, wait_until_mirrored
 from support.ports import free_port
@@ -62,6 +64,7 @@ def test_forwards_run_side_by_side_and_one_fails_alone(db, mongodb, rowtap, tmp_
     assert stored(tmp_path / "log") == [{"id": 1}, {"id": 2}, {"id": 3}]
 
 
+@pytest.mark.tsan
 def test_reload_touches_only_what_changed(db, rowtap, tmp_path):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
     metrics = free_port()

@@ -154,6 +154,7 @@ canal.instance.filter.dml.delete = TRUE # never
     assert conf.files() == before
 
 
+@pytest.mark.asan
 def test_kafka_mode(conf, db, rowtap, mock_kafka, new_db):
     shop = new_db(db.server, "shop")
     shop.sql("CREATE TABLE orders (id INT PRIMARY KEY); CREATE TABLE carts (id INT PRIMARY KEY)")

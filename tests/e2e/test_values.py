@@ -22,6 +22,7 @@ def row_changes(changes):
                    "integer-signs", "json-opaque", "mariadb-compression", "mariadb-hidden-columns",
                    "mariadb-uuid-inet", "mysql-hidden-columns", "no-primary-key", "xa-rollback",
                    "zero-dates")
+@pytest.mark.asan
 def test_case_replays(case, db, rowtap):
     case.run(db)
     db.assert_replays(rowtap.tail(db))

@@ -10,7 +10,8 @@
 #include "core/base/memory.h"
 
 static const struct fuzz_target *const targets[] = {
-    &events_target, &json_target, &ddl_target, &rules_target, &positions_target, &canal_target,
+    &events_target,    &json_target,  &ddl_target,    &rules_target,
+    &positions_target, &canal_target, &config_target,
 };
 
 static const struct fuzz_target *target;

@@ -21,6 +21,7 @@ extern const struct fuzz_target ddl_target;
 extern const struct fuzz_target rules_target;
 extern const struct fuzz_target positions_target;
 extern const struct fuzz_target canal_target;
+extern const struct fuzz_target config_target;
 
 /* Reads each notice, and drops it. */
 extern const struct listener fuzz_listener;

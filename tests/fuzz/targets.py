@@ -52,8 +52,9 @@ ENVIRONMENT = {**os.environ, "TZ": "UTC", "UBSAN_OPTIONS": "print_stacktrace=1"}
 TARGETS = {target.name: target for target in (
     Target("events", "core/binlog/query.c core/schema/parse*.c", 4096, 2000),
     Target("json", "core/binlog/json_*.c", 1024, 40000),
-    Target("ddl", "core/schema/*.c core/binlog/charset_list.c", 2048, 3000),
+    Target("ddl", "core/schema/*.c core/binlog/charset_list.c", 2048, 2500),
     Target("rules", "core/rules/expression_*.c core/rules/pattern.c", 512, 10000),
     Target("positions", "core/binlog/place.c core/base/url.c", 512, 50000),
     Target("canal", "sinks/canal/filter.c core/rules/pattern.c", 256, 10000),
+    Target("config", "tui/run/*json*.c tui/run/canal/properties.c tui/cli/options.c", 512, 10000),
 )}

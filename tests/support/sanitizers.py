@@ -1,11 +1,20 @@
-"""Has sanitizers write their reports to files, where no screen or closed pipe can lose them."""
+"""Which tests run under sanitizers. Reports go to files, where no screen can lose them."""
 
 import re
 from pathlib import Path
+from typing import Any
 
-THREADED_FILES = re.compile(
-    r"test_(console|forward|run|canal|metrics|conformance|mirror|mongodb_lease|names|verify)")
-SUPPRESSIONS = Path(__file__).parent / "tsan.supp"
+THREADED_FILES = re.compile("test_(console|forward|run|canal|metrics|conformance|mirror|"
+                            "mongodb_lease|names|replica|verify)")
+
+
+def can_run(sanitizer: str, test: Any) -> bool:
+    """librdkafka starts its threads with thrd_create, which TSan does not see, and crashes on."""
+    if test.get_closest_marker("measures_memory"):
+        return False
+    return sanitizer == "asan" or bool(
+        THREADED_FILES.match(test.path.name)
+        and "kafka" not in " ".join([test.name, *test.fixturenames]))
 
 
 def options(folder: Path) -> dict[str, str]:
@@ -13,7 +22,7 @@ def options(folder: Path) -> dict[str, str]:
     common = f"log_path='{folder}/sanitizer'"
     return {"ASAN_OPTIONS": f"{common}:detect_stack_use_after_return=1",
             "UBSAN_OPTIONS": f"{common}:print_stacktrace=1",
-            "TSAN_OPTIONS": f"{common}:suppressions='{SUPPRESSIONS}':atexit_sleep_ms=0"}
+            "TSAN_OPTIONS": f"{common}:atexit_sleep_ms=0"}
 
 
 def assert_no_report(folder: Path) -> None:
