@@ -28,8 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if sanitizer := config.getoption("sanitizer"):
-        items[:] = [item for item in items if sanitizers.can_run(sanitizer, item)]
+    items[:] = [item for item in items if sanitizers.can_run(config.getoption("sanitizer"), item)]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -21,7 +21,7 @@ store(char room[FAULT_TEXT_SIZE], const char *format, va_list arguments, const c
     char *start = NULL;
     if (vasprintf(&start, format, arguments) < 0)
         abort();
-    char *text = memory_format("%s%s%s", start, cause ? ": " : "", cause ? cause : "");
+    char *text = memory_format("%s%s%s", start, *cause ? ": " : "", cause);
     size_t size = strlen(text);
     if (size < FAULT_TEXT_SIZE)
         memcpy(room, text, size + 1);
@@ -43,7 +43,7 @@ bool fault_set(struct fault *fault, enum fault_kind kind, const char *hint, cons
 {
     va_list arguments;
     va_start(arguments, format);
-    store(fault->message, format, arguments, NULL);
+    store(fault->message, format, arguments, "");
     va_end(arguments);
     set_kind(fault, kind, hint);
     return false;
@@ -53,7 +53,7 @@ bool fault_hint(struct fault *fault, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    store(fault->hint, format, arguments, NULL);
+    store(fault->hint, format, arguments, "");
     va_end(arguments);
     return false;
 }

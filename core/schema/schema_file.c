@@ -25,7 +25,7 @@ struct script {
 };
 
 /* Up to the line's end, or to `stop` if that comes first. */
-static struct bytes rest_of_line(struct bytes text, char stop)
+static struct bytes rest_of_line(struct bytes text, uint8_t stop)
 {
     size_t size = 0;
     while (size < text.size && text.data[size] != '\n' && text.data[size] != stop)

@@ -2,19 +2,20 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 THREADED_FILES = re.compile("test_(console|forward|run|canal|metrics|conformance|mirror|"
                             "mongodb_lease|names|replica|verify)")
 
 
-def can_run(sanitizer: str, test: Any) -> bool:
-    """librdkafka starts its threads with thrd_create, which TSan does not see, and crashes on."""
-    if test.get_closest_marker("measures_memory"):
+def can_run(sanitizer: Optional[str], test: Any) -> bool:
+    if test.path.parent.name == "fuzz":
+        return sanitizer == "asan"
+    if sanitizer and test.get_closest_marker("measures_memory"):
         return False
-    return sanitizer == "asan" or bool(
-        THREADED_FILES.match(test.path.name)
-        and "kafka" not in " ".join([test.name, *test.fixturenames]))
+    # librdkafka starts its threads with thrd_create, which TSan does not see, and crashes on.
+    uses_kafka = "kafka" in " ".join([test.name, *test.fixturenames])
+    return sanitizer != "tsan" or bool(THREADED_FILES.match(test.path.name) and not uses_kafka)
 
 
 def options(folder: Path) -> dict[str, str]:
