@@ -180,7 +180,8 @@ static bool follow_clause(struct alteration *alteration, const struct clause *cl
 static bool has_generated_key(const struct definition *definition, const struct dialect *dialect)
 {
     int primary = definition_find_index(definition, "PRIMARY");
-    if (dialect->mariadb || dialect->version < FIRST_WITH_GENERATED_KEYS || primary < 0)
+    if (dialect->mariadb || dialect->version < FIRST_WITH_GENERATED_KEYS || primary < 0 ||
+        !definition->fields)
         return false;
     const struct field *first = &definition->fields[0];
     const struct index *key = &definition->indexes[primary];

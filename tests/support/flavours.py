@@ -73,7 +73,8 @@ class Flavour:
     def _initialise(self, data: Path) -> None:
         if self.is_mariadb:
             command = [str(self.tool("mariadb-install-db")), *self.options(data),
-                       "--auth-root-authentication-method=normal", "--skip-test-db"]
+                       "--auth-root-authentication-method=normal", "--skip-test-db",
+                       "--force"]  # or it stops where the host's name does not resolve
         else:
             command = [str(self.tool("mysqld")), *self.options(data), "--initialize-insecure"]
         done = subprocess.run(command, capture_output=True, text=True)
