@@ -5,7 +5,7 @@
 #include "tui/cli/command_line.h"
 #include "tui/cli/help.h"
 #include "tui/cli/reference.h"
-#include "tui/cli/report.h"
+#include "tui/job/report.h"
 
 static enum exit_status run_command(const struct command_line *line)
 {

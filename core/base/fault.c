@@ -18,9 +18,7 @@ static __attribute__((format(printf, 2, 0))) void
 store(char room[FAULT_TEXT_SIZE], const char *format, va_list arguments, const char *cause)
 {
     enum { KEPT_BYTES = FAULT_TEXT_SIZE / 2 - 8 };
-    char *start = NULL;
-    if (vasprintf(&start, format, arguments) < 0)
-        abort();
+    char *start = memory_format_list(format, arguments);
     char *text = memory_format("%s%s%s", start, *cause ? ": " : "", cause);
     size_t size = strlen(text);
     if (size < FAULT_TEXT_SIZE)

@@ -1,6 +1,7 @@
 /* Allocation that aborts when memory runs out, so callers need no error path. Release with free. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -19,3 +20,5 @@ char *memory_text(const char *text);
 /* A copy with a NUL after it. */
 char *memory_bytes(struct bytes bytes) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *memory_format_list(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));

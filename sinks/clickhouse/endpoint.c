@@ -188,9 +188,7 @@ bool endpoint_run(struct endpoint *endpoint, enum errand errand, struct fault *f
         return false;
     va_list arguments;
     va_start(arguments, format);
-    char *query = NULL;
-    if (vasprintf(&query, format, arguments) < 0)
-        abort();
+    char *query = memory_format_list(format, arguments);
     va_end(arguments);
     bool done = send_in_turn(endpoint, errand,
                              &(struct http_request){ .body = bytes_of_text(query) }, fault);

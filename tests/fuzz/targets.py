@@ -56,5 +56,5 @@ TARGETS = {target.name: target for target in (
     Target("rules", "core/rules/expression_*.c core/rules/pattern.c", 512, 10000),
     Target("positions", "core/binlog/place.c core/base/url.c", 512, 50000),
     Target("canal", "sinks/canal/filter.c core/rules/pattern.c", 256, 10000),
-    Target("config", "tui/run/*json*.c tui/run/canal/properties.c tui/cli/options.c", 512, 10000),
+    Target("config", "tui/run/*json*.c tui/run/canal/properties.c tui/job/options.c", 512, 10000),
 )}

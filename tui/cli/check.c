@@ -1,5 +1,6 @@
 /* rowtap check: is the source ready, what does each rule match, and does the destination answer? */
 #include "tui/cli/checklist.h"
+#include "tui/cli/commands.h"
 
 #include <stdio.h>
 
@@ -7,8 +8,8 @@
 #include "core/base/url.h"
 #include "core/forward/sink.h"
 #include "core/rules/survey.h"
-#include "tui/cli/report.h"
-#include "tui/cli/signals.h"
+#include "tui/job/report.h"
+#include "tui/job/signals.h"
 #include "tui/run/config.h"
 
 static void check_range(struct checklist *list)

@@ -5,7 +5,7 @@
 #include "core/base/memory.h"
 #include "core/format/amount.h"
 #include "core/stream/walk.h"
-#include "tui/cli/report.h"
+#include "tui/job/report.h"
 
 struct reading {
     struct checklist *list;

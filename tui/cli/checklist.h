@@ -3,7 +3,7 @@
 
 #include "core/base/cancel.h"
 #include "core/rules/inventory.h"
-#include "tui/cli/job.h"
+#include "tui/job/job.h"
 
 enum check_grade {
     CHECK_FINE,

@@ -5,7 +5,7 @@
 #include "core/base/memory.h"
 #include "core/base/nearest.h"
 #include "core/base/url.h"
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 #include "tui/run/config.h"
 
 #define SEE_HELP "see rowtap --help"

@@ -1,8 +1,8 @@
 /* Reads argv. */
 #pragma once
 
-#include "tui/cli/arguments.h"
 #include "tui/cli/commands.h"
+#include "tui/job/arguments.h"
 
 enum request { REQUEST_RUN, REQUEST_HELP, REQUEST_VERSION, REQUEST_REFERENCE };
 

@@ -1,6 +1,8 @@
 #include "tui/cli/commands.h"
 
-#include "tui/cli/options.h"
+#include "tui/console/loop.h"
+#include "tui/job/options.h"
+#include "tui/run/run.h"
 
 /* clang-format off */
 const struct cli_command cli_commands[] = {

@@ -1,7 +1,7 @@
 /* The one table of commands. */
 #pragma once
 
-#include "tui/cli/job.h"
+#include "tui/job/job.h"
 
 struct cli_command {
     const char *name;  /* "" for the console */
@@ -19,3 +19,11 @@ extern const struct cli_command cli_commands[];
 
 /* NULL when there is none. */
 const struct cli_command *cli_command_named(const char *name);
+
+/* The commands of this folder. Each reports its own faults. */
+enum exit_status tail_main(struct job *job);
+enum exit_status top_main(struct job *job);
+enum exit_status undo_main(struct job *job);
+enum exit_status forward_main(struct job *job);
+enum exit_status verify_main(struct job *job);
+enum exit_status check_main(struct job *job);

@@ -3,10 +3,11 @@
 
 #include "core/base/clock.h"
 #include "core/format/amount.h"
-#include "tui/cli/job.h"
-#include "tui/cli/report.h"
-#include "tui/cli/rule_warnings.h"
-#include "tui/cli/signals.h"
+#include "tui/cli/commands.h"
+#include "tui/job/job.h"
+#include "tui/job/report.h"
+#include "tui/job/rule_warnings.h"
+#include "tui/job/signals.h"
 #include "tui/metrics/metrics.h"
 
 #define LOOK_INTERVAL_US (100 * MILLISECOND_US)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tui/cli/commands.h"
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 
 #define HELP_TAGLINE "watch, search and forward the row changes of MySQL and MariaDB"
 #define HELP_SOURCE                                                                                \

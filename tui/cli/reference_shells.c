@@ -3,9 +3,9 @@
 
 #include "core/format/format.h"
 #include "tui/cli/commands.h"
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 
-#define MADE_BY "# Made by `make reference` from the tables in tui/cli/. Do not edit.\n"
+#define MADE_BY "# Made by `make reference` from the tables in tui/. Do not edit.\n"
 
 static bool takes(const struct option *option, const char *argument)
 {

@@ -5,10 +5,11 @@
 #include "core/base/memory.h"
 #include "core/rules/guards.h"
 #include "core/stream/walk.h"
-#include "tui/cli/report.h"
-#include "tui/cli/rule_warnings.h"
-#include "tui/cli/signals.h"
+#include "tui/cli/commands.h"
 #include "tui/cli/top_report.h"
+#include "tui/job/report.h"
+#include "tui/job/rule_warnings.h"
+#include "tui/job/signals.h"
 
 enum {
     TRANSACTIONS_SHOWN = 10,

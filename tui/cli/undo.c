@@ -2,9 +2,10 @@
 #include "core/undo/undo.h"
 
 #include "core/rules/guards.h"
-#include "tui/cli/report.h"
-#include "tui/cli/rule_warnings.h"
-#include "tui/cli/signals.h"
+#include "tui/cli/commands.h"
+#include "tui/job/report.h"
+#include "tui/job/rule_warnings.h"
+#include "tui/job/signals.h"
 
 static bool print(void *context, struct bytes piece, struct fault *fault)
 {

@@ -6,9 +6,10 @@
 #include "core/format/printable.h"
 #include "core/forward/verify.h"
 #include "core/rules/guards.h"
-#include "tui/cli/report.h"
-#include "tui/cli/rule_warnings.h"
-#include "tui/cli/signals.h"
+#include "tui/cli/commands.h"
+#include "tui/job/report.h"
+#include "tui/job/rule_warnings.h"
+#include "tui/job/signals.h"
 
 static const char *const kind_names[] = {
     [DIFFERENCE_MISSING] = "missing",

@@ -10,13 +10,21 @@ void console_push(struct console *console, struct view *view)
     console->view = view;
 }
 
+void view_close(struct view *view)
+{
+    if (view->type->close)
+        view->type->close(view);
+    else
+        free(view);
+}
+
 void console_pop(struct console *console)
 {
     struct view *view = console->view;
     if (!view->below)
         return;
     console->view = view->below;
-    view->type->close(view);
+    view_close(view);
 }
 
 void console_go_home(struct console *console)

@@ -2,10 +2,10 @@
  * All of it belongs to the screen thread, which never waits for the network or a long scan. */
 #pragma once
 
-#include "tui/cli/job.h"
 #include "tui/console/messages.h"
 #include "tui/console/terminal.h"
 #include "tui/console/watch.h"
+#include "tui/job/job.h"
 
 struct console;
 
@@ -16,7 +16,7 @@ struct view {
 };
 
 /* A view is one file and one constant. Its own keys are rows of the table in commands.c. All
- * functions but `draw` and `close` are optional. */
+ * functions but `draw` are optional. */
 struct view_type {
     const char *name; /* in the help, before its own keys: "f", the key that opens it */
     const char *bar;  /* the commands on its key bar: "open undo back" */
@@ -32,7 +32,7 @@ struct view_type {
     void (*open)(struct console *console, struct view *view); /* Enter */
     const struct change *(*selected)(struct view *view, struct kept_change *kept);
     void (*click)(struct console *console, struct view *view, int row, int column);
-    /* Frees it. */
+    /* Frees it; by default with free. */
     void (*close)(struct view *view);
 };
 
@@ -74,6 +74,7 @@ struct console {
 };
 
 void console_push(struct console *console, struct view *view);
+void view_close(struct view *view);
 /* Closes the top view, unless it is the last. */
 void console_pop(struct console *console);
 /* Closes all views but the last. */

@@ -7,10 +7,10 @@
 #include "core/format/amount.h"
 #include "core/forward/sink.h"
 #include "sinks/sinks.h"
-#include "tui/cli/options.h"
 #include "tui/console/commands.h"
 #include "tui/console/inquiry.h"
 #include "tui/console/pager.h"
+#include "tui/job/options.h"
 #include "tui/run/config_json.h"
 
 /* What terminals are known to take in one sequence. */

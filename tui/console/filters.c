@@ -80,11 +80,6 @@ static void toggle_selected(struct console *console, struct view *view UNUSED)
     command_toggle(console, "");
 }
 
-static void close_view(struct view *view)
-{
-    free(view);
-}
-
 const struct view_type filters_view = {
     .name = "f",
     .bar = "toggle delete include exclude where op hidden export",
@@ -92,7 +87,6 @@ const struct view_type filters_view = {
     .draw = draw,
     .move = move,
     .open = toggle_selected,
-    .close = close_view,
 };
 
 void command_filters(struct console *console, const char *argument UNUSED)

@@ -4,8 +4,8 @@
 #include "core/base/memory.h"
 #include "core/format/amount.h"
 #include "sinks/sinks.h"
-#include "tui/cli/report.h"
 #include "tui/console/prompt.h"
+#include "tui/job/report.h"
 #include "tui/metrics/metrics.h"
 
 #define READ_EVERY_US (200 * MILLISECOND_US)

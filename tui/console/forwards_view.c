@@ -162,11 +162,6 @@ static void ask_destination(struct console *console, struct view *view UNUSED)
     prompt_open(console, command_named("forward"));
 }
 
-static void close_view(struct view *view)
-{
-    free(view);
-}
-
 const struct view_type forwards_view = {
     .name = "w",
     .bar = "forward forward-pause forward-stop forward-copy forward-from replay",
@@ -174,7 +169,6 @@ const struct view_type forwards_view = {
     .draw = draw,
     .move = move,
     .open = ask_destination,
-    .close = close_view,
 };
 
 void command_forwards(struct console *console, const char *argument UNUSED)

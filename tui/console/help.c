@@ -114,17 +114,11 @@ static void move(struct console *console UNUSED, struct view *view, enum motion 
     choice_scroll(&help->lines, motion, help->line_count);
 }
 
-static void close_view(struct view *view)
-{
-    free(view);
-}
-
 static const struct view_type help_view = {
     .bar = "command",
     .is_page = true,
     .draw = draw,
     .move = move,
-    .close = close_view,
 };
 
 void command_help(struct console *console, const char *argument UNUSED)

@@ -93,17 +93,11 @@ static void move(struct console *console UNUSED, struct view *view, enum motion 
     hex->offset = hex->lines.top * hex->width;
 }
 
-static void close_view(struct view *view)
-{
-    free(view);
-}
-
 static const struct view_type hex_view = {
     .bar = "",
     .is_page = true,
     .draw = draw,
     .move = move,
-    .close = close_view,
 };
 
 static void add_side(struct hex_view *hex, const char *label, const struct value *value,

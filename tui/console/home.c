@@ -181,11 +181,6 @@ static void click(struct console *console, struct view *view, int row, int colum
     }
 }
 
-static void close_view(struct view *view)
-{
-    free(view);
-}
-
 const struct view_type home_view = {
     .bar = "pause seek filters search forwards undo open live transactions timeline history mark "
            "copy pane",
@@ -194,7 +189,6 @@ const struct view_type home_view = {
     .move = move,
     .open = open_selected,
     .click = click,
-    .close = close_view,
 };
 
 struct view *home_new(void)

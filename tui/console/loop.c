@@ -3,15 +3,16 @@
 
 #include "core/base/clock.h"
 #include "core/rules/guards.h"
-#include "tui/cli/report.h"
 #include "tui/console/forwards.h"
 #include "tui/console/frame.h"
 #include "tui/console/home.h"
 #include "tui/console/known_tables.h"
+#include "tui/console/loop.h"
 #include "tui/console/prompt.h"
 #include "tui/console/search.h"
 #include "tui/console/tables.h"
 #include "tui/console/task.h"
+#include "tui/job/report.h"
 
 #define FRAME_US (33 * MILLISECOND_US)
 /* How long work may keep a key waiting. */
@@ -173,7 +174,7 @@ static enum exit_status finish(struct console *console)
     console_answer(console, ANSWER_NONE);
     task_cancel(console);
     console_go_home(console);
-    console->view->type->close(console->view);
+    view_close(console->view);
     known_tables_free(console->known_tables);
     watch_release(&console->watch);
     search_free(console->search);

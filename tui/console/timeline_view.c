@@ -317,11 +317,6 @@ static void stay_here(struct console *console, struct view *view)
     console_pop(console);
 }
 
-static void close_view(struct view *view)
-{
-    free(view);
-}
-
 const struct view_type timeline_view = {
     .name = "T",
     .bar = "earlier later previous-mark next-mark open transactions seek",
@@ -332,7 +327,6 @@ const struct view_type timeline_view = {
     .move = move,
     .open = stay_here,
     .click = click,
-    .close = close_view,
 };
 
 void command_timeline(struct console *console, const char *argument UNUSED)

@@ -242,11 +242,6 @@ static const struct change *no_change(struct view *view UNUSED, struct kept_chan
     return NULL;
 }
 
-static void close_view(struct view *view)
-{
-    free(view);
-}
-
 const struct view_type transactions_view = {
     .name = "t",
     .bar = "open rank-next undo seek",
@@ -257,7 +252,6 @@ const struct view_type transactions_view = {
     .open = open_selected,
     .selected = no_change,
     .click = click,
-    .close = close_view,
 };
 
 void command_transactions(struct console *console, const char *argument)

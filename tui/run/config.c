@@ -8,7 +8,7 @@
 #include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 #include "tui/run/canal/folder.h"
 #include "tui/run/config_json.h"
 
@@ -51,11 +51,9 @@ static bool has_note(const struct config *config, const char *text)
 
 void config_note(struct config *config, enum notice_level level, const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
+    char *text = memory_format_list(format, arguments);
     va_end(arguments);
     if (config->note_count >= MAX_NOTES || has_note(config, text)) {
         free(text);

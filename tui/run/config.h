@@ -1,7 +1,7 @@
 /* A configuration: the forwards that rowtap's JSON file or Canal's folder describes. */
 #pragma once
 
-#include "tui/cli/job.h"
+#include "tui/job/job.h"
 
 enum { CONFIG_VERSION = 1, CONFIG_LIMIT_BYTES = 4 << 20, CONFIG_LIMIT_FORWARDS = 1000 };
 

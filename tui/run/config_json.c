@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/nearest.h"
 #include "core/base/url.h"
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 #include "tui/run/json_file.h"
 
 static const char *const structure_keys[] = { "version", "defaults", "forwards" };

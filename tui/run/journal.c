@@ -1,4 +1,5 @@
 #include "tui/run/journal.h"
+#include "core/base/memory.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,11 +24,9 @@ void journal_line(enum journal_level level, const char *subject, const char *for
     static const char *const words[] = {
         [JOURNAL_INFO] = "info", [JOURNAL_WARNING] = "warning", [JOURNAL_ERROR] = "error"
     };
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
+    char *text = memory_format_list(format, arguments);
     va_end(arguments);
     struct buffer line = { 0 };
     add_time(&line);

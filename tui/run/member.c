@@ -4,7 +4,7 @@
 #include "core/base/memory.h"
 #include "core/base/url.h"
 #include "core/format/amount.h"
-#include "tui/cli/rule_warnings.h"
+#include "tui/job/rule_warnings.h"
 #include "tui/run/journal.h"
 
 #define LOOK_INTERVAL_US (200 * MILLISECOND_US)

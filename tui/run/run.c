@@ -1,9 +1,10 @@
 /* rowtap run: keeps the forwards of a configuration going until all have ended or a signal comes.
  */
+#include "tui/run/run.h"
 #include "core/base/clock.h"
 #include "core/base/memory.h"
-#include "tui/cli/report.h"
-#include "tui/cli/signals.h"
+#include "tui/job/report.h"
+#include "tui/job/signals.h"
 #include "tui/metrics/metrics.h"
 #include "tui/run/journal.h"
 #include "tui/run/member.h"

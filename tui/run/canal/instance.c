@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "core/base/memory.h"
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 
 enum { MAX_EXPANSIONS = 100 };
 
@@ -20,11 +20,9 @@ struct found {
 
 const char *instance_format(struct instance *instance, const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
+    char *text = memory_format_list(format, arguments);
     va_end(arguments);
     const char *kept = arena_text(&instance->arena, text);
     free(text);

@@ -1,7 +1,7 @@
 /* What the mysql client would find in the environment and in its option files. */
 #pragma once
 
-#include "tui/cli/arguments.h"
+#include "tui/job/arguments.h"
 
 /* Adds to `found`, weakest first. `given` may say which files to read. The client's groups give
  * only options of the server; [rowtap] gives any that `commands` (FOR_ bits) take. */

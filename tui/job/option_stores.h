@@ -1,7 +1,7 @@
 /* The ways to store an option's value: the `store` column of the option table. */
 #pragma once
 
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 
 typedef bool option_store(struct job *job, const struct option *option, const char *value,
                           struct fault *fault);

@@ -1,7 +1,7 @@
-#include "tui/cli/rule_warnings.h"
+#include "tui/job/rule_warnings.h"
 
 #include "core/rules/survey.h"
-#include "tui/cli/report.h"
+#include "tui/job/report.h"
 
 static const struct listener *listener_of(const struct job *job)
 {

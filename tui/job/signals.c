@@ -1,4 +1,4 @@
-#include "tui/cli/signals.h"
+#include "tui/job/signals.h"
 
 #include <pthread.h>
 #include <signal.h>

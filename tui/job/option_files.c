@@ -1,4 +1,4 @@
-#include "tui/cli/option_files.h"
+#include "tui/job/option_files.h"
 
 #include <ctype.h>
 #include <glob.h>
@@ -8,8 +8,8 @@
 
 #include "core/base/file.h"
 #include "core/base/memory.h"
-#include "tui/cli/options.h"
-#include "tui/cli/report.h"
+#include "tui/job/options.h"
+#include "tui/job/report.h"
 
 enum { MAX_FILE_BYTES = 1 << 20, MAX_FILES = 1000, MAX_INCLUDE_DEPTH = 10 };
 

@@ -1,4 +1,4 @@
-#include "tui/cli/option_stores.h"
+#include "tui/job/option_stores.h"
 
 #include <ctype.h>
 #include <errno.h>

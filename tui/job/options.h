@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/fault.h"
-#include "tui/cli/job.h"
+#include "tui/job/job.h"
 
 /* Which commands take an option. */
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/forward/forward.h"
-#include "tui/cli/arguments.h"
+#include "tui/job/arguments.h"
 
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
@@ -61,13 +61,3 @@ struct stream_options job_stream_options(struct job *job, struct cancel *cancel,
 bool job_set_source(struct job *job, const char *text, struct fault *fault);
 /* Gives the job another's source, which must outlive it. */
 void job_borrow_source(struct job *job, const struct job *lender);
-
-/* The commands. Each reports its own faults. */
-enum exit_status console_main(struct job *job);
-enum exit_status tail_main(struct job *job);
-enum exit_status top_main(struct job *job);
-enum exit_status undo_main(struct job *job);
-enum exit_status forward_main(struct job *job);
-enum exit_status verify_main(struct job *job);
-enum exit_status check_main(struct job *job);
-enum exit_status run_main(struct job *job);

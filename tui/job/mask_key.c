@@ -1,5 +1,5 @@
 /* The key of --mask: given, or made once and kept in the state folder. */
-#include "tui/cli/job.h"
+#include "tui/job/job.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,8 +10,8 @@
 #include "core/base/memory.h"
 #include "core/base/url.h"
 #include "core/binlog/value_text.h"
-#include "tui/cli/options.h"
-#include "tui/cli/report.h"
+#include "tui/job/options.h"
+#include "tui/job/report.h"
 
 #define GIVE_KEY "give the key in ROWTAP_MASK_KEY"
 #define FILE_HEADING "rowtap mask key 1\n"

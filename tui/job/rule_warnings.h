@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/rules/inventory.h"
-#include "tui/cli/job.h"
+#include "tui/job/job.h"
 
 /* Asks a server's catalog at once, if there are rules; a failure is left for the stream to report.
  * For files, has job->rules note the tables that they are shown in `seen`, which starts zeroed. */

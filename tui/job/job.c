@@ -1,4 +1,4 @@
-#include "tui/cli/job.h"
+#include "tui/job/job.h"
 
 #include <unistd.h>
 
@@ -6,9 +6,9 @@
 #include "core/base/memory.h"
 #include "core/base/url.h"
 #include "sinks/sinks.h"
-#include "tui/cli/job_source.h"
-#include "tui/cli/option_files.h"
-#include "tui/cli/options.h"
+#include "tui/job/job_source.h"
+#include "tui/job/option_files.h"
+#include "tui/job/options.h"
 
 enum { DEFAULT_SCROLLBACK_BYTES = 64 << 20 };
 

@@ -4,7 +4,7 @@
 #include "core/base/bytes.h"
 #include "core/base/fault.h"
 #include "core/base/listener.h"
-#include "tui/cli/job.h"
+#include "tui/job/job.h"
 
 /* Prints the fault and its remedy, and returns the status to exit with. FAULT_CANCELLED prints
  * nothing and is EXIT_DONE. */

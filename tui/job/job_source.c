@@ -1,10 +1,10 @@
-#include "tui/cli/job_source.h"
+#include "tui/job/job_source.h"
 
 #include <unistd.h>
 
 #include "core/base/memory.h"
 #include "core/base/url.h"
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 
 #define URL_HINT "write it as mysql://user:password@host:port"
 

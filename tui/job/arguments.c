@@ -1,10 +1,10 @@
-#include "tui/cli/arguments.h"
+#include "tui/job/arguments.h"
 
 #include <ctype.h>
 
 #include "core/base/memory.h"
 #include "core/base/url.h"
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 
 static void append(struct arguments *arguments, const struct option *option, const char *value,
                    const char *origin)

@@ -1,10 +1,10 @@
-#include "tui/cli/options.h"
+#include "tui/job/options.h"
 
 #include <strings.h>
 
 #include "core/base/memory.h"
 #include "core/base/nearest.h"
-#include "tui/cli/option_stores.h"
+#include "tui/job/option_stores.h"
 
 #define FIELD(member) offsetof(struct job, member)
 

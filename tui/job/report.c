@@ -1,4 +1,4 @@
-#include "tui/cli/report.h"
+#include "tui/job/report.h"
 
 #include <errno.h>
 #include <pthread.h>
