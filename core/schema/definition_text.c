@@ -105,7 +105,7 @@ static void add_field(struct buffer *out, const struct definition *definition,
     buffer_add_char(out, ' ');
     field_add_type(out, field);
     if (field_is_string(field) && (field->text.charset != definition->text.charset ||
-                                   field->text.from_database != definition->text.from_database))
+                                   (definition->text.from_database && !field->text.from_database)))
         add_charset(out, field->text);
     buffer_format(out, "%s%s%s%s%s", roles[field->role], field->nullable ? "" : " NOT NULL",
                   field->auto_increment ? " AUTO_INCREMENT" : "",
