@@ -217,6 +217,20 @@ static const char *new_name_of(const void *context, const char *name)
     return heir >= 0 && alteration->origins[heir] < 0 ? name : NULL;
 }
 
+/* The server would have refused, so the definition was not that table's. */
+static bool renames_onto_another(const struct alteration *alteration)
+{
+    const struct definition *draft = &alteration->draft;
+    for (size_t i = 0; i < draft->field_count; i++) {
+        int origin = alteration->origins[i];
+        for (size_t j = 0; origin >= 0 && alteration->changes[origin] && j < draft->field_count;
+             j++)
+            if (j != i && names_match(draft->fields[i].name, draft->fields[j].name))
+                return true;
+    }
+    return false;
+}
+
 static bool alter_fields(struct alteration *alteration, struct charset_choice database)
 {
     const struct ddl *ddl = alteration->ddl;
@@ -236,7 +250,8 @@ static bool alter_fields(struct alteration *alteration, struct charset_choice da
         convert_field(&draft->fields[i], converted,
                       origin < 0 || (change && change->kind == CLAUSE_CHANGE_FIELD));
     }
-    return draft->field_count > 0 && draft->field_count <= TABLE_MAX_COLUMNS;
+    return draft->field_count > 0 && draft->field_count <= TABLE_MAX_COLUMNS &&
+           !renames_onto_another(alteration);
 }
 
 struct definition *definition_alter(const struct definition *before, const struct ddl *ddl,
