@@ -220,7 +220,7 @@ static void draw(struct console *console, struct view *view, struct area area)
     struct chart chart = chart_read(console, panel->room);
     draw_title(console, chart.count ? &chart.cells[cell_at(&chart, panel->at_us)] : NULL,
                area_take_top(&area, 1));
-    if (chart.highest > 0) {
+    if (chart.count > 0 && chart.highest > 0) {
         int fitting = panel->room / (int)chart.count;
         panel->bar_width = fitting > WIDEST_BAR ? WIDEST_BAR : fitting > 1 ? fitting : 1;
         draw_axis(panel, &chart, pen_at(area_take_bottom(&area, 1), 0));
