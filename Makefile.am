@@ -34,9 +34,9 @@ libcore_a_SOURCES += core/base/file.c core/base/file.h
 libcore_a_SOURCES += core/base/listener.c core/base/listener.h
 libcore_a_SOURCES += core/base/map.c core/base/map.h
 libcore_a_SOURCES += core/base/memory.c core/base/memory.h
+libcore_a_SOURCES += core/base/nearest.c core/base/nearest.h
 libcore_a_SOURCES += core/base/spill.c core/base/spill.h
 libcore_a_SOURCES += core/base/text_list.c core/base/text_list.h
-libcore_a_SOURCES += core/base/nearest.c core/base/nearest.h
 libcore_a_SOURCES += core/base/url.c core/base/url.h
 
 # core/binlog
@@ -86,8 +86,8 @@ libcore_a_SOURCES += core/schema/invert.c
 libcore_a_SOURCES += core/schema/lexer.c core/schema/lexer.h
 libcore_a_SOURCES += core/schema/literal.c core/schema/literal.h
 libcore_a_SOURCES += core/schema/literal_json.c
-libcore_a_SOURCES += core/schema/parse_default.c
 libcore_a_SOURCES += core/schema/origin.c core/schema/origin.h
+libcore_a_SOURCES += core/schema/parse_default.c
 libcore_a_SOURCES += core/schema/parse_dml.c
 libcore_a_SOURCES += core/schema/parse_field.c
 libcore_a_SOURCES += core/schema/parse_table.c
@@ -100,11 +100,11 @@ libcore_a_SOURCES += core/schema/secrets.c core/schema/secrets.h
 libcore_a_SOURCES += core/schema/statement.c core/schema/statement.h
 
 # core/source
+libcore_a_SOURCES += core/source/catalog.c core/source/catalog.h
 libcore_a_SOURCES += core/source/catalog_labels.c core/source/catalog_labels.h
 libcore_a_SOURCES += core/source/client.c core/source/client.h
 libcore_a_SOURCES += core/source/connection.c core/source/connection.h
 libcore_a_SOURCES += core/source/copy.c core/source/copy.h
-libcore_a_SOURCES += core/source/catalog.c core/source/catalog.h
 libcore_a_SOURCES += core/source/copy_query.c core/source/copy_query.h
 libcore_a_SOURCES += core/source/dump_reader.c
 libcore_a_SOURCES += core/source/file_reader.c
@@ -139,18 +139,22 @@ libcore_a_SOURCES += core/stream/unpacker.c core/stream/unpacker.h
 libcore_a_SOURCES += core/stream/walk.c core/stream/walk.h
 
 # core/rules
-libcore_a_SOURCES += core/rules/needle.c core/rules/needle.h
-libcore_a_SOURCES += core/rules/rules.h
 libcore_a_SOURCES += core/rules/comparand.c core/rules/comparand.h
+libcore_a_SOURCES += core/rules/expression.h
+libcore_a_SOURCES += core/rules/expression_evaluate.c
+libcore_a_SOURCES += core/rules/expression_parse.c
 libcore_a_SOURCES += core/rules/expression_tokens.c core/rules/expression_tokens.h
 libcore_a_SOURCES += core/rules/guards.c core/rules/guards.h
-libcore_a_SOURCES += core/rules/renames.c
 libcore_a_SOURCES += core/rules/inventory.c core/rules/inventory.h
+libcore_a_SOURCES += core/rules/judge.c
+libcore_a_SOURCES += core/rules/needle.c core/rules/needle.h
 libcore_a_SOURCES += core/rules/pattern.c core/rules/pattern.h
+libcore_a_SOURCES += core/rules/renames.c
 libcore_a_SOURCES += core/rules/route.c core/rules/route.h
+libcore_a_SOURCES += core/rules/rule_list.h
+libcore_a_SOURCES += core/rules/rules.c core/rules/rules.h
+libcore_a_SOURCES += core/rules/shape.c
 libcore_a_SOURCES += core/rules/survey.c core/rules/survey.h
-libcore_a_SOURCES += core/rules/expression_evaluate.c core/rules/expression_parse.c core/rules/expression.h
-libcore_a_SOURCES += core/rules/judge.c core/rules/rules.c core/rules/shape.c core/rules/rule_list.h
 libcore_a_SOURCES += core/rules/trail.c core/rules/trail.h
 
 # core/format
@@ -214,7 +218,9 @@ libcore_a_SOURCES += core/forward/mirror_writes.c
 libcore_a_SOURCES += core/forward/monitor.c core/forward/monitor.h
 libcore_a_SOURCES += core/forward/readers.h
 libcore_a_SOURCES += core/forward/session.c core/forward/session.h
-libcore_a_SOURCES += core/forward/sink.c core/forward/sink.h core/forward/sink_log.h core/forward/sink_mirror.h
+libcore_a_SOURCES += core/forward/sink.c core/forward/sink.h
+libcore_a_SOURCES += core/forward/sink_log.h
+libcore_a_SOURCES += core/forward/sink_mirror.h
 libcore_a_SOURCES += core/forward/sink_reader.h
 libcore_a_SOURCES += core/forward/state.h
 libcore_a_SOURCES += core/forward/sweep.c
@@ -244,13 +250,15 @@ rowtap_SOURCES += sinks/canal/account.c sinks/canal/account.h
 rowtap_SOURCES += sinks/canal/canal.c sinks/canal/canal.h
 rowtap_SOURCES += sinks/canal/columns.c sinks/canal/columns.h
 rowtap_SOURCES += sinks/canal/connection.c sinks/canal/connection.h
-rowtap_SOURCES += sinks/canal/packer.c sinks/canal/packer.h
+rowtap_SOURCES += sinks/canal/entry.h
+rowtap_SOURCES += sinks/canal/fields.h
 rowtap_SOURCES += sinks/canal/filter.c sinks/canal/filter.h
+rowtap_SOURCES += sinks/canal/packer.c sinks/canal/packer.h
 rowtap_SOURCES += sinks/canal/packet.c sinks/canal/packet.h
 rowtap_SOURCES += sinks/canal/port.c sinks/canal/port.h
 rowtap_SOURCES += sinks/canal/queue.c sinks/canal/queue.h
+rowtap_SOURCES += sinks/canal/requests.c
 rowtap_SOURCES += sinks/canal/subscription.c sinks/canal/subscription.h
-rowtap_SOURCES += sinks/canal/entry.h sinks/canal/fields.h sinks/canal/requests.c
 CANAL_GENERATED = sinks/canal/canal.pb-c.c sinks/canal/canal.pb-c.h
 nodist_rowtap_SOURCES = $(CANAL_GENERATED)
 BUILT_SOURCES = $(CANAL_GENERATED)
@@ -264,22 +272,22 @@ endif
 
 # sinks/clickhouse
 if HAVE_CURL
+rowtap_SOURCES += sinks/clickhouse/amend.c sinks/clickhouse/amend.h
+rowtap_SOURCES += sinks/clickhouse/backlog.c sinks/clickhouse/backlog.h
 rowtap_SOURCES += sinks/clickhouse/binding.c sinks/clickhouse/binding.h
 rowtap_SOURCES += sinks/clickhouse/clickhouse.c sinks/clickhouse/clickhouse.h
-rowtap_SOURCES += sinks/clickhouse/endpoint.c sinks/clickhouse/endpoint.h
 rowtap_SOURCES += sinks/clickhouse/ddl.c sinks/clickhouse/ddl.h
 rowtap_SOURCES += sinks/clickhouse/encode.c sinks/clickhouse/encode.h
+rowtap_SOURCES += sinks/clickhouse/endpoint.c sinks/clickhouse/endpoint.h
 rowtap_SOURCES += sinks/clickhouse/errors.c sinks/clickhouse/errors.h
-rowtap_SOURCES += sinks/clickhouse/share.c sinks/clickhouse/share.h
+rowtap_SOURCES += sinks/clickhouse/fitting.c sinks/clickhouse/fitting.h
+rowtap_SOURCES += sinks/clickhouse/follow.c sinks/clickhouse/follow.h
 rowtap_SOURCES += sinks/clickhouse/names.c sinks/clickhouse/names.h
-rowtap_SOURCES += sinks/clickhouse/backlog.c sinks/clickhouse/backlog.h
 rowtap_SOURCES += sinks/clickhouse/read_back.c
 rowtap_SOURCES += sinks/clickhouse/records.c sinks/clickhouse/records.h
-rowtap_SOURCES += sinks/clickhouse/row_binary.h
-rowtap_SOURCES += sinks/clickhouse/amend.c sinks/clickhouse/amend.h
-rowtap_SOURCES += sinks/clickhouse/follow.c sinks/clickhouse/follow.h
 rowtap_SOURCES += sinks/clickhouse/relation.c sinks/clickhouse/relation.h
-rowtap_SOURCES += sinks/clickhouse/fitting.c sinks/clickhouse/fitting.h
+rowtap_SOURCES += sinks/clickhouse/row_binary.h
+rowtap_SOURCES += sinks/clickhouse/share.c sinks/clickhouse/share.h
 rowtap_SOURCES += sinks/clickhouse/types.c sinks/clickhouse/types.h
 rowtap_SOURCES += sinks/clickhouse/widen.c
 rowtap_SOURCES += sinks/clickhouse/zone.c sinks/clickhouse/zone.h
@@ -332,11 +340,32 @@ rowtap_SOURCES += sinks/mongodb/staging.c sinks/mongodb/staging.h
 rowtap_SOURCES += sinks/mongodb/structure.c sinks/mongodb/structure.h
 rowtap_SOURCES += sinks/sinks.h
 
-# tui/cli
-rowtap_SOURCES += tui/cli/forward.c
-rowtap_SOURCES += tui/job/job.h
+# tui/job
+rowtap_SOURCES += tui/job/arguments.c tui/job/arguments.h
+rowtap_SOURCES += tui/job/job.c tui/job/job.h
+rowtap_SOURCES += tui/job/job_source.c tui/job/job_source.h
+rowtap_SOURCES += tui/job/mask_key.c
+rowtap_SOURCES += tui/job/option_files.c tui/job/option_files.h
+rowtap_SOURCES += tui/job/option_stores.c tui/job/option_stores.h
+rowtap_SOURCES += tui/job/options.c tui/job/options.h
 rowtap_SOURCES += tui/job/report.c tui/job/report.h
+rowtap_SOURCES += tui/job/rule_warnings.c tui/job/rule_warnings.h
 rowtap_SOURCES += tui/job/signals.c tui/job/signals.h
+
+# tui/cli
+rowtap_SOURCES += tui/cli/check.c
+rowtap_SOURCES += tui/cli/check_files.c
+rowtap_SOURCES += tui/cli/check_server.c
+rowtap_SOURCES += tui/cli/check_settings.c
+rowtap_SOURCES += tui/cli/checklist.c tui/cli/checklist.h
+rowtap_SOURCES += tui/cli/command_line.c tui/cli/command_line.h
+rowtap_SOURCES += tui/cli/commands.c tui/cli/commands.h
+rowtap_SOURCES += tui/cli/forward.c
+rowtap_SOURCES += tui/cli/help.c tui/cli/help.h
+rowtap_SOURCES += tui/cli/reference.c tui/cli/reference.h
+rowtap_SOURCES += tui/cli/reference_manual.c
+rowtap_SOURCES += tui/cli/reference_shells.c
+rowtap_SOURCES += tui/cli/tail.c
 rowtap_SOURCES += tui/cli/top.c
 rowtap_SOURCES += tui/cli/top_json.c
 rowtap_SOURCES += tui/cli/top_report.h
@@ -344,29 +373,15 @@ rowtap_SOURCES += tui/cli/top_table.c
 rowtap_SOURCES += tui/cli/undo.c
 rowtap_SOURCES += tui/cli/verify.c
 rowtap_SOURCES += tui/main.c
-rowtap_SOURCES += tui/job/job.c
-rowtap_SOURCES += tui/job/mask_key.c
-rowtap_SOURCES += tui/cli/tail.c
-rowtap_SOURCES += tui/job/arguments.c tui/job/arguments.h
-rowtap_SOURCES += tui/cli/command_line.c tui/cli/command_line.h
-rowtap_SOURCES += tui/cli/commands.c tui/cli/commands.h
-rowtap_SOURCES += tui/cli/help.c tui/cli/help.h
-rowtap_SOURCES += tui/job/job_source.c tui/job/job_source.h
-rowtap_SOURCES += tui/job/option_files.c tui/job/option_files.h
-rowtap_SOURCES += tui/job/option_stores.c tui/job/option_stores.h
-rowtap_SOURCES += tui/job/options.c tui/job/options.h
-rowtap_SOURCES += tui/job/rule_warnings.c tui/job/rule_warnings.h
-rowtap_SOURCES += tui/cli/check.c tui/cli/checklist.c tui/cli/checklist.h
-rowtap_SOURCES += tui/cli/check_files.c tui/cli/check_server.c tui/cli/check_settings.c
-rowtap_SOURCES += tui/cli/reference.c tui/cli/reference.h
-rowtap_SOURCES += tui/cli/reference_manual.c tui/cli/reference_shells.c
 
 # tui/metrics
 rowtap_SOURCES += tui/metrics/http_server.h
 rowtap_SOURCES += tui/metrics/metrics.c tui/metrics/metrics.h
 rowtap_SOURCES += tui/metrics/series.h
 if HAVE_LIBEVENT
-rowtap_SOURCES += tui/metrics/http_server.c tui/metrics/series.c tui/metrics/series_canal.c
+rowtap_SOURCES += tui/metrics/http_server.c
+rowtap_SOURCES += tui/metrics/series.c
+rowtap_SOURCES += tui/metrics/series_canal.c
 endif
 
 # tui/console
@@ -422,25 +437,17 @@ rowtap_SOURCES += tui/console/watch.c tui/console/watch.h
 rowtap_SOURCES += tui/console/worker.c tui/console/worker.h
 
 # tui/run
-install-data-hook:
-	$(MKDIR_P) "$(DESTDIR)$(systemdunitdir)"
-	sed 's|/usr/bin/rowtap|$(bindir)/rowtap|' $(srcdir)/docs/packaging/rowtap.service \
-		> "$(DESTDIR)$(systemdunitdir)/rowtap.service"
-	chmod 644 "$(DESTDIR)$(systemdunitdir)/rowtap.service"
-uninstall-hook:
-	rm -f "$(DESTDIR)$(systemdunitdir)/rowtap.service"
-
+rowtap_SOURCES += tui/run/canal/destination.c tui/run/canal/filters.c
+rowtap_SOURCES += tui/run/canal/folder.c tui/run/canal/folder.h
+rowtap_SOURCES += tui/run/canal/instance.c tui/run/canal/instance.h
+rowtap_SOURCES += tui/run/canal/properties.c tui/run/canal/properties.h
+rowtap_SOURCES += tui/run/canal/source.c tui/run/canal/start.c
 rowtap_SOURCES += tui/run/config.c tui/run/config.h
 rowtap_SOURCES += tui/run/config_json.c tui/run/config_json.h
 rowtap_SOURCES += tui/run/journal.c tui/run/journal.h
 rowtap_SOURCES += tui/run/json_file.c tui/run/json_file.h
 rowtap_SOURCES += tui/run/member.c tui/run/member.h
 rowtap_SOURCES += tui/run/run.c tui/run/run.h
-rowtap_SOURCES += tui/run/canal/destination.c tui/run/canal/filters.c
-rowtap_SOURCES += tui/run/canal/folder.c tui/run/canal/folder.h
-rowtap_SOURCES += tui/run/canal/instance.c tui/run/canal/instance.h
-rowtap_SOURCES += tui/run/canal/properties.c tui/run/canal/properties.h
-rowtap_SOURCES += tui/run/canal/source.c tui/run/canal/start.c
 
 # The reference texts are committed, so that building never has to run the program.
 dist_man_MANS = docs/packaging/rowtap.1
