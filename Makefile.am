@@ -117,6 +117,7 @@ libcore_a_SOURCES += core/source/server.c core/source/server.h
 libcore_a_SOURCES += core/source/source.c core/source/source.h
 
 # core/stream
+libcore_a_SOURCES += core/stream/block.c core/stream/block.h
 libcore_a_SOURCES += core/stream/bookmark.c core/stream/bookmark.h
 libcore_a_SOURCES += core/stream/change.c core/stream/change.h
 libcore_a_SOURCES += core/stream/group.c core/stream/group.h
@@ -176,6 +177,7 @@ libcore_a_SOURCES += core/format/maxwell.c
 libcore_a_SOURCES += core/format/members.c core/format/members.h
 libcore_a_SOURCES += core/format/ogg.c
 libcore_a_SOURCES += core/format/printable.c core/format/printable.h
+libcore_a_SOURCES += core/format/renderer.c core/format/renderer.h
 libcore_a_SOURCES += core/format/sql.c
 libcore_a_SOURCES += core/format/sql_change.c core/format/sql_change.h
 libcore_a_SOURCES += core/format/styled.c core/format/styled.h
@@ -386,7 +388,6 @@ endif
 
 # tui/console
 rowtap_SOURCES += tui/console/actions.c
-rowtap_SOURCES += tui/console/block.c tui/console/block.h
 rowtap_SOURCES += tui/console/change_lines.c
 rowtap_SOURCES += tui/console/change_list.c tui/console/change_list.h
 rowtap_SOURCES += tui/console/choice.c tui/console/choice.h

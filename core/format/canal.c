@@ -101,7 +101,10 @@ static void stamp(struct envelope *envelope, const struct transaction *transacti
     buffer_add_text(&envelope->stamp, ",\"es\":");
     text_add_int(&envelope->stamp, transaction->commit_us / SECOND_US * 1000);
     buffer_add_text(&envelope->stamp, ",\"gtid\":\"\",\"id\":");
-    text_add_uint(&envelope->stamp, envelope->stamp_count);
+    /* From the position, so that it rises whichever formatter writes the row. */
+    uint64_t offset =
+        transaction->start.offset < UINT32_MAX ? transaction->start.offset : UINT32_MAX;
+    text_add_uint(&envelope->stamp, position_file_number(&transaction->start) << 32 | offset);
     buffer_add_text(&envelope->late_stamp, ",\"ts\":");
     text_add_int(&envelope->late_stamp, now_us / MILLISECOND_US);
     buffer_add_text(&envelope->late_stamp, ",\"type\":\"");

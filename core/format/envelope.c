@@ -31,7 +31,7 @@ struct envelope_table *envelope_table(struct envelope *envelope, const struct ro
 
 static void refresh_stamp(struct envelope *envelope, const struct transaction *transaction)
 {
-    if (envelope->stamp_count > 0 && ++envelope->rows_since_stamp < ROWS_PER_STAMP &&
+    if (envelope->has_stamp && ++envelope->rows_since_stamp < ROWS_PER_STAMP &&
         envelope->stamped_at.offset == transaction->start.offset &&
         envelope->stamped_commit_us == transaction->commit_us &&
         strcmp(envelope->stamped_at.file, transaction->start.file) == 0)
@@ -39,7 +39,7 @@ static void refresh_stamp(struct envelope *envelope, const struct transaction *t
     envelope->stamped_at = transaction->start;
     envelope->stamped_commit_us = transaction->commit_us;
     envelope->rows_since_stamp = 0;
-    envelope->stamp_count++;
+    envelope->has_stamp = true;
     envelope->stamp.size = envelope->late_stamp.size = 0;
     envelope->style->stamp(envelope, transaction, clock_wall_us());
 }

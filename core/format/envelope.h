@@ -29,7 +29,7 @@ struct envelope {
     struct position stamped_at;
     int64_t stamped_commit_us;
     unsigned rows_since_stamp;
-    uint64_t stamp_count;
+    bool has_stamp;
     /* Where each column of the last before image starts in the output, and where the last ends. */
     size_t member_starts[TABLE_MAX_COLUMNS + 1];
 };

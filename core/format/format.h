@@ -10,6 +10,7 @@ struct format_options {
     bool terminal;  /* sql: it is read rather than run, so escape what SQL cannot */
     bool ascii;     /* text: the locale is not UTF-8 */
     bool wants_ddl; /* the user asked for DDL by name, so send it though some readers fail on it */
+    bool rows_only; /* see is_plain_row */
     const struct listener *listener;
 };
 
@@ -42,6 +43,9 @@ struct format {
     /* Optional: the transaction is complete. Only a format with this has lines that depend on its
      * earlier ones, so that each file or message needs a formatter of its own. */
     void (*commit)(struct formatter *formatter, struct buffer *out);
+    /* Optional, with `commit`: whether the row would need no line but its own, and change nothing
+     * for later ones. A formatter opened with `rows_only` can then write it instead. */
+    bool (*is_plain_row)(const struct formatter *formatter, const struct change *change);
     void (*close)(struct formatter *formatter);
 };
 

@@ -23,6 +23,7 @@ static struct formatter *sql_open(const struct format_options *options)
     struct sql_formatter *sql = memory_new(1, sizeof *sql);
     sql->formatter.format = &sql_format;
     sql->terminal = options->terminal;
+    sql->has_session = sql->in_transaction = options->rows_only;
     return &sql->formatter;
 }
 
@@ -192,6 +193,13 @@ static bool sql_write(struct formatter *formatter, const struct row *row, struct
     return true;
 }
 
+static bool sql_is_plain_row(const struct formatter *formatter, const struct change *change)
+{
+    const struct sql_formatter *sql = (const struct sql_formatter *)formatter;
+    return sql->has_session && sql->in_transaction && !sql->foreign_key_checks_off &&
+           !change->no_foreign_key_checks;
+}
+
 static void sql_close(struct formatter *formatter)
 {
     free(formatter);
@@ -205,5 +213,6 @@ const struct format sql_format = {
     .open = sql_open,
     .write = sql_write,
     .commit = sql_commit,
+    .is_plain_row = sql_is_plain_row,
     .close = sql_close,
 };

@@ -22,7 +22,7 @@ static bool spells_column(const struct compiled_rule *item)
     return column && *column != '@';
 }
 
-static bool any_in_doubt(const struct rules *rules)
+bool guards_in_doubt(const struct rules *rules)
 {
     for (size_t i = 0; i < rules->count; i++)
         if (rules->items[i].in_doubt)
@@ -117,7 +117,7 @@ void guards_doubt_table(struct rules *rules, const char *db, const char *name)
 
 bool guards_check_table(struct rules *rules, const struct table *table, struct fault *fault)
 {
-    if (!any_in_doubt(rules))
+    if (!guards_in_doubt(rules))
         return true;
     struct inventory alone = { 0 };
     learn(rules, &alone, table);
@@ -151,7 +151,7 @@ static bool search_change(void *context, const struct change *change, struct fau
         learn(search->rules, &search->inventory, change->statement->effects[i].before);
         learn(search->rules, &search->inventory, change->statement->effects[i].after);
     }
-    return any_in_doubt(search->rules);
+    return guards_in_doubt(search->rules);
 }
 
 static bool wants_table(void *context, const char *db, const char *name)
@@ -184,12 +184,12 @@ bool guards_check(struct rules *rules, const struct stream_options *options, str
 {
     for (size_t i = 0; i < rules->count; i++)
         rules->items[i].in_doubt = spells_column(&rules->items[i]);
-    if (!any_in_doubt(rules) || text_list_has(&options->source->files, "-"))
+    if (!guards_in_doubt(rules) || text_list_has(&options->source->files, "-"))
         return true;
     struct search search = { .rules = rules };
     bool is_server = source_is_server(options->source);
     bool safe = (!is_server || search_catalog(&search, options, fault)) &&
-                (!any_in_doubt(rules) || search_log(&search, *options, fault)) &&
+                (!guards_in_doubt(rules) || search_log(&search, *options, fault)) &&
                 judge(rules, &search.inventory, is_server, fault);
     table_cache_release(&search.seen);
     inventory_release(&search.inventory);
@@ -203,5 +203,5 @@ uint32_t guards_digest(const struct rules *rules)
         const char *text = rules->items[i].rule.text;
         sum += spells_column(&rules->items[i]) ? libdeflate_crc32(0, text, strlen(text)) : 0;
     }
-    return any_in_doubt(rules) ? 0 : sum;
+    return guards_in_doubt(rules) ? 0 : sum;
 }

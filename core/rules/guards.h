@@ -12,3 +12,5 @@ bool guards_check(struct rules *rules, const struct stream_options *options, str
 /* Stands for the rules whose columns were found, so that a forward need not fail on a restart
  * because one has been dropped since. 0 when there is no such rule, or one is in doubt. */
 uint32_t guards_digest(const struct rules *rules);
+/* Whether some drop or mask rule has yet to meet its column. */
+bool guards_in_doubt(const struct rules *rules);

@@ -107,6 +107,12 @@ void names_close(struct names *names)
     free(names);
 }
 
+void names_note_reading(struct names *names, uint64_t bytes)
+{
+    if (names->worker)
+        worker_note_reading(names->worker, bytes);
+}
+
 json_t *names_save(struct names *names)
 {
     return schema_save(&names->schema);

@@ -6,12 +6,19 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
+#define LOOK_US (30 * MILLISECOND_US)
+
+enum { CATCHING_UP_BYTES = 512 * 1024 }; /* in that time */
+
 struct worker {
     struct proof *proof;
     struct cancel *cancel;
     void (*finish)(void *context, const struct errand *errand);
     void *context;
     pthread_t thread;
+    _Atomic uint64_t stream_bytes;
+    atomic_size_t awaited; /* errands not done whose names are unconfirmed */
+    int64_t calm_until_us;
     pthread_mutex_t lock;
     pthread_cond_t wake;
     /* One list: those before `current` are done. */
@@ -31,6 +38,29 @@ void errand_free(struct errand *errand)
     free(errand);
 }
 
+static bool is_awaited(const struct errand *errand)
+{
+    return errand->unconfirmed && errand->unconfirmed->names == NAMES_UNCONFIRMED;
+}
+
+/* A scan for mere details would halve the speed of a stream that is catching up. */
+static void await_calm(struct worker *worker)
+{
+    struct fault ignored = { 0 };
+    while (worker->awaited == 0 && clock_steady_us() >= worker->calm_until_us) {
+        uint64_t before = worker->stream_bytes;
+        if (!cancel_sleep(worker->cancel, LOOK_US, &ignored))
+            return;
+        if (worker->stream_bytes - before < CATCHING_UP_BYTES)
+            worker->calm_until_us = clock_steady_us() + SECOND_US;
+    }
+}
+
+void worker_note_reading(struct worker *worker, uint64_t bytes)
+{
+    atomic_fetch_add_explicit(&worker->stream_bytes, bytes, memory_order_relaxed);
+}
+
 /* False once cancelled. */
 static bool run_errand(struct worker *worker, struct errand *errand)
 {
@@ -38,12 +68,14 @@ static bool run_errand(struct worker *worker, struct errand *errand)
         proof_remember(worker->proof, &errand->question);
         return true;
     }
+    await_calm(worker);
     struct fault fault = { 0 };
     for (unsigned failures = 1;
          !proof_find(worker->proof, &errand->question, &errand->answer, &fault); failures++)
         if (!cancel_sleep(worker->cancel, clock_backoff_us(failures), &fault))
             return false;
     worker->finish(worker->context, errand);
+    worker->awaited -= is_awaited(errand);
     return true;
 }
 
@@ -123,6 +155,7 @@ const struct errand *worker_ask(struct worker *worker, const struct question *qu
     errand->question.mapped = question->mapped ? table_copy(question->mapped) : NULL;
     definition_hold(question->known);
     errand->unconfirmed = table_hold(unconfirmed);
+    worker->awaited += is_awaited(errand);
     pthread_mutex_lock(&worker->lock);
     *(worker->first ? &worker->last->next : &worker->first) = errand;
     worker->last = errand;

@@ -19,6 +19,8 @@ void worker_stop(struct worker *worker);
 /* The result only identifies the errand, until worker_collect returns it. */
 const struct errand *worker_ask(struct worker *worker, const struct question *question,
                                 struct table *unconfirmed);
+/* The stream has read that much more. Errands for details alone wait while it is catching up. */
+void worker_note_reading(struct worker *worker, uint64_t bytes);
 /* The oldest errand that is done, for the caller to free; or NULL. */
 struct errand *worker_collect(struct worker *worker);
 void errand_free(struct errand *errand);

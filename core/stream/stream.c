@@ -399,6 +399,7 @@ static enum stream_result commit(struct stream *stream)
     struct stream_status *status = &stream->status;
     stream->unpacking = false;
     status->bytes_read += stream->transaction.end_offset - stream->transaction.start.offset;
+    names_note_reading(stream->unpacker.names, stream->transaction.bytes);
     status->commit_us = stream->transaction.commit_us;
     status->position.offset = stream->transaction.end_offset;
     track_pass(stream->track);

@@ -2,8 +2,8 @@
  * takes them in order, and then waits: so to pause is to stop taking. */
 #pragma once
 
+#include "core/stream/block.h"
 #include "core/stream/stream.h"
-#include "tui/console/block.h"
 #include "tui/console/worker.h"
 
 struct feed_options {

@@ -139,8 +139,10 @@ static void run(struct console *console)
     int64_t next_frame_us = 0;
     while (!console->leaving) {
         bool pressed = read_keys(console);
+        enum watch_state state = watch_state(&console->watch);
         bool more = tend(console);
-        if (pressed || (console->changed && clock_steady_us() >= next_frame_us)) {
+        if (pressed || state != watch_state(&console->watch) ||
+            (console->changed && clock_steady_us() >= next_frame_us)) {
             next_frame_us = clock_steady_us() + FRAME_US;
             console->changed = false;
             frame_draw(console);

@@ -1,7 +1,7 @@
 /* One block of a scrollback, with the filter's verdict on each of its changes. */
 #pragma once
 
-#include "tui/console/block.h"
+#include "core/stream/block.h"
 #include "tui/console/filter.h"
 
 struct page {

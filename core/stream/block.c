@@ -1,9 +1,9 @@
-#include "tui/console/block.h"
+#include "core/stream/block.h"
 
 #include "core/base/memory.h"
 
 /* The statement behind rows can be megabytes, and each block that has one of its rows keeps it. */
-enum { ROW_SQL_LIMIT = 32 * 1024, ALIGNMENT = 8, CACHE_LINE = 64 };
+enum { ROW_SQL_LIMIT = 32 * 1024, HELD_TABLES = 64, ALIGNMENT = 8, CACHE_LINE = 64 };
 
 static const char SQL_CUT[] = " ... (the rest is not kept)";
 
@@ -20,7 +20,7 @@ struct block_transaction {
 
 /* What the changes of one event share. */
 struct block_event {
-    const struct block_event *previous;
+    const struct block_event *previous_owner;
     const struct block_transaction *transaction;
     struct table *table;
     struct statement *statement;
@@ -56,6 +56,10 @@ struct block {
     uint32_t count;
     uint8_t *heap;
     const struct block_event *event;
+    /* Events that have a statement, or hold their table. Most share an earlier one's hold, since a
+     * count that two cores keep changing is slow. */
+    const struct block_event *owners;
+    const struct table *held[HELD_TABLES];
     const uint8_t *next_image; /* where the same event's next row would be in the stream */
     struct slot slots[];
 };
@@ -89,14 +93,15 @@ static size_t event_size(const struct change *change)
 
 static void empty(struct block *block)
 {
-    for (const struct block_event *event = block->event; event; event = event->previous) {
+    for (const struct block_event *event = block->owners; event; event = event->previous_owner) {
         if (event->statement)
             statement_free(event->statement);
         table_release(event->table);
     }
     block->count = 0;
     block->heap = (uint8_t *)block + block->size;
-    block->event = NULL;
+    block->event = block->owners = NULL;
+    memset((void *)block->held, 0, sizeof block->held);
     block->next_image = NULL;
 }
 
@@ -107,7 +112,7 @@ struct block *block_new(size_t bytes, const struct change *first)
     struct block *block = memory_resize(NULL, size, 1);
     atomic_init(&block->holders, 1);
     block->size = size;
-    block->event = NULL;
+    block->owners = NULL;
     empty(block);
     return block;
 }
@@ -188,10 +193,10 @@ static struct bytes keep_sql(struct block *block, const struct change *change)
 
 static void add_event(struct block *block, const struct change *change)
 {
-    struct table *table = table_hold(change->table);
+    struct table *table = change->table;
     struct block_event *event = take_aligned(block, sizeof *event);
     *event = (struct block_event){
-        .previous = block->event,
+        .previous_owner = block->owners,
         .table = table,
         .statement = change->statement ? statement_copy(change->statement) : NULL,
         .offset = change->event_offset,
@@ -209,6 +214,12 @@ static void add_event(struct block *block, const struct change *change)
     event->after_present = keep(block, change->after.present, bitmap_size(change));
     event->sql = keep_sql(block, change);
     block->event = event;
+
+    const struct table **held = &block->held[(uintptr_t)table / CACHE_LINE % HELD_TABLES];
+    if (!table || *held != table) {
+        *held = table_hold(table);
+        block->owners = event;
+    }
 }
 
 /* The events of a compressed transaction share one offset, so that alone does not tell. */
