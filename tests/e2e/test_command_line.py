@@ -57,6 +57,7 @@ def test_help_fits_a_terminal(rowtap):
     ("bash", "packaging/bash/rowtap"), ("zsh", "packaging/zsh/_rowtap")])
 def test_reference_matches_the_tables(rowtap, name, path):
     assert (ROOT / "docs" / path).read_text() == rowtap("--reference", name).out, "make reference"
+    assert "(null)" not in (ROOT / "docs" / path).read_text()
 
 
 def test_manual_page_is_valid():

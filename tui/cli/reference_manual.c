@@ -5,6 +5,7 @@
 #include "core/format/format.h"
 #include "tui/cli/help.h"
 #include "tui/console/commands.h"
+#include "tui/console/detail.h"
 
 #define MADE_BY "Made by `make reference` from the tables in tui/. Do not edit."
 
@@ -74,7 +75,9 @@ static void add_console_keys(struct buffer *out, const struct command *command)
     char name[8];
     for (size_t i = 0; i < COUNT_OF(command->keys) && command->keys[i]; i++)
         buffer_format(out, "%s%s", i > 0 ? " " : "", press_name(command->keys[i], name));
-    if (command->view && command->keys[0])
+    if (command->view == &detail_view)
+        buffer_add_text(out, " (in a change)");
+    else if (command->view && command->keys[0])
         buffer_format(out, " (after %s)", command->view->name);
 }
 
