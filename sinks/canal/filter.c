@@ -51,7 +51,10 @@ struct client_filter *client_filter_new(const char *text, struct fault *fault)
     pattern_split_list(text, &items);
     bool ok = true;
     for (size_t i = 0; ok && i < items.count; i++) {
-        buffer_format(&joined, "%s(?:%s)", joined.size ? "|" : "", items.items[i]);
+        /* Clients subscribe to *.*, whose first star repeats the ^ that Canal puts in front. */
+        const char *item = items.items[i];
+        item += bytes_start_with(bytes_of_text(item), "*.*");
+        buffer_format(&joined, "%s(?:%s)", joined.size ? "|" : "", item);
         if (joined.size >= JOINED_BYTES || i + 1 == items.count)
             ok = compile(filter, &joined, fault);
     }

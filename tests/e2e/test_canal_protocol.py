@@ -349,6 +349,11 @@ def test_filter_only_narrows(served, db):
     insert(db, 9, table="b")
     assert ids(client.subscribe(r".*\\..*").take(2)) == [7, 9]
 
+    client.subscribe(rf"{db.name}\.a").subscribe("*.*")
+    insert(db, 10, table="secret")
+    insert(db, 11, table="b")
+    assert ids(client.take(1)) == [11]
+
 
 def test_unacknowledged_changes_come_again(served, db, proxy):
     db.sql(TABLE)
