@@ -145,7 +145,7 @@ static void read_operations(struct instance *instance)
         instance_warn(instance, "ignored: the text that comes with rows is never sent, and DML "
                                 "that was logged only as text always is");
     if (instance_flag(instance, INSTANCE_KEY("filter.query.dcl"), false))
-        instance_warn(instance, "ignored: CREATE and DROP DATABASE count as DDL");
+        instance_warn(instance, "ignored: CREATE DATABASE, GRANT and the like count as DDL");
 }
 
 void canal_read_filters(struct instance *instance)
