@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
 #include <xxhash.h>
 
@@ -23,6 +24,15 @@ static const char *const reserved_columns[] = {
     "_sign",       "_version",      "_source",        "_row",          "_copy",
     "_stored",     "_row_exists",   "_block_number",  "_block_offset", "_part",
     "_part_index", "_partition_id", "_sample_factor",
+};
+
+/* ClickHouse saves ORDER BY without quoting these, and then cannot load the table. */
+static const struct {
+    const char *word;
+    bool if_modern;
+} reserved_keys[] = {
+    { "not", true },  { "inf", true },   { "infinity", true }, { "nan", true },
+    { "true", true }, { "false", true }, { "null", false },    { "interval", false },
 };
 
 static size_t file_bytes(uint8_t byte)
@@ -80,6 +90,23 @@ const char *name_column(struct arena *arena, const char *column)
     for (size_t i = 0; i < COUNT_OF(reserved_columns); i++)
         reserved |= strcmp(column, reserved_columns[i]) == 0;
     return escape(arena, column, reserved, COLUMN_FILE_BYTES);
+}
+
+const char *name_key_column(struct arena *arena, const char *column, bool modern)
+{
+    for (size_t i = 0; i < COUNT_OF(reserved_keys); i++)
+        if ((!modern || reserved_keys[i].if_modern) &&
+            strcasecmp(column, reserved_keys[i].word) == 0)
+            return escape(arena, column, true, COLUMN_FILE_BYTES);
+    return name_column(arena, column);
+}
+
+bool name_is_escaped_word(const char *name, const char *word)
+{
+    char head[sizeof "%00"];
+    snprintf(head, sizeof head, "%%%02X", (unsigned char)word[0]);
+    return isalpha((unsigned char)word[0]) && strncmp(name, head, strlen(head)) == 0 &&
+           strcmp(name + strlen(head), word + 1) == 0;
 }
 
 const char *name_helper(struct arena *arena, const char *purpose, const char *table)

@@ -10,6 +10,9 @@ const char *name_database(struct arena *arena, const char *db);
 /* `database` is already escaped: the two names share one limit. */
 const char *name_table(struct arena *arena, const char *database, const char *table);
 const char *name_column(struct arena *arena, const char *column);
+/* For a column in ORDER BY, where some words are escaped too. */
+const char *name_key_column(struct arena *arena, const char *column, bool modern);
+bool name_is_escaped_word(const char *name, const char *word);
 /* A table beside `table`, whose name no mirror can have. */
 const char *name_helper(struct arena *arena, const char *purpose, const char *table);
 /* "db.table", with the dots of `db` escaped. */

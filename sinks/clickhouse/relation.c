@@ -43,20 +43,24 @@ void outline_design(struct outline *outline, const struct table *table, bool mer
 {
     struct arena *arena = &outline->arena;
     bool keyed = mirror_has_key(table);
+    bool modern = release >= RELEASE_MODERN;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         if (column->hidden)
             continue;
         bool in_key = keyed && table_is_key(table, i);
         struct type type = type_for_column(arena, column, column->nullable && !in_key, release);
-        outline_add(outline, name_column(arena, column->name), type)->in_key = in_key;
+        const char *name = in_key ? name_key_column(arena, column->name, modern)
+                                  : name_column(arena, column->name);
+        outline_add(outline, name, type)->in_key = in_key;
     }
     struct buffer order = { 0 };
     if (merged)
         buffer_format(&order, ", %s", outline_add_role(outline, ROLE_SOURCE, release)->name);
-    for (size_t i = 0; keyed && i < table->key_count; i++)
-        buffer_format(&order, ", %s",
-                      quote_name(arena, name_column(arena, table->columns[table->key[i]].name)));
+    for (size_t i = 0; keyed && i < table->key_count; i++) {
+        const char *name = name_key_column(arena, table->columns[table->key[i]].name, modern);
+        buffer_format(&order, ", %s", quote_name(arena, name));
+    }
     for (enum role role = ROLE_ROW; !keyed && role <= ROLE_COPY; role++)
         buffer_format(&order, ", %s", outline_add_role(outline, role, release)->name);
     outline_add_role(outline, ROLE_SIGN, release);
@@ -73,6 +77,8 @@ const struct field *outline_find(const struct outline *outline, const char *name
         if (strcmp(field->name, name) == 0)
             return field;
         if (field->role == ROLE_COLUMN && name[0] != '_' && strcasecmp(field->name, name) == 0)
+            alike = field;
+        if (field->in_key && name_is_escaped_word(field->name, name))
             alike = field;
     }
     return alike;

@@ -67,7 +67,7 @@ struct field *outline_add_role(struct outline *outline, enum role role, unsigned
 /* What rowtap makes for a shaped table. */
 void outline_design(struct outline *outline, const struct table *table, bool merged,
                     unsigned release);
-/* NULL if there is none. Case is ignored unless the exact name is there. */
+/* NULL if there is none. Unless the exact name is there, case and a key's escape are ignored. */
 const struct field *outline_find(const struct outline *outline, const char *name);
 const struct field *outline_find_exactly(const struct outline *outline, const char *name);
 const struct field *outline_find_role(const struct outline *outline, enum role role);

@@ -11,6 +11,7 @@ import pytest
 
 from support.clickhouse import PASSWORD, USER, ClickHouseError
 from support.clickhouse_mirror import Mirror, differences
+from support.database import Database
 from support.forwarding import fill
 
 on_both = pytest.mark.parametrize("clickhouse", ["clickhouse", "clickhouse-18"], indirect=True)
@@ -107,6 +108,23 @@ def test_names_are_only_text(rowtap, new_db, mysql, clickhouse):
 
 
 @on_both
+def test_key_columns_named_like_keywords(rowtap, db, clickhouse):
+    key = [f"`{word}`" for word in "NOT inf infinity nan true false null interval".split()]
+    db.sql(f"CREATE TABLE t ({' INT, '.join(key)} INT, n INT, PRIMARY KEY ({', '.join(key)}));"
+           "CREATE TABLE plain (id INT PRIMARY KEY, `not` INT)")
+    fill(db, "t", 3, ", ".join(f"n + {number}" for number in range(len(key) + 1)))
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.catch_up()
+    db.sql("DELETE FROM t WHERE `NOT` = 1")
+    mirror.catch_up()
+    mirror.assert_equal()
+    db.sql("ALTER TABLE t MODIFY n BIGINT")
+    mirror.catch_up()
+    mirror.assert_equal()
+    assert "not" in mirror.types("plain") and ("interval" in mirror.types("t")) != clickhouse.is_old
+
+
+@on_both
 def test_a_users_table_is_filled_but_no_value_is_altered(rowtap, db, clickhouse, tmp_path):
     db.sql("CREATE TABLE t (id BIGINT PRIMARY KEY, n INT, price DECIMAL(10, 3), day DATE,"
            " at DATETIME(3), state VARCHAR(9), rate DECIMAL(30, 2), unwanted INT);"
@@ -146,6 +164,15 @@ def test_a_users_table_is_filled_but_no_value_is_altered(rowtap, db, clickhouse,
     db.sql("DROP TABLE t")
     mirror.catch_up()
     assert mirror.rows("t") == [] and mirror.types("t") == {**types, "later": "Nullable(Int32)"}
+
+
+def test_one_insert_may_span_many_partitions(rowtap, db, clickhouse):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    fill(db, "t", 101)  # ClickHouse's default limit is 100
+    make_by_hand(clickhouse, db, f"t (id Int32, n Int32, {SHAPE} PARTITION BY id ORDER BY id")
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.catch_up()
+    mirror.assert_equal()
 
 
 def test_tables_of_another_shape_are_refused(rowtap, db, clickhouse):
@@ -236,6 +263,33 @@ def test_a_new_lease_holder_outranks_the_last(rowtap, db, clickhouse, mongodb):
     mirror.catch_up("--state", mongodb.url)
     clickhouse.sql(f"INSERT INTO {db.name}.t VALUES (1, 1, 1, {late})")
     assert mirror.rows("t", "n") == [("2",)]
+
+
+def test_versions_rise_through_a_failover(rowtap, private_server, clickhouse):
+    primary, standby = private_server("mysql-gtid"), private_server("mysql-gtid")
+    file, offset = primary.position().split(":")
+    standby.sql(f"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_SSL = 1,"
+                f" SOURCE_PORT = {primary.port}, SOURCE_USER = '{primary.user}',"
+                f" SOURCE_PASSWORD = '{primary.password}', SOURCE_LOG_FILE = '{file}',"
+                f" SOURCE_LOG_POS = {offset}; START REPLICA")
+    # The standby's positions are then lower than the primary's.
+    primary.sql("FLUSH BINARY LOGS; FLUSH BINARY LOGS")
+    db = Database(primary)
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1), (2, 2)")
+    mirror = Mirror(rowtap, db, clickhouse)
+    process = mirror.follow("--standby", standby.url)
+    mirror.wait_until_equal(process)
+    db.sql("UPDATE t SET n = n + 10")
+    mirror.wait_until_equal(process)
+    highest = int(clickhouse.value(f"SELECT max(_version) FROM {db.name}.t"))
+    standby.sql("SELECT SOURCE_POS_WAIT(%s, %s)", *primary.position().split(":"))
+    primary.kill()
+    db.server = standby
+    db.reconnect()
+    db.sql("UPDATE t SET n = 0 WHERE id = 1; UPDATE t SET id = 3 WHERE id = 2")
+    mirror.wait_until_equal(process)
+    assert "failed over" in process.stop().err
+    assert min(int(version) for version, in mirror.rows("t", "_version")) > highest
 
 
 def test_merged_tables_keep_their_rows_apart(rowtap, db, clickhouse):
