@@ -255,6 +255,28 @@ static bool has_usual_type(const struct outline *outline, enum role role)
            (!field->type.nullable && strcmp(field->type.bare, roles[role].type) == 0);
 }
 
+/* TTL has a list of rules, and each deletes unless it moves or recompresses. */
+static bool has_deleting_ttl(const char *engine)
+{
+    const char *next = strstr(engine, " TTL ");
+    if (!next)
+        return false;
+    const char *settings = strstr(next, " SETTINGS ");
+    const char *end = settings ? settings : next + strlen(next);
+    bool keeps = false;
+    for (int depth = 0; next < end; next++) {
+        depth += (*next == '(') - (*next == ')');
+        if (*next == ',' && depth == 0) {
+            if (!keeps)
+                return true;
+            keeps = false;
+        }
+        struct bytes rest = bytes_of(next, (size_t)(end - next));
+        keeps |= bytes_start_with(rest, " TO ") || bytes_start_with(rest, " RECOMPRESS ");
+    }
+    return !keeps;
+}
+
 bool relation_check_engine(const struct relation *relation, struct fault *fault)
 {
     const struct outline *outline = &relation->outline;
@@ -271,8 +293,7 @@ bool relation_check_engine(const struct relation *relation, struct fault *fault)
             return fault_set(fault, FAULT_CONFIG, "make the table again",
                              "the column %s of %s in ClickHouse must be a %s", roles[role].name,
                              relation->label, roles[role].type);
-    const char *expiry = strstr(relation->engine, " TTL ");
-    if (expiry && !strstr(expiry, " TO ") && !strstr(expiry, " RECOMPRESS "))
+    if (has_deleting_ttl(relation->engine))
         return fault_set(fault, FAULT_CONFIG, "ALTER TABLE ... REMOVE TTL",
                          "%s in ClickHouse has a TTL that deletes, which would bring deleted rows "
                          "back when it removes their marks",

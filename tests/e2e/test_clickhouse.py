@@ -183,6 +183,8 @@ def test_tables_of_another_shape_are_refused(rowtap, db, clickhouse):
             (f"t (id Int32, n Int32, {SHAPE} ORDER BY (id, n)", "must be ordered by (`id`)"),
             (f"t (id Int32, {SHAPE} ORDER BY intDiv(id, 10)", "must be ordered by (`id`)"),
             (f"t (id Int32, d Date, {SHAPE} ORDER BY id TTL d + 1", "has a TTL"),
+            (f"t (id Int32, d Date, {SHAPE} ORDER BY id "
+             "TTL addDays(d, 1) RECOMPRESS CODEC(ZSTD(1)), d + 2", "has a TTL"),
             (f"t (id Int32, n IPv4, {SHAPE} ORDER BY id", "IPv4, which rowtap cannot write")]:
         make_by_hand(clickhouse, db, definition)
         assert cause in mirror.catch_up(status=1).err
