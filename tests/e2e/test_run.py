@@ -8,8 +8,6 @@ import urllib.request
 
 import pytest
 
-import pytest
-
 from support.destinations import LocalFiles
 from support.mirror import assert_mirrored, wait_until_mirrored
 from support.ports import free_port
