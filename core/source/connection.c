@@ -157,6 +157,7 @@ static void login_leave(struct login *login)
 static void *login_run(void *context)
 {
     struct login *login = context;
+    mysql_thread_init();
     client_become_login_thread();
     login->succeeded = mysql_real_connect(login->mysql, login->host, login->user, login->password,
                                           NULL, login->port, login->socket, 0) != NULL;

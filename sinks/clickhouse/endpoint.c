@@ -140,7 +140,7 @@ static const char *url_for(struct endpoint *endpoint, enum errand errand, bool s
         buffer_add_text(url, "&async_insert=0&input_format_skip_unknown_fields=0"
                              "&input_format_with_names_use_header=1"
                              "&input_format_with_types_use_header=1&alter_sync=1"
-                             "&max_partitions_per_insert_block=0");
+                             "&max_partitions_per_insert_block=0&send_progress_in_http_headers=0");
     if (errand == ERRAND_WORK && endpoint->release >= RELEASE_DROP_SETTING)
         buffer_add_text(url, "&max_table_size_to_drop=0");
     return buffer_text(url);

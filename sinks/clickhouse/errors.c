@@ -17,7 +17,7 @@ static const struct verdict {
       "databases and on the database rowtap, and TABLE ENGINE on ReplacingMergeTree",
       { 164, 291, 452, 497 } },
     { FAULT_RETRY, "its merges are behind its inserts; rowtap waits for them", { 252 } },
-    { FAULT_RETRY, "check the server's disks", { 74, 75, 76, 94, 243, 499, 1001 } },
+    { FAULT_RETRY, "check the server's disks", { 74, 75, 76, 94, 204, 243, 499, 1001 } },
     { FAULT_RETRY, "an earlier query of this forward has yet to end", { CODE_SAME_QUERY_RUNS } },
     /* A retry reads the table's definition again. */
     { FAULT_RETRY,

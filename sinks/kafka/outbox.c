@@ -37,7 +37,9 @@ static bool is_refusal(rd_kafka_resp_err_t error)
 {
     return error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
            error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE ||
-           error == RD_KAFKA_RESP_ERR_INVALID_RECORD;
+           error == RD_KAFKA_RESP_ERR_INVALID_RECORD ||
+           /* Newer libraries say this of an invalid record's neighbours. */
+           (error && strcmp(rd_kafka_err2name(error), "_INVALID_DIFFERENT_RECORD") == 0);
 }
 
 static rd_kafka_resp_err_t produce(struct outbox *outbox, struct posted *posted)

@@ -37,6 +37,13 @@ __attribute__((constructor)) static void remove_shared_counters(void)
     shm_unlink(name);
 }
 
+/* Version 2 has no constructor, and makes its counters only here. */
+static void start_library(void)
+{
+    mongoc_init();
+    remove_shared_counters();
+}
+
 static void default_option(mongoc_uri_t *uri, const char *option, int32_t value)
 {
     if (!mongoc_uri_has_option(uri, option))
@@ -68,7 +75,7 @@ struct client *client_open(const char *url, const char *ca_file, enum client_pat
                            struct fault *fault)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
-    pthread_once(&started, mongoc_init);
+    pthread_once(&started, start_library);
     mongoc_uri_t *uri = parse_url(url, fault);
     if (!uri)
         return NULL;

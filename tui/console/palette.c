@@ -59,10 +59,10 @@ static const struct look looks[STYLE_COUNT] = {
     [STYLE_BADGE_QUIET] = { 248, DEFAULT, 0, A_REVERSE | A_BOLD, 0 },
 };
 
-/* Without start_color, ncurses counts no colours. */
+/* Without start_color, ncurses counts no colours. With more than 256, numbers mean RGB. */
 bool palette_is_rich(void)
 {
-    return COLORS >= 256;
+    return COLORS == 256;
 }
 
 static short pair_of(enum style style, bool selected)
