@@ -180,7 +180,15 @@ class MySQL(Daemon):
     def rotate(self) -> Path:
         """Begins a new binlog file and returns its path."""
         self.sql("FLUSH BINARY LOGS")
-        return self.binlog_files()[-1]
+        name = self.binlog_files()[-1].name
+        if self.is_mariadb:
+            # It adds a checkpoint event in its own time, which would shift a test's offsets.
+            self.sql("FLUSH NO_WRITE_TO_BINLOG ENGINE LOGS")
+            with suppress(AssertionError):  # a prepared transaction can hold it back
+                wait_until(lambda: any(event[2] == "Binlog_checkpoint" and event[5] == name
+                                       for event in self.sql(f"SHOW BINLOG EVENTS IN '{name}'")),
+                           "the checkpoint event", 5)
+        return self.binlogs / name
 
     def forget_log(self) -> None:
         """Purges what earlier tests wrote, so that their order does not matter to the next."""
