@@ -1,15 +1,16 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla $(WERROR)
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir) $(LIBRARY_CFLAGS)
-AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-AM_CXXFLAGS = -std=c++17 -fno-exceptions $(WARNINGS)
+AM_CFLAGS = -std=gnu23 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++23 -fno-exceptions $(WARNINGS)
 
 bin_PROGRAMS = rowtap
 noinst_LIBRARIES = libcore.a
-LIBCORE = libcore.a $(CORE_LIBS) $(MYSQL_LIBS) -lstdc++ -lm
+# The host that runs rowtap need not have the C++ library of the compiler that built it.
+LIBCORE = libcore.a $(CORE_LIBS) $(MYSQL_LIBS) -l:libstdc++.a -lm
 rowtap_LDADD = $(LIBCORE) $(NCURSES_LIBS) $(MONGOC_LIBS) $(CURL_LIBS) $(RDKAFKA_LIBS)
 rowtap_LDADD += $(LIBEVENT_LIBS) $(CANAL_LIBS)
 # Linking all of core makes a name that is defined twice an error.
-rowtap_LDFLAGS = -Wl,--whole-archive,libcore.a,--no-whole-archive
+rowtap_LDFLAGS = -Wl,--whole-archive,libcore.a,--no-whole-archive -static-libgcc
 
 libcore_a_SOURCES =
 rowtap_SOURCES =

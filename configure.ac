@@ -1,4 +1,4 @@
-AC_PREREQ([2.69])
+AC_PREREQ([2.71])
 AC_INIT([rowtap], [0.1.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_SRCDIR([core/stream/stream.h])
@@ -13,6 +13,20 @@ rm() {
 
 AC_PROG_CC
 AC_PROG_CXX
+
+dnl ROWTAP_NEED_COMPILER(LANGUAGE, VARIABLE)
+AC_DEFUN([ROWTAP_NEED_COMPILER], [
+  AC_LANG_PUSH([$1])
+  AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if __GNUC__ < 16 && __clang_major__ < 22
+#error too old
+#endif
+int enough;]])], [],
+    [AC_MSG_ERROR([${$2} is too old: set $2 to GCC 16 or Clang 22, or a later one])])
+  AC_LANG_POP([$1])])
+ROWTAP_NEED_COMPILER([C], [CC])
+ROWTAP_NEED_COMPILER([C++], [CXX])
+
 : "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
 AM_PROG_AR

@@ -20,7 +20,7 @@ bool listen_address_resolve(const char *host, uint16_t port, struct listen_addre
 {
     char service[NI_MAXSERV];
     snprintf(service, sizeof service, "%u", port);
-    struct addrinfo *found = NULL;
+    struct addrinfo *found = nullptr;
     int error =
         getaddrinfo(host, service, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
     if (error)
@@ -34,7 +34,7 @@ bool listen_address_resolve(const char *host, uint16_t port, struct listen_addre
     *address = (struct listen_address){ .size = chosen->ai_addrlen };
     memcpy(&address->socket, chosen->ai_addr, chosen->ai_addrlen);
     char numbers[NI_MAXHOST] = "";
-    getnameinfo(chosen->ai_addr, chosen->ai_addrlen, numbers, sizeof numbers, NULL, 0,
+    getnameinfo(chosen->ai_addr, chosen->ai_addrlen, numbers, sizeof numbers, nullptr, 0,
                 NI_NUMERICHOST);
     snprintf(address->text, sizeof address->text,
              chosen->ai_family == AF_INET ? "%s:%u" : "[%s]:%u", numbers, port);
@@ -43,9 +43,8 @@ bool listen_address_resolve(const char *host, uint16_t port, struct listen_addre
 }
 
 /* libevent would write to standard error, over the console's screen. */
-static void drop_message(int severity, const char *message)
+static void drop_message(int, const char *)
 {
-    (void)severity, (void)message;
 }
 
 static void prepare_library(void)
@@ -54,16 +53,14 @@ static void prepare_library(void)
     evthread_use_pthreads();
 }
 
-static void resume_accepting(evutil_socket_t none, short what, void *listener)
+static void resume_accepting(evutil_socket_t, short, void *listener)
 {
-    (void)none, (void)what;
     evconnlistener_enable(listener);
 }
 
 /* With no descriptor to spare, the same connection would be offered again at once. */
-static void pause_accepting(struct evconnlistener *listener, void *context)
+static void pause_accepting(struct evconnlistener *listener, void *)
 {
-    (void)context;
     evconnlistener_disable(listener);
     event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting, listener,
                     &(struct timeval){ .tv_usec = 100000 });
@@ -77,7 +74,7 @@ bool event_loop_open(struct event_loop *loop, const struct listen_address *addre
     *loop = (struct event_loop){ .base = event_base_new() };
     if (loop->base)
         loop->listener = evconnlistener_new_bind(
-            loop->base, NULL, NULL,
+            loop->base, nullptr, nullptr,
             LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, -1,
             (const struct sockaddr *)&address->socket, (int)address->size);
     if (loop->listener) {
@@ -96,7 +93,7 @@ bool event_loop_open(struct event_loop *loop, const struct listen_address *addre
 static void *run(void *base)
 {
     event_base_loop(base, EVLOOP_NO_EXIT_ON_EMPTY);
-    return NULL;
+    return nullptr;
 }
 
 /* The thread takes no signals, so that a write to a closed socket merely fails. */
@@ -106,14 +103,13 @@ void event_loop_start(struct event_loop *loop)
     sigset_t former;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &former);
-    if (pthread_create(&loop->thread, NULL, run, loop->base) != 0)
+    if (pthread_create(&loop->thread, nullptr, run, loop->base) != 0)
         abort();
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    pthread_sigmask(SIG_SETMASK, &former, nullptr);
 }
 
-static void answer_call(evutil_socket_t none, short what, void *context)
+static void answer_call(evutil_socket_t, short, void *context)
 {
-    (void)none, (void)what;
     struct call *call = context;
     call->function(call->context);
     sem_post(&call->done);
@@ -123,7 +119,7 @@ void event_loop_call(struct event_loop *loop, void (*function)(void *context), v
 {
     struct call call = { .function = function, .context = context };
     sem_init(&call.done, 0, 0);
-    if (event_base_once(loop->base, -1, EV_TIMEOUT, answer_call, &call, NULL) != 0)
+    if (event_base_once(loop->base, -1, EV_TIMEOUT, answer_call, &call, nullptr) != 0)
         abort();
     while (sem_wait(&call.done) != 0)
         continue;
@@ -132,8 +128,8 @@ void event_loop_call(struct event_loop *loop, void (*function)(void *context), v
 
 void event_loop_stop(struct event_loop *loop)
 {
-    event_base_loopexit(loop->base, NULL);
-    pthread_join(loop->thread, NULL);
+    event_base_loopexit(loop->base, nullptr);
+    pthread_join(loop->thread, nullptr);
 }
 
 void event_loop_close(struct event_loop *loop)
@@ -142,5 +138,5 @@ void event_loop_close(struct event_loop *loop)
         evconnlistener_free(loop->listener);
     if (loop->base)
         event_base_free(loop->base);
-    *loop = (struct event_loop){ 0 };
+    *loop = (struct event_loop){};
 }

@@ -74,10 +74,8 @@ static size_t take_reply(void *data, size_t size, size_t count, void *context)
     return http->callback_failed ? 0 : size * count;
 }
 
-static int check_cancel(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
-                        curl_off_t sent)
+static int check_cancel(void *context, curl_off_t, curl_off_t, curl_off_t, curl_off_t)
 {
-    (void)to_get, (void)got, (void)to_send, (void)sent;
     struct http *http = context;
     return cancel_is_triggered(http->cancel);
 }
@@ -87,7 +85,7 @@ bool http_check_tls(const char *scheme, const char *tls_scheme, const char *ca_f
 {
     if (!ca_file || strcmp(scheme, tls_scheme) == 0)
         return true;
-    fault_set(fault, FAULT_USAGE, NULL, "--to-ca is given, but %s:// has no TLS", scheme);
+    fault_set(fault, FAULT_USAGE, nullptr, "--to-ca is given, but %s:// has no TLS", scheme);
     return fault_hint(fault, "write %s://", tls_scheme);
 }
 
@@ -102,7 +100,7 @@ struct http *http_new(const struct http_options *options)
     pthread_once(&once, start_library);
     struct http *http = memory_new(1, sizeof *http);
     http->cancel = options->cancel;
-    http->has_user = options->user != NULL;
+    http->has_user = options->user != nullptr;
     CURL *curl = http->curl = curl_easy_init();
     if (!curl)
         abort();
@@ -121,7 +119,7 @@ struct http *http_new(const struct http_options *options)
     curl_easy_setopt(curl, CURLOPT_PASSWORD, options->password ? options->password : "");
     if (options->ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, options->ca_file);
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
     }
     curl_easy_setopt(curl, CURLOPT_READFUNCTION, give_body);
     curl_easy_setopt(curl, CURLOPT_READDATA, http);
@@ -172,7 +170,7 @@ static CURLcode perform(struct http *http, const struct http_request *request)
 {
     CURL *curl = http->curl;
     /* Waiting for leave to send costs a round trip, or a second where a server gives none. */
-    struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
+    struct curl_slist *headers = curl_slist_append(nullptr, "Expect:");
     for (const char *const *header = request->headers; header && *header; header++)
         headers = curl_slist_append(headers, *header);
     bool uploads = strcmp(request->method, "PUT") == 0 || strcmp(request->method, "POST") == 0;
@@ -186,7 +184,7 @@ static CURLcode perform(struct http *http, const struct http_request *request)
                      : http->has_user   ? CURLAUTH_BASIC
                                         : CURLAUTH_NONE);
     CURLcode code = curl_easy_perform(curl);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, (struct curl_slist *)nullptr);
     curl_slist_free_all(headers);
     return code;
 }
@@ -206,7 +204,7 @@ bool http_send(struct http *http, const struct http_request *request, struct htt
     if (code != CURLE_OK)
         return !http->callback_failed && cancel_check(http->cancel, fault) &&
                explain(http, code, fault);
-    char *location = NULL;
+    char *location = nullptr;
     curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &location);
     const char *text = buffer_text(&http->reply);
     *reply = (struct http_reply){
@@ -219,7 +217,7 @@ bool http_send(struct http *http, const struct http_request *request, struct htt
 
 void http_add_origin(struct buffer *out, bool tls, const char *host, unsigned port)
 {
-    bool ipv6 = strchr(host, ':') != NULL;
+    bool ipv6 = strchr(host, ':') != nullptr;
     buffer_format(out, "http%s://%s%s%s:%u", tls ? "s" : "", ipv6 ? "[" : "", host, ipv6 ? "]" : "",
                   port);
 }

@@ -12,8 +12,7 @@
 #include "sinks/mongodb/mongodb.h"
 
 const struct sink_type *const sink_types[] = {
-    &mongodb_sink,
-    &files_sink,
+    &mongodb_sink,    &files_sink,
 #ifdef HAVE_CURL
     &clickhouse_sink,
 #endif
@@ -23,7 +22,7 @@ const struct sink_type *const sink_types[] = {
 #ifdef HAVE_CANAL
     &canal_sink,
 #endif
-    NULL,
+    nullptr,
 };
 
 /* Schemes whose sinks configure leaves out when their library is missing. */
@@ -65,13 +64,13 @@ const struct sink_type *sinks_find(const char *url, struct fault *fault)
     }
     for (size_t i = 0; i < COUNT_OF(optional_schemes); i++) {
         if (has_scheme(url, optional_schemes[i].scheme)) {
-            fault_set(fault, FAULT_USAGE, NULL, "this build cannot deliver to %s://",
+            fault_set(fault, FAULT_USAGE, nullptr, "this build cannot deliver to %s://",
                       optional_schemes[i].scheme);
             fault_hint(fault, "install %s and build rowtap again", optional_schemes[i].library);
-            return NULL;
+            return nullptr;
         }
     }
-    struct buffer hint = { 0 };
+    struct buffer hint = {};
     buffer_add_text(&hint, "start the URL with one of");
     for (const struct sink_type *const *type = sink_types; *type; type++) {
         for (const char *const *scheme = (*type)->schemes; *scheme; scheme++)
@@ -79,7 +78,7 @@ const struct sink_type *sinks_find(const char *url, struct fault *fault)
     }
     refuse(url, "a destination", buffer_text(&hint), fault);
     buffer_release(&hint);
-    return NULL;
+    return nullptr;
 }
 
 const struct state_type *sinks_find_state(const char *url, struct fault *fault)
@@ -87,5 +86,5 @@ const struct state_type *sinks_find_state(const char *url, struct fault *fault)
     if (has_any_scheme(url, mongodb_state.schemes))
         return &mongodb_state;
     refuse(url, "a store of checkpoints", "give a folder or a mongodb:// URL", fault);
-    return NULL;
+    return nullptr;
 }

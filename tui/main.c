@@ -9,7 +9,7 @@
 
 static enum exit_status run_command(const struct command_line *line)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct job *job = job_new(line->command->bit, &line->arguments, &fault);
     if (!job)
         return report_fault(&fault);
@@ -23,7 +23,7 @@ static enum exit_status serve(const struct command_line *line)
 {
     if (line->request == REQUEST_RUN)
         return run_command(line);
-    struct fault fault = { 0 };
+    struct fault fault = {};
     if (line->request == REQUEST_REFERENCE)
         return reference_print(line->reference, &fault) ? EXIT_DONE : report_fault(&fault);
     if (line->request == REQUEST_VERSION)
@@ -38,13 +38,13 @@ int main(int count, char **words)
     /* Only the character set: numbers and messages stay the same in every locale. */
     setlocale(LC_CTYPE, "");
     struct command_line line;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     bool understood = command_line_read(count > 0 ? words + 1 : words, &line, &fault);
     enum exit_status status = understood ? serve(&line) : report_fault(&fault);
     arguments_release(&line.arguments);
     /* A normal exit would free OpenSSL's state under that thread. */
     if (server_library_may_be_busy()) {
-        fflush(NULL);
+        fflush(nullptr);
         _exit((int)status);
     }
     return (int)status;

@@ -1,9 +1,11 @@
 #include "core/base/arena.h"
 
+#include <stdckdint.h>
+
 #include "core/base/memory.h"
 
-#ifdef ARENA_SEPARATE_BLOCKS /* so that a sanitizer sees the end and the life of each allocation   \
-                              */
+/* So that a sanitizer sees the end and the life of each allocation. */
+#ifdef ARENA_SEPARATE_BLOCKS
 enum { FIRST_BLOCK_BYTES = 0, LARGEST_KEPT_BYTES = 0 };
 #else
 enum { FIRST_BLOCK_BYTES = 512, LARGEST_KEPT_BYTES = 256 * 1024 };
@@ -31,7 +33,7 @@ void arena_grow(struct arena *arena, size_t size)
         usual = LARGEST_KEPT_BYTES;
     if (size < usual)
         size = usual;
-    struct arena_block *block = memory_resize(NULL, 1, sizeof *block + size);
+    struct arena_block *block = memory_resize(nullptr, 1, sizeof *block + size);
     block->size = size;
     start_block(arena, block);
 }
@@ -49,7 +51,7 @@ void arena_release(struct arena *arena)
 {
     free_blocks(arena->newest);
     buffer_release(&arena->draft);
-    *arena = (struct arena){ 0 };
+    *arena = (struct arena){};
 }
 
 void arena_reset(struct arena *arena)
@@ -60,7 +62,7 @@ void arena_reset(struct arena *arena)
         return;
     }
     free_blocks(kept->older);
-    arena->newest = NULL;
+    arena->newest = nullptr;
     arena->held_bytes = 0;
     start_block(arena, kept);
 }
@@ -68,7 +70,7 @@ void arena_reset(struct arena *arena)
 void *arena_new(struct arena *arena, size_t count, size_t size)
 {
     size_t total = 0;
-    if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 4)
+    if (ckd_mul(&total, count, size) || total > SIZE_MAX / 4)
         abort();
     return memset(arena_take(arena, total), 0, total);
 }
@@ -84,5 +86,5 @@ struct bytes arena_copy(struct arena *arena, struct bytes bytes)
 
 const char *arena_text(struct arena *arena, const char *text)
 {
-    return text ? (const char *)arena_copy(arena, bytes_of_text(text)).data : NULL;
+    return text ? (const char *)arena_copy(arena, bytes_of_text(text)).data : nullptr;
 }

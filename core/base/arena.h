@@ -16,7 +16,7 @@ void arena_grow(struct arena *arena, size_t size);
 void arena_reset(struct arena *arena);
 void arena_release(struct arena *arena);
 /* Zeroed. */
-void *arena_new(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *arena_new(struct arena *arena, size_t count, size_t size);
 /* A copy with a NUL after it. */
 struct bytes arena_copy(struct arena *arena, struct bytes bytes);
 /* A copy; NULL for NULL. */

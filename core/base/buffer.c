@@ -19,7 +19,7 @@ void buffer_grow(struct buffer *buffer, size_t extra)
 void buffer_release(struct buffer *buffer)
 {
     free(buffer->data);
-    *buffer = (struct buffer){ 0 };
+    *buffer = (struct buffer){};
 }
 
 void buffer_reset(struct buffer *buffer, size_t keep_bytes)
@@ -55,6 +55,6 @@ char *buffer_take_text(struct buffer *buffer)
 {
     buffer_text(buffer);
     char *text = (char *)buffer->data;
-    *buffer = (struct buffer){ 0 };
+    *buffer = (struct buffer){};
     return text;
 }

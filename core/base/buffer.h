@@ -13,8 +13,7 @@ void buffer_grow(struct buffer *buffer, size_t extra);
 void buffer_release(struct buffer *buffer);
 /* Empties it, and gives the memory back if one large value stretched it past `keep_bytes`. */
 void buffer_reset(struct buffer *buffer, size_t keep_bytes);
-void buffer_format(struct buffer *buffer, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void buffer_format(struct buffer *buffer, const char *format, ...);
 /* The contents as a C string, valid until the next change. */
 const char *buffer_text(struct buffer *buffer);
 /* The contents as a C string that the caller frees; the buffer is left empty. */

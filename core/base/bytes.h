@@ -1,13 +1,9 @@
 /* A borrowed run of bytes. It is not NUL-terminated and may hold NULs. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-/* For the few functions of the row path that the compiler would leave as calls. */
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 struct bytes {
     const uint8_t *data;

@@ -61,14 +61,14 @@ static void detach(struct cancel *cancel, struct dependent dependent)
 
 struct cancel *cancel_new(void)
 {
-    return cancel_new_child(NULL);
+    return cancel_new_child(nullptr);
 }
 
 struct cancel *cancel_new_child(struct cancel *parent)
 {
     struct cancel *cancel = memory_new(1, sizeof *cancel);
-    pthread_mutex_init(&cancel->lock, NULL);
-    pthread_cond_init(&cancel->wake, NULL);
+    pthread_mutex_init(&cancel->lock, nullptr);
+    pthread_cond_init(&cancel->wake, nullptr);
     cancel->parent = parent;
     attach(parent, (struct dependent){ .child = cancel });
     return cancel;
@@ -102,7 +102,7 @@ bool cancel_is_triggered(const struct cancel *cancel)
 
 bool cancel_check(const struct cancel *cancel, struct fault *fault)
 {
-    return !cancel_is_triggered(cancel) || fault_set(fault, FAULT_CANCELLED, NULL, "cancelled");
+    return !cancel_is_triggered(cancel) || fault_set(fault, FAULT_CANCELLED, nullptr, "cancelled");
 }
 
 bool cancel_sleep(struct cancel *cancel, int64_t duration_us, struct fault *fault)
@@ -110,7 +110,7 @@ bool cancel_sleep(struct cancel *cancel, int64_t duration_us, struct fault *faul
     int64_t end_us = clock_steady_us() + duration_us;
     struct timespec end = { .tv_sec = end_us / SECOND_US, .tv_nsec = end_us % SECOND_US * 1000 };
     if (!cancel) {
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, nullptr);
         return true;
     }
     pthread_mutex_lock(&cancel->lock);

@@ -2,7 +2,6 @@
  * It is triggered for good: make a new one for new work. A NULL cancel is never triggered. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "core/base/fault.h"

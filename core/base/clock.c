@@ -24,7 +24,7 @@ int64_t clock_steady_us(void)
 const char *clock_local_text(int64_t wall_us, char text[CLOCK_TEXT_SIZE])
 {
     time_t seconds = wall_us / SECOND_US;
-    struct tm local = { 0 };
+    struct tm local = {};
     localtime_r(&seconds, &local);
     size_t length = strftime(text, CLOCK_TEXT_SIZE, "%Y-%m-%d %H:%M:%S", &local);
     int minutes = abs((int)local.tm_gmtoff / 60);
@@ -35,9 +35,9 @@ const char *clock_local_text(int64_t wall_us, char text[CLOCK_TEXT_SIZE])
 
 bool clock_is_today(int64_t wall_us)
 {
-    time_t seconds[] = { wall_us / SECOND_US, time(NULL) };
-    struct tm then = { 0 };
-    struct tm now = { 0 };
+    time_t seconds[] = { wall_us / SECOND_US, time(nullptr) };
+    struct tm then = {};
+    struct tm now = {};
     localtime_r(&seconds[0], &then);
     localtime_r(&seconds[1], &now);
     return then.tm_year == now.tm_year && then.tm_yday == now.tm_yday;

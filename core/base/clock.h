@@ -1,11 +1,10 @@
 /* Time, in microseconds. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-#define MILLISECOND_US INT64_C(1000)
-#define SECOND_US INT64_C(1000000)
+static constexpr int64_t MILLISECOND_US = 1000;
+static constexpr int64_t SECOND_US = 1000000;
 
 enum { CLOCK_TEXT_SIZE = 48 };
 

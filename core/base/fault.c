@@ -14,8 +14,8 @@ static const char *character_start(const char *text, const char *place)
 }
 
 /* A text that is too long loses its middle: the cause comes after the input that it quotes. */
-static __attribute__((format(printf, 2, 0))) void
-store(char room[FAULT_TEXT_SIZE], const char *format, va_list arguments, const char *cause)
+[[gnu::format(printf, 2, 0)]] static void store(char room[FAULT_TEXT_SIZE], const char *format,
+                                                va_list arguments, const char *cause)
 {
     enum { KEPT_BYTES = FAULT_TEXT_SIZE / 2 - 8 };
     char *start = memory_format_list(format, arguments);

@@ -2,8 +2,6 @@
  * The function that fails fills it in; the caller at the top reports it, once. */
 #pragma once
 
-#include <stdbool.h>
-
 enum fault_kind {
     FAULT_NONE,
     FAULT_RETRY,     /* may pass by itself: a server that is down, a full disk */
@@ -24,13 +22,12 @@ struct fault {
 };
 
 /* Each returns false, so that `return fault_set(...)` fails a function. `hint` may be NULL. */
-bool fault_set(struct fault *fault, enum fault_kind kind, const char *hint, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]] bool fault_set(struct fault *fault, enum fault_kind kind,
+                                             const char *hint, const char *format, ...);
 /* Replaces the hint with one that needs formatting. */
-bool fault_hint(struct fault *fault, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] bool fault_hint(struct fault *fault, const char *format, ...);
 /* Puts "WHERE: " before the message. */
-bool fault_locate(struct fault *fault, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] bool fault_locate(struct fault *fault, const char *format, ...);
 /* The message is followed by ": " and the text of errno. */
-bool fault_errno(struct fault *fault, enum fault_kind kind, const char *hint, const char *format,
-                 ...) __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]] bool fault_errno(struct fault *fault, enum fault_kind kind,
+                                               const char *hint, const char *format, ...);

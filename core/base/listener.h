@@ -13,7 +13,7 @@ struct listener {
     void *context;
 };
 
-void listener_notice(const struct listener *listener, enum notice_level level, const char *format,
-                     ...) __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void
+listener_notice(const struct listener *listener, enum notice_level level, const char *format, ...);
 void listener_progress(const struct listener *listener, const char *task, uint64_t done,
                        uint64_t total);

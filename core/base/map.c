@@ -30,7 +30,7 @@ static void grow(struct map *map)
 
 void *map_get(const struct map *map, struct bytes key)
 {
-    return map->count ? find_slot(map, key, XXH3_64bits(key.data, key.size))->value : NULL;
+    return map->count ? find_slot(map, key, XXH3_64bits(key.data, key.size))->value : nullptr;
 }
 
 void *map_put(struct map *map, struct bytes key, void *value)
@@ -52,11 +52,11 @@ void *map_put(struct map *map, struct bytes key, void *value)
 void *map_remove(struct map *map, struct bytes key)
 {
     if (map->count == 0)
-        return NULL;
+        return nullptr;
     struct map_entry *slot = find_slot(map, key, XXH3_64bits(key.data, key.size));
     void *former = slot->value;
     if (!former)
-        return NULL;
+        return nullptr;
     free((void *)slot->key.data);
     map->count--;
     /* Later entries of the same run move back, so that no search stops at the gap. */
@@ -68,7 +68,7 @@ void *map_remove(struct map *map, struct bytes key)
             gap = i;
         }
     }
-    map->slots[gap] = (struct map_entry){ 0 };
+    map->slots[gap] = (struct map_entry){};
     return former;
 }
 
@@ -79,7 +79,7 @@ struct map_entry *map_next(const struct map *map, size_t *place)
         if (slot->value)
             return slot;
     }
-    return NULL;
+    return nullptr;
 }
 
 void map_release(struct map *map, void (*free_value)(void *value))
@@ -91,5 +91,5 @@ void map_release(struct map *map, void (*free_value)(void *value))
             free_value(entry->value);
     }
     free(map->slots);
-    *map = (struct map){ 0 };
+    *map = (struct map){};
 }

@@ -31,7 +31,7 @@ void *memory_extend(void *items, size_t count, size_t size)
 
 char *memory_text(const char *text)
 {
-    return text ? checked(strdup(text)) : NULL;
+    return text ? checked(strdup(text)) : nullptr;
 }
 
 char *memory_bytes(struct bytes bytes)
@@ -45,8 +45,8 @@ char *memory_bytes(struct bytes bytes)
 
 char *memory_format_list(const char *format, va_list arguments)
 {
-    char *text = NULL;
-    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    char *text = nullptr;
+    return checked(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 char *memory_format(const char *format, ...)

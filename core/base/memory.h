@@ -10,15 +10,15 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Zeroed. */
-void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
-void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *memory_new(size_t count, size_t size);
+[[gnu::returns_nonnull]] void *memory_resize(void *block, size_t count, size_t size);
 /* Returns an array of `count` items with room for one more, which is zeroed. The array must only
  * ever have been sized by this function: its capacity follows from `count`. */
-void *memory_extend(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *memory_extend(void *items, size_t count, size_t size);
 /* A copy; NULL for NULL. */
 char *memory_text(const char *text);
 /* A copy with a NUL after it. */
-char *memory_bytes(struct bytes bytes) __attribute__((returns_nonnull));
-char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
-char *memory_format_list(const char *format, va_list arguments)
-    __attribute__((format(printf, 1, 0), returns_nonnull));
+[[gnu::returns_nonnull]] char *memory_bytes(struct bytes bytes);
+[[gnu::format(printf, 1, 2), gnu::returns_nonnull]] char *memory_format(const char *format, ...);
+[[gnu::format(printf, 1, 0), gnu::returns_nonnull]] char *memory_format_list(const char *format,
+                                                                             va_list arguments);

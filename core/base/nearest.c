@@ -1,7 +1,6 @@
 #include "core/base/nearest.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -17,7 +16,7 @@ size_t nearest_distance(const char *left, const char *right)
 {
     size_t height = strnlen(left, COMPARED_BYTES);
     size_t width = strnlen(right, COMPARED_BYTES);
-    size_t rows[3][COMPARED_BYTES + 1] = { 0 };
+    size_t rows[3][COMPARED_BYTES + 1] = {};
     for (size_t j = 0; j <= width; j++)
         rows[0][j] = j;
     for (size_t i = 1; i <= height; i++) {

@@ -106,5 +106,5 @@ void spill_release(struct spill *spill)
         close(spill->descriptor);
     buffer_release(&spill->tail);
     buffer_release(&spill->window);
-    *spill = (struct spill){ 0 };
+    *spill = (struct spill){};
 }

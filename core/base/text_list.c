@@ -27,5 +27,5 @@ void text_list_release(struct text_list *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->items[i]);
     free(list->items);
-    *list = (struct text_list){ 0 };
+    *list = (struct text_list){};
 }

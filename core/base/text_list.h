@@ -1,7 +1,6 @@
 /* A list of owned strings. Zeroed, it is empty and ready. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct text_list {

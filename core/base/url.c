@@ -61,7 +61,7 @@ static bool split_host(const char *start, const char *end, struct bytes *name, u
     size_t digits = strspn(after + 1, DIGITS);
     if (*after != ':' || digits > 5 || after + 1 + digits != end)
         return false;
-    unsigned long number = strtoul(after + 1, NULL, 10);
+    unsigned long number = strtoul(after + 1, nullptr, 10);
     *port = (uint16_t)number;
     return digits > 0 && number >= 1 && number <= UINT16_MAX;
 }
@@ -85,7 +85,7 @@ static const char *find_user_end(const char *authority)
 {
     const char *last = strrchr(authority, '@');
     if (!last)
-        return NULL;
+        return nullptr;
     const char *end = authority + strcspn(authority, "/?");
     const char *strict = memrchr(authority, '@', (size_t)(end - authority));
     if (last < end || !find(authority, end, ':'))
@@ -96,7 +96,7 @@ static const char *find_user_end(const char *authority)
         const char *next = strchr(hosts, '@');
         if (!next)
             return at;
-        const char *query = rest < next ? find(rest, next, '?') : NULL;
+        const char *query = rest < next ? find(rest, next, '?') : nullptr;
         if (query && find(query, next, '=') && hosts_are_valid(hosts, rest))
             return at;
         at = next;
@@ -132,7 +132,7 @@ static const char *decode(struct url *url, struct bytes text)
         if (byte == '%' && text.size - i > 2 && isxdigit(text.data[i + 1]) &&
             isxdigit(text.data[i + 2])) {
             char digits[] = { (char)text.data[i + 1], (char)text.data[i + 2], 0 };
-            uint8_t meant = (uint8_t)strtoul(digits, NULL, 16);
+            uint8_t meant = (uint8_t)strtoul(digits, nullptr, 16);
             if (meant != 0) {
                 byte = meant;
                 i += 2;
@@ -184,7 +184,7 @@ static bool refuse(const char *text, const char *why, struct fault *fault)
 
 bool url_parse(const char *text, struct url *url, struct fault *fault)
 {
-    *url = (struct url){ 0 };
+    *url = (struct url){};
     size_t scheme = scheme_size(text);
     if (scheme == 0)
         return refuse(text, "does not start with a scheme and ://", fault);
@@ -214,7 +214,7 @@ bool url_parse(const char *text, struct url *url, struct fault *fault)
 void url_release(struct url *url)
 {
     arena_release(&url->arena);
-    *url = (struct url){ 0 };
+    *url = (struct url){};
 }
 
 const char *url_parameter(const struct url *url, const char *name)
@@ -222,7 +222,7 @@ const char *url_parameter(const struct url *url, const char *name)
     for (size_t i = url->parameter_count; i-- > 0;)
         if (strcasecmp(url->parameters[i].name, name) == 0)
             return url->parameters[i].value;
-    return NULL;
+    return nullptr;
 }
 
 void url_add_encoded(struct buffer *out, struct bytes text, const char *keep)
@@ -238,7 +238,7 @@ void url_add_encoded(struct buffer *out, struct bytes text, const char *keep)
 
 char *url_strict(const struct url *url)
 {
-    struct buffer out = { 0 };
+    struct buffer out = {};
     buffer_format(&out, "%s://", url->scheme);
     if (url->user) {
         url_add_encoded(&out, bytes_of_text(url->user), "");
@@ -261,7 +261,7 @@ bool url_name_is_secret(struct bytes name)
     char *text = memory_bytes(name);
     bool secret = false;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        secret |= strcasestr(text, marks[i]) != NULL;
+        secret |= strcasestr(text, marks[i]) != nullptr;
     free(text);
     return secret;
 }
@@ -304,7 +304,7 @@ static void add_public_part(void *context, struct bytes part, size_t label_size)
 
 char *url_public(const char *text)
 {
-    struct buffer out = { 0 };
+    struct buffer out = {};
     visit_parts(text, add_public_part, &out);
     return buffer_take_text(&out);
 }

@@ -23,7 +23,7 @@ static const struct charset *find_name(const char *name, size_t size)
         if (strlen(charset_list[i].name) == size &&
             strncasecmp(charset_list[i].name, name, size) == 0)
             return &charset_list[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct charset *charset_by_name(const char *name)
@@ -40,7 +40,7 @@ const struct charset *charset_by_collation(uint32_t id, bool mariadb)
 {
     /* MySQL leaves the higher ids to collations that its users define. */
     if (id == 0 || (!mariadb && id >= FIRST_MARIADB_ID))
-        return NULL;
+        return nullptr;
     if (id > NO_PAD_IDS && id < 2 * NO_PAD_IDS)
         id -= NO_PAD_IDS;
     for (size_t i = 0; i < CHARSET_COUNT; i++) {
@@ -49,7 +49,7 @@ const struct charset *charset_by_collation(uint32_t id, bool mariadb)
             if (id >= ranges[range].first && id <= ranges[range].last)
                 return &charset_list[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *charset_name(const struct charset *charset)
@@ -117,7 +117,8 @@ static uint32_t gb18030_code(const uint32_t *map, const uint8_t *bytes)
     return above <= LAST_CODE - 0x10000 ? 0x10000 + above : CODE_UNMAPPED;
 }
 
-static ALWAYS_INLINE size_t character_size(enum encoding encoding, const uint8_t *at, size_t left)
+[[gnu::always_inline]] static inline size_t character_size(enum encoding encoding,
+                                                           const uint8_t *at, size_t left)
 {
     if (encoding <= ENCODING_SINGLE || at[0] <= 0x80 || left == 1)
         return 1;
@@ -131,8 +132,8 @@ static ALWAYS_INLINE size_t character_size(enum encoding encoding, const uint8_t
     return at[1] >= 0x40 ? 2 : 1;
 }
 
-static ALWAYS_INLINE uint32_t take_mapped(enum encoding encoding, const uint32_t *map,
-                                          struct cursor *in)
+[[gnu::always_inline]] static inline uint32_t take_mapped(enum encoding encoding,
+                                                          const uint32_t *map, struct cursor *in)
 {
     const uint8_t *at = in->next;
     switch (cursor_bytes(in, character_size(encoding, at, in->left)).size) {
@@ -148,7 +149,7 @@ static ALWAYS_INLINE uint32_t take_mapped(enum encoding encoding, const uint32_t
 }
 
 /* Reads and writes a whole block, but moves only over the ASCII that it starts with. */
-static ALWAYS_INLINE uint8_t *put_ascii_run(uint8_t *to, struct cursor *in)
+[[gnu::always_inline]] static inline uint8_t *put_ascii_run(uint8_t *to, struct cursor *in)
 {
     lanes block = lanes_load(in->next);
     size_t size = lanes_any(block) ? lanes_first(block) : LANE_COUNT;
@@ -157,8 +158,9 @@ static ALWAYS_INLINE uint8_t *put_ascii_run(uint8_t *to, struct cursor *in)
     return to + size;
 }
 
-static ALWAYS_INLINE uint8_t *put_converted(uint8_t *to, enum encoding encoding,
-                                            const uint32_t *map, struct bytes text, bool *ambiguous)
+[[gnu::always_inline]] static inline uint8_t *put_converted(uint8_t *to, enum encoding encoding,
+                                                            const uint32_t *map, struct bytes text,
+                                                            bool *ambiguous)
 {
     uint32_t seen = 0;
     for (struct cursor in = cursor_over(text); in.left > 0;) {
@@ -180,7 +182,7 @@ static struct bytes convert(const struct charset *charset, struct bytes text, st
                             bool *ambiguous)
 {
     enum encoding encoding = charset->encoding;
-    const uint32_t *map = encoding >= ENCODING_SEVEN_BITS ? charset_map(charset) : NULL;
+    const uint32_t *map = encoding >= ENCODING_SEVEN_BITS ? charset_map(charset) : nullptr;
     if (encoding <= ENCODING_UTF8 || (encoding >= ENCODING_SEVEN_BITS && !map)) {
         struct bytes repaired = utf8_repair(text, arena);
         *ambiguous = repaired.data != text.data;
@@ -212,7 +214,7 @@ static bool has_character(const struct charset *charset, uint32_t code)
         return true;
     if (code > UINT16_MAX)
         return false;
-    const uint32_t *map = charset->encoding >= ENCODING_SEVEN_BITS ? charset_map(charset) : NULL;
+    const uint32_t *map = charset->encoding >= ENCODING_SEVEN_BITS ? charset_map(charset) : nullptr;
     return !map || charset_map_has(charset, map, code);
 }
 

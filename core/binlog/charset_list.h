@@ -1,7 +1,6 @@
 /* What is known of each character set. Private to the charset files. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -41,7 +41,7 @@ static size_t slot_character(enum encoding encoding, size_t slot, char bytes[4])
 
 static uint16_t ask_iconv(iconv_t converter, char *from, size_t size)
 {
-    uint8_t code[2] = { 0 };
+    uint8_t code[2] = {};
     char *to = (char *)code;
     size_t room = sizeof code;
     if (iconv(converter, &from, &size, &to, &room) == (size_t)-1)
@@ -69,7 +69,7 @@ static uint32_t *make_map(const struct charset *charset)
 {
     iconv_t converter = iconv_open("UTF-16BE", charset->iconv_name);
     if ((intptr_t)converter == -1)
-        return NULL;
+        return nullptr;
     size_t count = slot_count(charset->encoding);
     uint32_t *map = memory_new(count + CODE_WORDS, sizeof *map);
     for (size_t slot = 0; slot < count; slot++) {

@@ -25,7 +25,7 @@ static bool find_compressed_part(struct event *event, struct bytes *part, struct
     if (event->type == EVENT_COMPRESSED_QUERY) {
         event->type = EVENT_QUERY;
         struct query query;
-        bool ok = query_parse(event, &(struct log_format){ 0 }, &query, fault);
+        bool ok = query_parse(event, &(struct log_format){}, &query, fault);
         *part = query.sql;
         return ok;
     }
@@ -33,7 +33,7 @@ static bool find_compressed_part(struct event *event, struct bytes *part, struct
         event->type -= EVENT_COMPRESSED_WRITE_ROWS_V1 - EVENT_WRITE_ROWS_V1;
     else
         event->type -= EVENT_COMPRESSED_WRITE_ROWS - EVENT_WRITE_ROWS;
-    struct rows_event rows = { 0 };
+    struct rows_event rows = {};
     bool ok = rows_event_parse(event, &rows, fault);
     *part = rows.rows;
     return ok;
@@ -57,7 +57,7 @@ bool expander_inflate(struct expander *expander, struct event *event, struct fau
     buffer_reset(plain, KEPT_BYTES);
     buffer_add(plain, event->body.data, event->body.size - part.size);
     if (libdeflate_zlib_decompress(expander->zlib, in.next, in.left, buffer_reserve(plain, size),
-                                   size, NULL) != LIBDEFLATE_SUCCESS)
+                                   size, nullptr) != LIBDEFLATE_SUCCESS)
         return event_damaged(fault, "compressed");
     plain->size += size;
     event->body = buffer_bytes(plain);
@@ -117,14 +117,14 @@ bool expander_unpack(struct expander *expander, const struct event *payload,
                      bool (*visit)(void *context, const struct event *event, struct fault *fault),
                      void *context, struct fault *fault)
 {
-    struct payload source = { 0 };
+    struct payload source = {};
     if (!parse_payload(payload, &source, fault))
         return false;
     if (!expander->zstd && !(expander->zstd = ZSTD_createDCtx()))
         abort();
     ZSTD_DCtx_reset(expander->zstd, ZSTD_reset_session_only);
     while (source.plain_left) {
-        struct log_format no_checksums = { 0 };
+        struct log_format no_checksums = {};
         struct event event = { .offset = payload->offset };
         uint32_t size = 0;
         buffer_reset(&expander->plain, KEPT_BYTES);
@@ -143,5 +143,5 @@ void expander_release(struct expander *expander)
     libdeflate_free_decompressor(expander->zlib);
     ZSTD_freeDCtx(expander->zstd);
     buffer_release(&expander->plain);
-    *expander = (struct expander){ 0 };
+    *expander = (struct expander){};
 }

@@ -67,7 +67,7 @@ uint8_t *decimal_put(uint8_t *to, const uint8_t *stored, unsigned digits, unsign
         to = put_group(to, take_group(&groups, count), count);
         left -= count;
     }
-    return groups.damaged ? NULL : to;
+    return groups.damaged ? nullptr : to;
 }
 
 uint8_t *decimal_put_small(uint8_t *to, uint64_t stored, unsigned size, unsigned scale)
@@ -78,7 +78,7 @@ uint8_t *decimal_put_small(uint8_t *to, uint64_t stored, unsigned size, unsigned
     uint64_t whole = bits >> 8 * group_sizes[scale];
     uint32_t fraction = (uint32_t)(bits - (whole << 8 * group_sizes[scale]));
     if (fraction >= digits_power(scale) || (uint32_t)whole >= digits_power(GROUP_DIGITS))
-        return NULL;
+        return nullptr;
     *to = '-';
     to = digits_put(to + negative, (whole >> 32) * digits_power(GROUP_DIGITS) + (uint32_t)whole);
     if (scale == 0)

@@ -52,7 +52,7 @@ static inline uint8_t *digits_put_pair(uint8_t *to, size_t number)
 }
 
 /* A number below 10^8. */
-static ALWAYS_INLINE uint8_t *digits_put_small(uint8_t *to, uint32_t number)
+[[gnu::always_inline]] static inline uint8_t *digits_put_small(uint8_t *to, uint32_t number)
 {
     if (number < 100) {
         size_t single = number < 10;
@@ -63,7 +63,7 @@ static ALWAYS_INLINE uint8_t *digits_put_small(uint8_t *to, uint32_t number)
     return digits_put_last(to, spread, 8 - leading_zeros);
 }
 
-static ALWAYS_INLINE uint8_t *digits_put(uint8_t *to, uint64_t number)
+[[gnu::always_inline]] static inline uint8_t *digits_put(uint8_t *to, uint64_t number)
 {
     const uint64_t group = 100000000;
     if (number < group)

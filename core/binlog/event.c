@@ -65,9 +65,9 @@ static bool parse_format(const struct event *event, struct log_format *format, s
     if (in.overrun || log_version != 4 || header_size != EVENT_HEADER_SIZE ||
         in.left <= EVENT_CHECKSUM_SIZE)
         return event_damaged(fault, "format");
-    char text[VERSION_TEXT_SIZE + 1] = { 0 };
+    char text[VERSION_TEXT_SIZE + 1] = {};
     memcpy(text, version.data, version.size);
-    format->mariadb = strstr(text, "MariaDB") != NULL;
+    format->mariadb = strstr(text, "MariaDB") != nullptr;
     format->server_version = server_version_parse(text);
     format->in_use = event->flags & FLAG_IN_USE;
     format->created_seconds = event->seconds;
@@ -115,7 +115,7 @@ uint32_t server_version_parse(const char *text)
 {
     uint32_t version = 0;
     for (int part = 0; part < 3; part++) {
-        char *end = NULL;
+        char *end = nullptr;
         version = version * 100 + (uint32_t)(strtoul(text, &end, 10) % 100);
         text = *end == '.' ? end + 1 : end;
     }

@@ -158,8 +158,8 @@ bool field_inflate(struct bytes *stored, struct arena *arena)
     uint8_t *room = arena_take(arena, size);
     enum libdeflate_result result =
         header & HEADER_UNWRAPPED
-            ? libdeflate_deflate_decompress(inflater, in.next, in.left, room, size, NULL)
-            : libdeflate_zlib_decompress(inflater, in.next, in.left, room, size, NULL);
+            ? libdeflate_deflate_decompress(inflater, in.next, in.left, room, size, nullptr)
+            : libdeflate_zlib_decompress(inflater, in.next, in.left, room, size, nullptr);
     libdeflate_free_decompressor(inflater);
     *stored = bytes_of(room, size);
     return result == LIBDEFLATE_SUCCESS;

@@ -134,5 +134,5 @@ void gtid_set_release(struct gtid_set *set)
     for (size_t i = 0; i < set->count; i++)
         free(set->series[i].ranges);
     free(set->series);
-    *set = (struct gtid_set){ 0 };
+    *set = (struct gtid_set){};
 }

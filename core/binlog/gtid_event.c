@@ -16,7 +16,7 @@ enum {
     LIST_WITH_TAGS = 1,
 };
 
-#define COMMIT_TIME_MASK ((UINT64_C(1) << 55) - 1)
+static constexpr uint64_t COMMIT_TIME_MASK = (UINT64_C(1) << 55) - 1;
 
 /* The trailing one bits of the first byte count the bytes that follow it. */
 static uint64_t read_varying(struct cursor *in)
@@ -65,7 +65,7 @@ static void read_tagged(struct cursor *in, struct gtid_event *parsed)
 
 bool gtid_event_parse(const struct event *event, struct gtid_event *parsed, struct fault *fault)
 {
-    *parsed = (struct gtid_event){ 0 };
+    *parsed = (struct gtid_event){};
     struct gtid *gtid = &parsed->gtid;
     struct cursor in = cursor_over(event->body);
     if (event->type == EVENT_TAGGED_GTID) {
@@ -113,7 +113,7 @@ static void read_mysql_list(struct cursor *in, struct gtid_set *set)
     if (count > GTID_ORIGIN_LIMIT)
         cursor_fail(in);
     for (; count && !in->overrun; count--) {
-        struct gtid_origin origin = { 0 };
+        struct gtid_origin origin = {};
         read_uuid(in, &origin);
         if (with_tags)
             read_tag(in, &origin);

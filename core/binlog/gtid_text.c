@@ -25,8 +25,8 @@ static void write_origin(const struct gtid_origin *origin, struct buffer *text)
     for (size_t i = 0; i < GTID_UUID_SIZE; i++) {
         if (dash_precedes(i))
             *out++ = '-';
-        *out++ = (uint8_t) "0123456789abcdef"[origin->uuid[i] >> 4];
-        *out++ = (uint8_t) "0123456789abcdef"[origin->uuid[i] & 15];
+        *out++ = (uint8_t)"0123456789abcdef"[origin->uuid[i] >> 4];
+        *out++ = (uint8_t)"0123456789abcdef"[origin->uuid[i] & 15];
     }
     buffer_commit(text, out);
     if (origin->tag[0]) {
@@ -90,7 +90,7 @@ static bool take_number(const char **text, uint64_t limit, uint64_t *number)
 {
     if (!isdigit((unsigned char)**text))
         return false;
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     *number = strtoull(*text, &end, 10);
     *text = end;
@@ -105,7 +105,7 @@ static bool take_uuid(const char **text, uint8_t uuid[GTID_UUID_SIZE])
         if (!isxdigit((unsigned char)(*text)[0]) || !isxdigit((unsigned char)(*text)[1]))
             return false;
         char digits[] = { (*text)[0], (*text)[1], '\0' };
-        uuid[i] = (uint8_t)strtoul(digits, NULL, 16);
+        uuid[i] = (uint8_t)strtoul(digits, nullptr, 16);
         *text += 2;
     }
     return true;
@@ -128,12 +128,12 @@ static bool parse_mariadb(const char *text, struct gtid_set *set)
 
 static bool parse_mysql(const char *text, struct gtid_set *set)
 {
-    struct gtid_origin origin = { 0 };
+    struct gtid_origin origin = {};
     bool ends_in_range = false;
     if (!take_uuid(&text, origin.uuid))
         return false;
     while (set->count <= GTID_ORIGIN_LIMIT && take(&text, ':')) {
-        struct gtid_range range = { 0 };
+        struct gtid_range range = {};
         ends_in_range = isdigit((unsigned char)*text);
         if (!ends_in_range) {
             size_t size = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_");
@@ -157,7 +157,7 @@ static bool parse_mysql(const char *text, struct gtid_set *set)
 /* Drops what comes along when a set is pasted from the mysql client. */
 static char *tidy(const char *text)
 {
-    struct buffer tidied = { 0 };
+    struct buffer tidied = {};
     for (; *text; text++) {
         if (text[0] == '\\' && text[1] == 'n')
             text++;
@@ -173,9 +173,10 @@ bool gtid_set_parse(const char *text, struct gtid_set *set, struct fault *fault)
     if (strlen(text) > SET_TEXT_LIMIT)
         return fault_set(fault, FAULT_USAGE, hint, "the GTID set is over the limit of 1 MB");
     char *items = tidy(text);
-    char *rest = NULL;
+    char *rest = nullptr;
     bool ok = true;
-    for (char *item = strtok_r(items, ",", &rest); ok && item; item = strtok_r(NULL, ",", &rest)) {
+    for (char *item = strtok_r(items, ",", &rest); ok && item;
+         item = strtok_r(nullptr, ",", &rest)) {
         ok = (strchr(item, ':') ? parse_mysql(item, set) : parse_mariadb(item, set)) ||
              fault_set(fault, FAULT_USAGE, hint, "'%.200s' is not a GTID set", item);
         if (set->count > GTID_ORIGIN_LIMIT)

@@ -37,10 +37,10 @@ static bool any_bit(const uint8_t *bits, size_t size)
     return seen != 0;
 }
 
-static ALWAYS_INLINE struct header take_header(const struct table *table, const struct image *image,
-                                               struct cursor *in)
+[[gnu::always_inline]] static inline struct header
+take_header(const struct table *table, const struct image *image, struct cursor *in)
 {
-    struct header header = { 0 };
+    struct header header = {};
     if (image->has_options) {
         uint64_t options = cursor_packed(in);
         if (options == OPTION_PARTIAL_JSON)
@@ -56,7 +56,7 @@ static ALWAYS_INLINE struct header take_header(const struct table *table, const 
 }
 
 /* A small value, or a length. */
-static ALWAYS_INLINE uint64_t take_word(struct cursor *in, const struct step *step)
+[[gnu::always_inline]] static inline uint64_t take_word(struct cursor *in, const struct step *step)
 {
     uint64_t word;
     if (__builtin_expect(in->left < sizeof word, 0))
@@ -65,14 +65,17 @@ static ALWAYS_INLINE uint64_t take_word(struct cursor *in, const struct step *st
     return le64toh(word) & step->mask;
 }
 
-static ALWAYS_INLINE struct bytes take_field(struct cursor *in, const struct step *step)
+[[gnu::always_inline]] static inline struct bytes take_field(struct cursor *in,
+                                                             const struct step *step)
 {
     return cursor_bytes(in, step_has_length(step) ? take_word(in, step) : step->size);
 }
 
 /* Moves over the first `count` columns, and returns how many of them were present. */
-static ALWAYS_INLINE size_t skip_columns(const struct table *table, const uint8_t *present,
-                                         const uint8_t *nulls, size_t count, struct cursor *in)
+[[gnu::always_inline]] static inline size_t skip_columns(const struct table *table,
+                                                         const uint8_t *present,
+                                                         const uint8_t *nulls, size_t count,
+                                                         struct cursor *in)
 {
     const struct step *steps = table->plan->steps;
     size_t logged = 0;
@@ -104,11 +107,12 @@ static bool set_decimal(struct value *value, const uint8_t *text, const uint8_t 
 {
     *value =
         (struct value){ .kind = VALUE_DECIMAL, .bytes = { text, end ? (size_t)(end - text) : 0 } };
-    return end != NULL;
+    return end != nullptr;
 }
 
-static ALWAYS_INLINE bool decode_small(const struct step *step, const struct column *column,
-                                       uint64_t stored, struct value *value, struct arena *arena)
+[[gnu::always_inline]] static inline bool decode_small(const struct step *step,
+                                                       const struct column *column, uint64_t stored,
+                                                       struct value *value, struct arena *arena)
 {
     uint64_t sign_bit = step->mask ^ step->mask >> 1;
     int64_t integer = (int64_t)((stored ^ sign_bit) - sign_bit);
@@ -198,9 +202,9 @@ static bool decode_edits(struct bytes edits, const struct value *before, struct 
     return true;
 }
 
-static __attribute__((noinline)) bool decode_large(enum step_kind kind, const struct column *column,
-                                                   struct bytes stored, struct value *value,
-                                                   struct arena *arena)
+[[gnu::noinline]] static bool decode_large(enum step_kind kind, const struct column *column,
+                                           struct bytes stored, struct value *value,
+                                           struct arena *arena)
 {
     switch (kind) {
     case STEP_ASCII_FIRST:
@@ -230,12 +234,14 @@ static __attribute__((noinline)) bool decode_large(enum step_kind kind, const st
 }
 
 /* A value that is neither NULL nor edits. */
-static ALWAYS_INLINE bool decode_field(const struct step *step, const struct column *column,
-                                       struct cursor *in, struct value *value, struct arena *arena)
+[[gnu::always_inline]] static inline bool decode_field(const struct step *step,
+                                                       const struct column *column,
+                                                       struct cursor *in, struct value *value,
+                                                       struct arena *arena)
 {
     if (__builtin_expect(step->hidden, 0)) {
         take_field(in, step);
-        *value = (struct value){ 0 };
+        *value = (struct value){};
         return !in->overrun;
     }
     if (step->kind < STEP_DECIMAL)
@@ -266,8 +272,8 @@ static bool fail_damaged(const struct table *table, const struct column *column,
 }
 
 /* Each compressed value can grow a thousandfold, and a row's are all in memory at once. */
-static __attribute__((noinline)) bool
-check_inflated_size(const struct table *table, const struct image *image, struct fault *fault)
+[[gnu::noinline]] static bool check_inflated_size(const struct table *table,
+                                                  const struct image *image, struct fault *fault)
 {
     struct cursor in = cursor_over(image->encoded);
     const uint8_t *nulls = take_header(table, image, &in).nulls;
@@ -305,12 +311,12 @@ static bool decode_partial(const struct table *table, const struct image *image,
             step->kind == STEP_JSON && header.edited && bit_at(header.edited, documents++);
         bool sound = true;
         if (image->present && !bit_at(image->present, i))
-            values[i] = (struct value){ 0 };
+            values[i] = (struct value){};
         else if (bit_at(header.nulls, logged++))
             set_null(step, &values[i]);
         else if (edited && !step->hidden)
-            sound =
-                decode_edits(take_field(&in, step), before ? &before[i] : NULL, &values[i], arena);
+            sound = decode_edits(take_field(&in, step), before ? &before[i] : nullptr, &values[i],
+                                 arena);
         else
             sound = decode_field(step, &table->columns[i], &in, &values[i], arena);
         if (!sound || in.overrun)
@@ -348,7 +354,8 @@ bool image_decode(const struct table *table, const struct image *image, const st
     return true;
 }
 
-static ALWAYS_INLINE size_t count_same_bytes(const struct cursor *left, const struct cursor *right)
+[[gnu::always_inline]] static inline size_t count_same_bytes(const struct cursor *left,
+                                                             const struct cursor *right)
 {
     size_t size = left->left < right->left ? left->left : right->left;
     size_t at = 0;

@@ -85,7 +85,7 @@ static bool print_decimal(struct buffer *out, struct cursor *in)
     uint8_t *end = decimal_put(to, in->next, digits, scale);
     if (end)
         buffer_commit(out, end);
-    return end != NULL;
+    return end != nullptr;
 }
 
 static bool print_moment(struct buffer *out, enum value_kind kind, char mark, struct cursor *in)

@@ -118,7 +118,7 @@ static uint8_t take_unescaped(struct cursor *key)
         return (uint8_t)((high & 15) << 4 | ((low & 15) + (isdigit(low) ? 0 : 9)));
     }
     byte = cursor_byte(key);
-    const char *letter = islower(byte) ? strchr(letters, byte) : NULL;
+    const char *letter = islower(byte) ? strchr(letters, byte) : nullptr;
     return letter ? (uint8_t)letter[1] : byte;
 }
 
@@ -207,7 +207,7 @@ static bool add_inserted(struct buffer *out, struct bytes text, size_t at, const
     if (is_last && text.data[at - 1] != '[' && text.data[at - 1] != '{')
         buffer_add_text(out, ", ");
     if (leg->is_key) {
-        struct buffer key = { 0 };
+        struct buffer key = {};
         for (struct cursor escaped = cursor_over(leg->key); escaped.left > 0;)
             buffer_add_char(&key, (char)take_unescaped(&escaped));
         text_add_json_string(out, buffer_bytes(&key));
@@ -223,7 +223,7 @@ static bool add_inserted(struct buffer *out, struct bytes text, size_t at, const
 static bool add_edited(struct buffer *out, struct bytes text, const struct edit *edit,
                        enum json_style style)
 {
-    struct leg leg = { 0 };
+    struct leg leg = {};
     struct member member;
     if (!find_member(text, edit->path, &leg, &member))
         return false;
@@ -251,7 +251,7 @@ static bool add_edited(struct buffer *out, struct bytes text, const struct edit 
 
 bool json_edits_apply(struct buffer *document, struct bytes edits, enum json_style style)
 {
-    struct buffer spare = { 0 };
+    struct buffer spare = {};
     bool sound = true;
     for (struct cursor in = cursor_over(edits); sound && in.left > 0;) {
         struct buffer old = *document;

@@ -11,9 +11,9 @@
 
 enum { LANE_COUNT = 16 };
 
-typedef uint8_t lanes __attribute__((vector_size(LANE_COUNT)));
-typedef uint64_t lane_halves __attribute__((vector_size(LANE_COUNT)));
-typedef uint32_t lane_quarters __attribute__((vector_size(LANE_COUNT)));
+typedef uint8_t lanes [[gnu::vector_size(LANE_COUNT)]];
+typedef uint64_t lane_halves [[gnu::vector_size(LANE_COUNT)]];
+typedef uint32_t lane_quarters [[gnu::vector_size(LANE_COUNT)]];
 
 static inline lanes lanes_load(const uint8_t *from)
 {
@@ -23,7 +23,7 @@ static inline lanes lanes_load(const uint8_t *from)
 }
 
 /* Each of 1 to 16 bytes in some lane, and nothing else in any. It reads no byte beyond them. */
-static ALWAYS_INLINE lanes lanes_gather(const uint8_t *from, size_t size)
+[[gnu::always_inline]] static inline lanes lanes_gather(const uint8_t *from, size_t size)
 {
     if (size >= 8) {
         uint64_t first;
@@ -85,7 +85,8 @@ static inline size_t lanes_first(lanes marks)
 }
 
 /* Whether `mark`, which judges each lane by itself, sets the top bit for any of the bytes. */
-static ALWAYS_INLINE bool lanes_mark_any(struct bytes text, lanes (*mark)(lanes block))
+[[gnu::always_inline]] static inline bool lanes_mark_any(struct bytes text,
+                                                         lanes (*mark)(lanes block))
 {
     if (text.size <= LANE_COUNT)
         return text.size > 0 && lanes_any(mark(lanes_gather(text.data, text.size)));

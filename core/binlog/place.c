@@ -49,7 +49,7 @@ static bool parse_age(const char *text, struct place *place)
     double seconds = 0;
     const char *start = skip_blanks(text + minus);
     for (text = start; isdigit((unsigned char)*text); text = skip_blanks(text)) {
-        char *end = NULL;
+        char *end = nullptr;
         double amount = strtod(text, &end);
         text = skip_blanks(end);
         int unit = take_unit(&text);
@@ -85,9 +85,9 @@ static bool parse_epoch(const char *text, struct place *place)
     if (*rest)
         return false;
     if (size == 9 || size == 10)
-        place->time_us = strtoll(text, NULL, 10) * SECOND_US + fraction_us;
+        place->time_us = strtoll(text, nullptr, 10) * SECOND_US + fraction_us;
     else if (size == 13)
-        place->time_us = strtoll(text, NULL, 10) * MILLISECOND_US + fraction_us / 1000;
+        place->time_us = strtoll(text, nullptr, 10) * MILLISECOND_US + fraction_us / 1000;
     else
         return false;
     return true;
@@ -104,7 +104,7 @@ static const char *take_first(const char *text, const char *const *formats, stru
             return rest;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool convert(struct tm fields, bool has_zone, int64_t *time_us)
@@ -118,15 +118,15 @@ static bool convert(struct tm fields, bool has_zone, int64_t *time_us)
 
 static bool parse_calendar(const char *text, struct place *place)
 {
-    static const char *const dates[] = { "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", NULL };
-    static const char *const times[] = { "%H:%M:%S", "%H:%M", NULL };
-    static const char *const zones[] = { " %z", " UTC", " GMT", " z", NULL };
+    static const char *const dates[] = { "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", nullptr };
+    static const char *const times[] = { "%H:%M:%S", "%H:%M", nullptr };
+    static const char *const zones[] = { " %z", " UTC", " GMT", " z", nullptr };
     time_t now = clock_wall_us() / SECOND_US;
-    struct tm fields = { 0 };
+    struct tm fields = {};
     localtime_r(&now, &fields);
     fields.tm_hour = fields.tm_min = fields.tm_sec = 0;
-    const char *rest = strspn(text, digits) == 4 ? take_first(text, dates, &fields) : NULL;
-    bool has_date = rest != NULL;
+    const char *rest = strspn(text, digits) == 4 ? take_first(text, dates, &fields) : nullptr;
+    bool has_date = rest != nullptr;
     rest = has_date ? rest + strspn(rest, "Tt_ ") : text;
     int64_t fraction_us = 0;
     if (*rest || !has_date) {
@@ -158,7 +158,7 @@ static bool parse_file(char *text, struct place *place)
         size_t size = strspn(number, digits);
         if (size == 0 || size > 18 || number[size])
             return false;
-        offset = strtoull(number, NULL, 10);
+        offset = strtoull(number, nullptr, 10);
         *colon = '\0';
     }
     const char *file = basename(text);
@@ -173,7 +173,7 @@ static bool parse_file(char *text, struct place *place)
 
 static bool parse_gtids(const char *text, struct place *place, struct fault *fault)
 {
-    struct gtid_set set = { 0 };
+    struct gtid_set set = {};
     bool ok = gtid_set_parse(text, &set, fault);
     gtid_set_release(&set);
     place->kind = PLACE_GTIDS;
@@ -183,7 +183,7 @@ static bool parse_gtids(const char *text, struct place *place, struct fault *fau
 
 bool place_parse(const char *text, struct place *place, struct fault *fault)
 {
-    *place = (struct place){ 0 };
+    *place = (struct place){};
     text = skip_blanks(text);
     if (strncasecmp(text, "gtid:", strlen("gtid:")) == 0)
         return parse_gtids(text + strlen("gtid:"), place, fault);

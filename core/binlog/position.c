@@ -16,8 +16,8 @@ static uint64_t number_of(const char *file)
     const char *dot = strrchr(file, '.');
     uint64_t number = 0;
     /* Each transaction compares files, and strtoull takes several times as long. */
-    while (dot && *++dot >= '0' && *dot <= '9')
-        number = number * 10 + (uint64_t)(*dot - '0');
+    for (const char *digit = dot ? dot + 1 : ""; *digit >= '0' && *digit <= '9'; digit++)
+        number = number * 10 + (uint64_t)(*digit - '0');
     return number;
 }
 

@@ -70,7 +70,7 @@ static bool read_setting(struct cursor *in, struct query *query)
         return true;
     case SETTING_INVOKER:
         cursor_skip(in, cursor_byte(in));
-        /* fall through */
+        [[fallthrough]];
     case SETTING_CATALOG:
         cursor_skip(in, cursor_byte(in));
         return true;

@@ -32,7 +32,7 @@ static const uint8_t *read_present(struct cursor *in, size_t column_count)
         if ((bitmap.data[i] & all) != all)
             return bitmap.data;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool rows_event_parse(const struct event *event, struct rows_event *rows, struct fault *fault)

@@ -1,7 +1,6 @@
 /* The fewest digits that read back to the same number, as "-1.25e+02". Each returns the end. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus

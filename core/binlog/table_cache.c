@@ -20,10 +20,10 @@ void *table_cache_find(struct table_cache *cache, const struct table *table)
 
 static void sweep(struct table_cache *cache, bool keep_current)
 {
-    struct map kept = { 0 };
+    struct map kept = {};
     size_t place = 0;
     for (struct map_entry *entry; (entry = map_next(&cache->entries, &place));) {
-        struct table *table = NULL;
+        struct table *table = nullptr;
         memcpy(&table, entry->key.data, entry->key.size);
         if (keep_current && !table->retired) {
             map_put(&kept, entry->key, entry->value);
@@ -33,11 +33,11 @@ static void sweep(struct table_cache *cache, bool keep_current)
             cache->free_entry(entry->value);
         table_release(table);
     }
-    map_release(&cache->entries, NULL);
+    map_release(&cache->entries, nullptr);
     cache->entries = kept;
     cache->count_after_sweep = kept.count;
-    cache->last_table = NULL;
-    cache->last_entry = NULL;
+    cache->last_table = nullptr;
+    cache->last_entry = nullptr;
 }
 
 void table_cache_put(struct table_cache *cache, struct table *table, void *entry)

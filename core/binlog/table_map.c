@@ -267,7 +267,7 @@ static void read_labels(struct table *table, struct cursor *in, enum column_type
                 labels[label] = arena_copy(
                     &table->arena, charset_to_utf8(column->charset, labels[label], &table->arena));
         }
-        column->labels = column->charset ? labels : NULL;
+        column->labels = column->charset ? labels : nullptr;
         column->label_count = column->charset ? count : 0;
     }
 }
@@ -354,9 +354,9 @@ struct table *table_map_parse(struct bytes body, const struct log_format *format
     uint64_t column_count = cursor_packed(&in);
     if (column_count == 0 || column_count > TABLE_MAX_COLUMNS || column_count > in.left) {
         fail_damaged(fault);
-        return NULL;
+        return nullptr;
     }
-    struct table *table = table_new(NULL, NULL, column_count);
+    struct table *table = table_new(nullptr, nullptr, column_count);
     table->db = copy_name(&table->arena, db);
     table->name = copy_name(&table->arena, name);
     table->mariadb = format->mariadb;
@@ -365,5 +365,5 @@ struct table *table_map_parse(struct bytes body, const struct log_format *format
         (read_optional_fields(&reader, &in) || fail_damaged(fault)))
         return table;
     table_release(table);
-    return NULL;
+    return nullptr;
 }

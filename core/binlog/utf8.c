@@ -62,7 +62,7 @@ bool utf8_is_valid(struct bytes text)
 {
     if (text.size < CONTEXT_SIZE + LANE_COUNT)
         return utf8_is_ascii(text) || utf8_valid_size(text) == text.size;
-    uint8_t first[CONTEXT_SIZE + LANE_COUNT] = { 0 };
+    uint8_t first[CONTEXT_SIZE + LANE_COUNT] = {};
     memcpy(first + CONTEXT_SIZE, text.data, LANE_COUNT);
     const uint8_t *end = text.data + text.size;
     lanes errors = mark_errors(end - LANE_COUNT);

@@ -12,7 +12,7 @@ struct bytes utf8_repair(struct bytes text, struct arena *arena);
 /* The size of the longest valid beginning. */
 size_t utf8_valid_size(struct bytes text);
 
-static ALWAYS_INLINE bool utf8_is_ascii(struct bytes text)
+[[gnu::always_inline]] static inline bool utf8_is_ascii(struct bytes text)
 {
     if (text.size <= LANE_COUNT)
         return text.size == 0 || !lanes_any(lanes_gather(text.data, text.size));

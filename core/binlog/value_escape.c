@@ -74,7 +74,8 @@ static inline uint8_t *put_character(uint8_t *to, uint8_t byte)
     return to;
 }
 
-static ALWAYS_INLINE uint8_t *put_escaped(uint8_t *to, const uint8_t *from, size_t left)
+[[gnu::always_inline]] static inline uint8_t *put_escaped(uint8_t *to, const uint8_t *from,
+                                                          size_t left)
 {
     while (left > LANE_COUNT) {
         lanes block = lanes_load(from);

@@ -11,7 +11,7 @@ enum { VALUE_PUT_ROOM = 64, SHORT_TEXT_SIZE = 2 * LANE_COUNT };
 uint8_t *put_float(uint8_t *to, float number);
 uint8_t *put_double(uint8_t *to, double number);
 
-static ALWAYS_INLINE uint8_t *put_int(uint8_t *to, int64_t number)
+[[gnu::always_inline]] static inline uint8_t *put_int(uint8_t *to, int64_t number)
 {
     *to = '-';
     return digits_put(to + (number < 0), number < 0 ? 0 - (uint64_t)number : (uint64_t)number);
@@ -42,7 +42,7 @@ static inline uint8_t *put_time(uint8_t *to, const struct moment *moment)
     return to + moment->fraction_digits;
 }
 
-static ALWAYS_INLINE uint8_t *put_moment(uint8_t *to, const struct value *value)
+[[gnu::always_inline]] static inline uint8_t *put_moment(uint8_t *to, const struct value *value)
 {
     if (value->kind == VALUE_DATE)
         return put_date(to, &value->moment);
@@ -61,7 +61,8 @@ static inline lanes mark_json_escapes(lanes block)
 }
 
 /* Copies up to SHORT_TEXT_SIZE bytes, and returns whether JSON takes them with no escape. */
-static ALWAYS_INLINE bool put_plain_text(uint8_t *to, const uint8_t *from, size_t size)
+[[gnu::always_inline]] static inline bool put_plain_text(uint8_t *to, const uint8_t *from,
+                                                         size_t size)
 {
     if (size >= LANE_COUNT) {
         lanes first = lanes_load(from);

@@ -72,10 +72,10 @@ static uint8_t *put_round_double(uint8_t *to, double number)
     const uint32_t million = 1000000;
     double size = fabs(number);
     if (!(size < 1e9))
-        return NULL;
+        return nullptr;
     int64_t millionths = (int64_t)(size * million + 0.5);
     if ((double)millionths / million != size)
-        return NULL;
+        return nullptr;
     *to = '-';
     to = digits_put(to + (signbit(number) != 0), (uint64_t)millionths / million);
     uint32_t fraction = (uint32_t)((uint64_t)millionths % million);

@@ -14,10 +14,9 @@ struct canal_formatter {
 /* A table's marks say where its tail has a gap for each sqlType that depends on the value. */
 enum { MARK_COLUMN, MARK_OFFSET, MARK_SIZE };
 
-static inline __attribute__((always_inline)) void add_value(struct envelope *envelope,
-                                                            struct buffer *out,
-                                                            const struct column *column,
-                                                            const struct value *value)
+[[gnu::always_inline]] static inline void add_value(struct envelope *envelope, struct buffer *out,
+                                                    const struct column *column,
+                                                    const struct value *value)
 {
     struct canal_formatter *canal = (struct canal_formatter *)envelope;
     switch (value->kind) {
@@ -44,7 +43,7 @@ static inline __attribute__((always_inline)) void add_value(struct envelope *env
 
 static void describe_mysql_types(struct envelope_table *entry, const struct table *table)
 {
-    struct buffer type = { 0 };
+    struct buffer type = {};
     buffer_add_text(&entry->head, ",\"isDdl\":false,\"mysqlType\":");
     size_t start = entry->head.size;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -74,7 +73,7 @@ static void describe_sql_types(struct envelope_table *entry, const struct table 
             mark[MARK_COLUMN] = i;
             mark[MARK_OFFSET] = entry->tail.size;
         } else {
-            text_add_int(&entry->tail, canal_sql_type(column, NULL));
+            text_add_int(&entry->tail, canal_sql_type(column, nullptr));
         }
     }
     members_close(&entry->tail, start);
@@ -151,8 +150,8 @@ static void add_row(struct envelope *envelope, struct envelope_table *entry, con
 
 static void add_statement(struct envelope *envelope, const struct row *row, struct buffer *out)
 {
-    const char *db = NULL;
-    const char *name = NULL;
+    const char *db = nullptr;
+    const char *name = nullptr;
     canal_subject(row, &db, &name);
     envelope_add_string(out, "{\"data\":null,\"database\":", db);
     buffer_add_bytes(out, buffer_bytes(&envelope->stamp));

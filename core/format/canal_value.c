@@ -13,6 +13,7 @@ enum java_type {
     JAVA_BIT = -7,
     JAVA_TINYINT = -6,
     JAVA_BIGINT = -5,
+    JAVA_NULL = 0,
     JAVA_CHAR = 1,
     JAVA_DECIMAL = 3,
     JAVA_INTEGER = 4,
@@ -104,7 +105,7 @@ static void add_java_real(struct buffer *out, char *text, char *end)
 
 static int32_t local_offset_s(time_t epoch_s)
 {
-    struct tm local = { 0 };
+    struct tm local = {};
     localtime_r(&epoch_s, &local);
     return (int32_t)local.tm_gmtoff;
 }
@@ -269,7 +270,7 @@ static const struct effect *renaming(const struct statement *statement)
     for (size_t i = 0; i < statement->effect_count; i++)
         if (statement->effects[i].kind == EFFECT_RENAME)
             return &statement->effects[i];
-    return NULL;
+    return nullptr;
 }
 
 static enum canal_event event_of_statement(const struct statement *statement)
@@ -279,11 +280,11 @@ static enum canal_event event_of_statement(const struct statement *statement)
         const char *object; /* NULL for any */
         enum canal_event event;
     } events[] = {
-        { "CREATE", "TABLE", CANAL_CREATE }, { "ALTER", "TABLE", CANAL_ALTER },
-        { "DROP", "TABLE", CANAL_ERASE },    { "CREATE", "INDEX", CANAL_CINDEX },
-        { "DROP", "INDEX", CANAL_DINDEX },   { "INSERT", NULL, CANAL_INSERT },
-        { "REPLACE", NULL, CANAL_INSERT },   { "UPDATE", NULL, CANAL_UPDATE },
-        { "DELETE", NULL, CANAL_DELETE },
+        { "CREATE", "TABLE", CANAL_CREATE },  { "ALTER", "TABLE", CANAL_ALTER },
+        { "DROP", "TABLE", CANAL_ERASE },     { "CREATE", "INDEX", CANAL_CINDEX },
+        { "DROP", "INDEX", CANAL_DINDEX },    { "INSERT", nullptr, CANAL_INSERT },
+        { "REPLACE", nullptr, CANAL_INSERT }, { "UPDATE", nullptr, CANAL_UPDATE },
+        { "DELETE", nullptr, CANAL_DELETE },
     };
     if (renaming(statement))
         return CANAL_RENAME;
@@ -326,7 +327,8 @@ void canal_subject(const struct row *row, const char **db, const char **name)
 {
     const struct change *change = row->change;
     bool routed = strcmp(row->db, change->db) != 0 || strcmp(row->name, change->name) != 0;
-    const struct effect *effect = change->statement && !routed ? renaming(change->statement) : NULL;
+    const struct effect *effect =
+        change->statement && !routed ? renaming(change->statement) : nullptr;
     *db = effect ? effect->new_db : row->db;
     *name = effect ? effect->new_name : row->name;
 }

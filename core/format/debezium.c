@@ -137,11 +137,11 @@ static void add_row(struct envelope *envelope, struct envelope_table *entry, con
 static void add_statement(struct envelope *envelope, const struct row *row, struct buffer *out)
 {
     if (row->op == OP_TRUNCATE)
-        add_event(envelope, NULL, row, out);
+        add_event(envelope, nullptr, row, out);
     if (row->op != OP_DDL)
         return;
     buffer_add_char(out, '{');
-    add_source(envelope, NULL, row, out);
+    add_source(envelope, nullptr, row, out);
     buffer_add_bytes(out, buffer_bytes(&envelope->late_stamp));
     envelope_add_string(out, ",\"databaseName\":", row->db);
     buffer_add_text(out, ",\"schemaName\":null,\"ddl\":");

@@ -48,7 +48,7 @@ static void add_small_unscaled(struct buffer *out, struct bytes text)
 /* The digits as one integer. */
 static void add_unscaled(struct buffer *out, struct bytes text)
 {
-    uint32_t limbs[DECIMAL_LIMBS] = { 0 };
+    uint32_t limbs[DECIMAL_LIMBS] = {};
     uint32_t group = 0;
     uint32_t factor = 1;
     for (size_t i = 0; i < text.size; i++) {

@@ -23,7 +23,7 @@ struct envelope_table *envelope_table(struct envelope *envelope, const struct ro
     if (table)
         return table;
     table = memory_new(1, sizeof *table);
-    table->members = members_new(row->table, (struct buffer){ 0 });
+    table->members = members_new(row->table, (struct buffer){});
     envelope->style->describe(table, row);
     table_cache_put(&envelope->tables, row->table, table);
     return table;

@@ -69,7 +69,7 @@ void envelope_add_key_names(struct buffer *out, const struct table *table, bool 
 /* These add an object. They are inlined so that `add_value` is too. */
 
 /* An update's after image must follow its before image, whose text it repeats where it can. */
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 envelope_add_image(struct envelope *envelope, const struct envelope_table *table,
                    const struct row *row, const struct value *values,
                    envelope_value_writer *add_value, struct buffer *out)
@@ -100,15 +100,15 @@ envelope_add_image(struct envelope *envelope, const struct envelope_table *table
 }
 
 /* All that is known of the row once the change is made, or for a delete, before it. */
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 envelope_add_newest(struct envelope *envelope, const struct envelope_table *table,
                     const struct row *row, envelope_value_writer *add_value, struct buffer *out)
 {
-    envelope_add_image(envelope, table, row, NULL, add_value, out);
+    envelope_add_image(envelope, table, row, nullptr, add_value, out);
 }
 
 /* The former values of the columns that an update changed. */
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 envelope_add_former(struct envelope *envelope, const struct envelope_table *table,
                     const struct row *row, envelope_value_writer *add_value, struct buffer *out)
 {

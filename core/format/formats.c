@@ -4,7 +4,7 @@
 
 const struct format *const formats[] = {
     &text_format,     &json_format,          &sql_format,     &canal_format, &ogg_format,
-    &debezium_format, &debezium_text_format, &maxwell_format, NULL,
+    &debezium_format, &debezium_text_format, &maxwell_format, nullptr,
 };
 
 const struct format *format_find(const char *name, struct fault *fault)
@@ -12,11 +12,11 @@ const struct format *format_find(const char *name, struct fault *fault)
     for (size_t i = 0; formats[i]; i++)
         if (strcasecmp(formats[i]->name, name) == 0)
             return formats[i];
-    struct buffer names = { 0 };
+    struct buffer names = {};
     for (size_t i = 0; formats[i]; i++)
         buffer_format(&names, "%s%s", i > 0 ? ", " : "", formats[i]->name);
-    fault_set(fault, FAULT_USAGE, NULL, "there is no format '%s'", name);
+    fault_set(fault, FAULT_USAGE, nullptr, "there is no format '%s'", name);
     fault_hint(fault, "use one of: %s", buffer_text(&names));
     buffer_release(&names);
-    return NULL;
+    return nullptr;
 }

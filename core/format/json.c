@@ -38,7 +38,8 @@ static void add_signless(struct buffer *out, const struct value *value)
 }
 
 /* NULL for a value that may not fit in VALUE_PUT_ROOM, or is rare: that is for add_long_value. */
-static ALWAYS_INLINE uint8_t *put_short_value(uint8_t *to, const struct value *value)
+[[gnu::always_inline]] static inline uint8_t *put_short_value(uint8_t *to,
+                                                              const struct value *value)
 {
     switch (value->kind) {
     case VALUE_ABSENT:
@@ -66,12 +67,12 @@ static ALWAYS_INLINE uint8_t *put_short_value(uint8_t *to, const struct value *v
     case VALUE_SET: {
         size_t size = value->bytes.size;
         if (size > SHORT_TEXT_SIZE || !put_plain_text(to + 1, value->bytes.data, size))
-            return NULL;
+            return nullptr;
         to[0] = to[size + 1] = '"';
         return to + size + 2;
     }
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -110,7 +111,7 @@ static const struct members *names_of(struct json_formatter *json, const struct 
     struct members *names = table_cache_get(&json->tables, row->table);
     if (names)
         return names;
-    struct buffer lead = { 0 };
+    struct buffer lead = {};
     add_place(&lead, row->db, row->name);
     names = members_new(row->table, lead);
     table_cache_put(&json->tables, row->table, names);
@@ -236,11 +237,10 @@ static void start_transaction(struct json_formatter *json, const struct transact
 }
 
 static bool json_write(struct formatter *formatter, const struct row *row, struct buffer *out,
-                       struct fault *fault)
+                       struct fault *)
 {
-    (void)fault;
     struct json_formatter *json = (struct json_formatter *)formatter;
-    const struct members *names = row->table ? names_of(json, row) : NULL;
+    const struct members *names = row->table ? names_of(json, row) : nullptr;
     const struct transaction *transaction = row->change->transaction;
     if (json->before_row.size == 0 || !is_same_transaction(&json->transaction, transaction))
         start_transaction(json, transaction);
@@ -276,9 +276,8 @@ static void json_key(struct formatter *formatter, const struct row *row, struct 
     members_close(out, start);
 }
 
-static struct formatter *json_open(const struct format_options *options)
+static struct formatter *json_open(const struct format_options *)
 {
-    (void)options;
     struct json_formatter *json = memory_new(1, sizeof *json);
     json->base.format = &json_format;
     json->tables.free_entry = members_free;

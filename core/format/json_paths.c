@@ -39,8 +39,8 @@ static bool compare_containers(struct walk *walk, struct bytes before, struct by
 static void compare_members(struct walk *walk, const struct json_member *before,
                             const struct json_member *after, size_t index, unsigned depth)
 {
-    struct json_difference difference = { 0 };
-    struct bytes name = { 0 };
+    struct json_difference difference = {};
+    struct bytes name = {};
     if (before) {
         difference.before = before->value;
         name = before->name;
@@ -70,7 +70,7 @@ static void compare_objects(struct walk *walk, struct json_members before,
             break;
         compare_members(walk, &before.items[same], &after.items[same], 0, depth);
     }
-    struct map by_name = { 0 };
+    struct map by_name = {};
     for (size_t i = same; i < before.count; i++)
         map_put(&by_name, before.items[i].name, &before.items[i]);
     for (size_t i = same; i < after.count; i++) {
@@ -81,8 +81,8 @@ static void compare_objects(struct walk *walk, struct json_members before,
     }
     for (size_t i = same; i < before.count; i++)
         if (!before.items[i].paired)
-            compare_members(walk, &before.items[i], NULL, 0, depth);
-    map_release(&by_name, NULL);
+            compare_members(walk, &before.items[i], nullptr, 0, depth);
+    map_release(&by_name, nullptr);
 }
 
 static void compare_arrays(struct walk *walk, struct json_members before, struct json_members after,
@@ -95,8 +95,8 @@ static void compare_arrays(struct walk *walk, struct json_members before, struct
         after.count--;
     }
     for (size_t i = 0; i < before.count || i < after.count; i++)
-        compare_members(walk, i < before.count ? &before.items[i] : NULL,
-                        i < after.count ? &after.items[i] : NULL, i, depth);
+        compare_members(walk, i < before.count ? &before.items[i] : nullptr,
+                        i < after.count ? &after.items[i] : nullptr, i, depth);
 }
 
 /* False unless it found the differences inside them. */
@@ -108,8 +108,8 @@ static bool compare_containers(struct walk *walk, struct bytes before, struct by
     uint8_t opening = before.data[0];
     if (opening != after.data[0] || (opening != '{' && opening != '['))
         return false;
-    struct json_members former = { 0 };
-    struct json_members latter = { 0 };
+    struct json_members former = {};
+    struct json_members latter = {};
     size_t found = walk->found;
     if (json_split(before, &former) && json_split(after, &latter))
         (opening == '{' ? compare_objects : compare_arrays)(walk, former, latter, depth);

@@ -30,12 +30,10 @@ static void add_geometry(struct buffer *out, const struct value *value)
     buffer_add_char(out, '"');
 }
 
-static inline __attribute__((always_inline)) void add_value(struct envelope *envelope,
-                                                            struct buffer *out,
-                                                            const struct column *column,
-                                                            const struct value *value)
+[[gnu::always_inline]] static inline void add_value(struct envelope *, struct buffer *out,
+                                                    const struct column *column,
+                                                    const struct value *value)
 {
-    (void)envelope;
     if (value->kind == VALUE_DECIMAL)
         buffer_add_bytes(out, value->bytes);
     else if (value->kind == VALUE_ENUM && value->natural == 0)
@@ -72,9 +70,8 @@ static void describe(struct envelope_table *entry, const struct row *row)
     }
 }
 
-static void stamp(struct envelope *envelope, const struct transaction *transaction, int64_t now_us)
+static void stamp(struct envelope *envelope, const struct transaction *transaction, int64_t)
 {
-    (void)now_us;
     buffer_add_text(&envelope->stamp, "\",\"ts\":");
     text_add_int(&envelope->stamp, transaction->commit_us / SECOND_US);
     if (transaction->xid != 0) {
@@ -113,7 +110,7 @@ static void add_definition(struct buffer *out, const char *lead, const struct ta
     buffer_add_text(out, lead);
     add_place(out, table->db, table->name);
     buffer_add_text(out, ",\"columns\":[");
-    struct buffer type = { 0 };
+    struct buffer type = {};
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->columns[i].hidden)
             continue;
@@ -148,9 +145,8 @@ static const char *type_of_statement(const struct row *row)
     return types[canal_event_of(row)];
 }
 
-static void add_statement(struct envelope *envelope, const struct row *row, struct buffer *out)
+static void add_statement(struct envelope *, const struct row *row, struct buffer *out)
 {
-    (void)envelope;
     const struct statement *statement = row->change->statement;
     const char *type = type_of_statement(row);
     if (!type)

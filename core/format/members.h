@@ -18,8 +18,8 @@ struct members *members_new(const struct table *table, struct buffer lead);
 void members_free(void *entry);
 
 /* It may scribble a block past the end that it returns. */
-static ALWAYS_INLINE uint8_t *members_put_piece(uint8_t *to, const struct members *members,
-                                                size_t start, size_t end)
+[[gnu::always_inline]] static inline uint8_t *
+members_put_piece(uint8_t *to, const struct members *members, size_t start, size_t end)
 {
     const uint8_t *from = members->text.data + start;
     size_t size = end - start;

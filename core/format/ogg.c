@@ -3,12 +3,9 @@
 #include "core/binlog/value_text.h"
 #include "core/format/envelope.h"
 
-static inline __attribute__((always_inline)) void add_value(struct envelope *envelope,
-                                                            struct buffer *out,
-                                                            const struct column *column,
-                                                            const struct value *value)
+[[gnu::always_inline]] static inline void
+add_value(struct envelope *, struct buffer *out, const struct column *, const struct value *value)
 {
-    (void)envelope, (void)column;
     if (value->kind == VALUE_DECIMAL)
         buffer_add_bytes(out, value->bytes);
     else if (value->kind == VALUE_TEXT || value->kind == VALUE_JSON)
@@ -19,7 +16,7 @@ static inline __attribute__((always_inline)) void add_value(struct envelope *env
 
 static void add_opening(struct buffer *out, const struct row *row)
 {
-    struct buffer name = { 0 };
+    struct buffer name = {};
     buffer_format(&name, "%s.%s", row->db, row->name);
     envelope_add_string(out, "{\"table\":", buffer_text(&name));
     buffer_add_text(out, ",\"op_type\":\"");
@@ -96,9 +93,8 @@ static void add_statement(struct envelope *envelope, const struct row *row, stru
     buffer_add_text(out, "\"}\n");
 }
 
-static void ogg_key(struct formatter *formatter, const struct row *row, struct buffer *out)
+static void ogg_key(struct formatter *, const struct row *row, struct buffer *out)
 {
-    (void)formatter;
     for (size_t i = 0; row_has_key(row) && i < row->table->key_count; i++) {
         const struct value *value = row_value(row, row->table->key[i]);
         if (i > 0)

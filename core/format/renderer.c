@@ -66,7 +66,7 @@ static void tell_once(void *context, enum notice_level level, const char *text)
     struct renderer *renderer = context;
     pthread_mutex_lock(&renderer->lock);
     if (renderer->notices.count >= NOTICES_REMEMBERED)
-        map_release(&renderer->notices, NULL);
+        map_release(&renderer->notices, nullptr);
     bool is_new = !map_put(&renderer->notices, bytes_of_text(text), renderer);
     pthread_mutex_unlock(&renderer->lock);
     if (is_new)
@@ -86,8 +86,8 @@ struct renderer *renderer_new(const struct format *format, const struct format_o
     renderer->options.listener = &renderer->once;
     renderer->own = (struct lane){ rules, format->open(&renderer->options) };
     renderer->stays_alone = format->commit && !format->is_plain_row;
-    pthread_mutex_init(&renderer->lock, NULL);
-    pthread_cond_init(&renderer->moved, NULL);
+    pthread_mutex_init(&renderer->lock, nullptr);
+    pthread_cond_init(&renderer->moved, nullptr);
     return renderer;
 }
 
@@ -116,7 +116,7 @@ static struct piece *await_piece(struct renderer *renderer, uint64_t *next)
     while (!renderer->closing && renderer->waiting == 0)
         pthread_cond_wait(&renderer->moved, &renderer->lock);
     if (renderer->closing)
-        return NULL;
+        return nullptr;
     if (*next < renderer->given_out)
         *next = renderer->given_out;
     while (piece_at(renderer, *next)->done)
@@ -132,7 +132,7 @@ static void *help(void *context)
     pthread_mutex_lock(&renderer->lock);
     for (struct piece *piece; (piece = await_piece(renderer, &next));) {
         pthread_mutex_unlock(&renderer->lock);
-        struct kept_change kept = { 0 };
+        struct kept_change kept = {};
         uint32_t count = block_count(piece->changes);
         for (uint32_t slot = 0; slot < count; slot++) {
             if (!render(&lane, block_read(piece->changes, slot, &kept), piece))
@@ -144,14 +144,14 @@ static void *help(void *context)
         pthread_cond_broadcast(&renderer->moved);
     }
     pthread_mutex_unlock(&renderer->lock);
-    return NULL;
+    return nullptr;
 }
 
 static void release_helper(struct renderer *renderer)
 {
     renderer->format->close(renderer->helper.formatter);
     rules_free(renderer->helper.rules);
-    renderer->helper = (struct lane){ 0 };
+    renderer->helper = (struct lane){};
 }
 
 static bool helper_is_free(struct renderer *renderer)
@@ -161,7 +161,7 @@ static bool helper_is_free(struct renderer *renderer)
         options.rows_only = true;
         renderer->helper =
             (struct lane){ rules_copy(renderer->own.rules), renderer->format->open(&options) };
-        renderer->stays_alone = pthread_create(&renderer->thread, NULL, help, renderer) != 0;
+        renderer->stays_alone = pthread_create(&renderer->thread, nullptr, help, renderer) != 0;
         if (renderer->stays_alone)
             release_helper(renderer);
     }
@@ -247,7 +247,7 @@ bool renderer_add(struct renderer *renderer, const struct change *change, struct
         piece = piece_at(renderer, renderer->sealed);
         if (shares && helper_is_free(renderer)) {
             if (!piece->changes)
-                piece->changes = block_new(BLOCK_BYTES, NULL);
+                piece->changes = block_new(BLOCK_BYTES, nullptr);
             piece->for_helper = true;
             return block_add(piece->changes, change);
         }
@@ -283,7 +283,7 @@ void renderer_free(struct renderer *renderer)
         renderer->closing = true;
         pthread_cond_broadcast(&renderer->moved);
         pthread_mutex_unlock(&renderer->lock);
-        pthread_join(renderer->thread, NULL);
+        pthread_join(renderer->thread, nullptr);
         release_helper(renderer);
     }
     for (size_t i = 0; i < PIECE_COUNT; i++) {
@@ -292,7 +292,7 @@ void renderer_free(struct renderer *renderer)
     }
     renderer->format->close(renderer->own.formatter);
     table_cache_release(&renderer->checked);
-    map_release(&renderer->notices, NULL);
+    map_release(&renderer->notices, nullptr);
     pthread_cond_destroy(&renderer->moved);
     pthread_mutex_destroy(&renderer->lock);
     free(renderer);

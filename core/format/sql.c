@@ -37,13 +37,13 @@ static void sql_commit(struct formatter *formatter, struct buffer *out)
 
 static bool contains(struct bytes text, const char *part)
 {
-    return memmem(text.data, text.size, part, strlen(part)) != NULL;
+    return memmem(text.data, text.size, part, strlen(part)) != nullptr;
 }
 
 /* The client ends a statement at its first semicolon, and a comment would hide the last. */
 static void add_terminated(struct buffer *out, struct bytes text)
 {
-    struct buffer delimiter = { 0 };
+    struct buffer delimiter = {};
     buffer_add_char(&delimiter, ';');
     if (contains(text, ";"))
         buffer_add_char(&delimiter, '/');
@@ -116,13 +116,13 @@ static void add_runnable(struct buffer *out, const struct row *row)
     struct bytes text = row->sql;
     const uint8_t *found = strcmp(row->change->statement->object, "TABLE") == 0
                                ? memmem(text.data, text.size, option, strlen(option))
-                               : NULL;
+                               : nullptr;
     if (!found) {
         add_terminated(out, text);
         return;
     }
     size_t before = (size_t)(found - text.data);
-    struct buffer plain = { 0 };
+    struct buffer plain = {};
     buffer_add(&plain, text.data, before + strlen("\n)"));
     buffer_add_bytes(&plain, bytes_after(text, before + strlen(option)));
     add_terminated(out, buffer_bytes(&plain));
@@ -155,7 +155,7 @@ static void add_statement(const struct row *row, struct buffer *out)
 
 static void make_printable(struct buffer *out, size_t start)
 {
-    struct buffer safe = { 0 };
+    struct buffer safe = {};
     printable_add_lines(&safe, bytes_after(buffer_bytes(out), start));
     out->size = start;
     buffer_add_bytes(out, buffer_bytes(&safe));
@@ -172,7 +172,7 @@ static bool sql_write(struct formatter *formatter, const struct row *row, struct
     /* A statement changes the settings that rows need. */
     if (!sql->has_session && (row->table || !sql->has_begun))
         sql_add_session(out);
-    sql->has_session = row->table != NULL;
+    sql->has_session = row->table != nullptr;
     sql->has_begun = true;
     sql_set_foreign_key_checks(out, &sql->foreign_key_checks_off,
                                row->change->no_foreign_key_checks);

@@ -31,7 +31,8 @@ struct span styled_span(const struct styled *line, size_t index)
 {
     struct styled_mark mark = mark_at(line, index);
     size_t size = mark_at(line, index + 1).start - mark.start;
-    return (struct span){ mark.style, bytes_of(size ? line->text.data + mark.start : NULL, size) };
+    return (struct span){ mark.style,
+                          bytes_of(size ? line->text.data + mark.start : nullptr, size) };
 }
 
 void styled_add_untrusted(struct styled *line, enum span_style style, struct bytes text)

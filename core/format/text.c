@@ -37,7 +37,7 @@ static void add_time(struct text_formatter *text, int64_t wall_us)
 {
     time_t second = (time_t)(wall_us / SECOND_US);
     if (second != text->second) {
-        struct tm local = { 0 };
+        struct tm local = {};
         localtime_r(&second, &local);
         (void)strftime(text->second_text, sizeof text->second_text, "%F %T.", &local);
         text->second = second;
@@ -51,7 +51,7 @@ static void add_time(struct text_formatter *text, int64_t wall_us)
 
 static void add_coloured(struct buffer *out, const struct styled *line)
 {
-    const char *current = NULL;
+    const char *current = nullptr;
     for (size_t i = 0; i < styled_span_count(line); i++) {
         struct span span = styled_span(line, i);
         const char *wanted = colours[span.style];
@@ -67,9 +67,8 @@ static void add_coloured(struct buffer *out, const struct styled *line)
 }
 
 static bool text_write(struct formatter *formatter, const struct row *row, struct buffer *out,
-                       struct fault *fault)
+                       struct fault *)
 {
-    (void)fault;
     struct text_formatter *text = (struct text_formatter *)formatter;
     struct styled *line = &text->line;
     styled_clear(line);

@@ -78,7 +78,7 @@ void mirror_digest(const struct table *table, const struct value *values, struct
         if (!table->columns[i].hidden)
             add_identity(scratch, &values[i]);
     uint8_t whole[EVP_MAX_MD_SIZE];
-    if (!EVP_Digest(scratch->data, scratch->size, whole, NULL, EVP_sha256(), NULL))
+    if (!EVP_Digest(scratch->data, scratch->size, whole, nullptr, EVP_sha256(), nullptr))
         abort();
     memcpy(digest, whole, DIGEST_SIZE);
 }
@@ -190,7 +190,7 @@ void batch_fold(struct batch *batch, enum write_kind kind, struct table *table,
                 const struct value *values, const struct position *at)
 {
     uint8_t digest[DIGEST_SIZE];
-    struct batch_key key = { 0 };
+    struct batch_key key = {};
     if (is_multiset(kind)) {
         mirror_digest(table, values, &batch->scratch, digest);
         key.identity = bytes_of(digest, sizeof digest);
@@ -222,7 +222,7 @@ void batch_append(struct batch *batch, struct table *table, const struct value *
                   const struct position *at)
 {
     make_room(batch);
-    struct write *write = add_write(batch, WRITE_INSERT, table, (struct batch_key){ 0 });
+    struct write *write = add_write(batch, WRITE_INSERT, table, (struct batch_key){});
     keep_all(batch, write, values);
     place_write(batch, write, at);
 }
@@ -252,5 +252,5 @@ void batch_release(struct batch *batch)
     free(batch->slots);
     arena_release(&batch->arena);
     buffer_release(&batch->scratch);
-    *batch = (struct batch){ 0 };
+    *batch = (struct batch){};
 }

@@ -84,9 +84,9 @@ static void find_below(struct mirror *mirror, const char *db, const char *name, 
 void cascade_mark_descendants(struct mirror *mirror, const char *db, const char *name,
                               const char *reason)
 {
-    struct table_list found = { 0 };
-    find_below(mirror, db, name, true, NULL, &found);
-    find_below(mirror, db, name, false, NULL, &found);
+    struct table_list found = {};
+    find_below(mirror, db, name, true, nullptr, &found);
+    find_below(mirror, db, name, false, nullptr, &found);
     for (size_t i = 0; i < found.count; i++)
         mirror_mark_stale(mirror, found.items[i], reason);
     free(found.items);
@@ -109,7 +109,7 @@ static bool plan_branch(struct mirror *mirror, const struct table *parent, struc
 
 struct cascade *cascade_new(struct mirror *mirror, const struct table *parent)
 {
-    struct cascade found = { 0 };
+    struct cascade found = {};
     for (size_t i = 0; i < mirror->links.count; i++) {
         struct branch branch = { .link = mirror->links.items[i] };
         if (!link_has_parent(branch.link, parent->db, parent->name) ||
@@ -119,7 +119,7 @@ struct cascade *cascade_new(struct mirror *mirror, const struct table *parent)
         found.branches[found.count++] = branch;
     }
     if (found.count == 0)
-        return NULL;
+        return nullptr;
     struct cascade *cascade = memory_new(1, sizeof *cascade);
     *cascade = found;
     return cascade;
@@ -335,7 +335,7 @@ void orphans_release(struct mirrored *table)
         table->orphans = orphans->next;
         text_list_release(&orphans->columns);
         buffer_release(&orphans->tuples);
-        map_release(&orphans->known, NULL);
+        map_release(&orphans->known, nullptr);
         free(orphans);
     }
 }

@@ -21,14 +21,14 @@ void point_release(struct point *point)
 {
     json_decref(point->bookmark);
     json_decref(point->delivery);
-    *point = (struct point){ 0 };
+    *point = (struct point){};
 }
 
 void checkpoint_release(struct checkpoint *checkpoint)
 {
     point_release(&checkpoint->point);
     json_decref(checkpoint->sink);
-    *checkpoint = (struct checkpoint){ 0 };
+    *checkpoint = (struct checkpoint){};
 }
 
 void checkpoint_start(struct checkpoint *checkpoint, json_t *bookmark, bool as_log)
@@ -82,13 +82,13 @@ static bool refuse_damage(const struct state *state, const char *cause, struct f
 
 static bool read_body(struct checkpoint *checkpoint, json_t *body)
 {
-    const char *series = NULL;
+    const char *series = nullptr;
     int as_log = 0;
     json_int_t serial = 0;
     json_int_t skip = 0;
     int failovers = 0;
-    struct point point = { 0 };
-    json_t *sink = NULL;
+    struct point point = {};
+    json_t *sink = nullptr;
     if (json_unpack(body, "{ss sb sI sI si so s?o s?o}", "series", &series, "log", &as_log,
                     "serial", &serial, "skip", &skip, "failovers", &failovers, "bookmark",
                     &point.bookmark, "delivery", &point.delivery, "sink", &sink) != 0)
@@ -115,8 +115,8 @@ static bool read_document(struct checkpoint *checkpoint, json_t *document,
                          "run the rowtap that wrote it, or add --restart to begin again",
                          "the checkpoint %s has version %lld, and this rowtap reads version %d",
                          state->label, (long long)version, CHECKPOINT_VERSION);
-    const char *expected = NULL;
-    json_t *body = NULL;
+    const char *expected = nullptr;
+    json_t *body = nullptr;
     if (json_unpack(document, "{ss so}", "checksum", &expected, "checkpoint", &body) != 0 ||
         !json_is_object(body))
         return refuse_damage(state, "a part is missing", fault);
@@ -130,11 +130,11 @@ static bool read_document(struct checkpoint *checkpoint, json_t *document,
 bool checkpoint_load(struct checkpoint *checkpoint, struct state *state, struct fault *fault)
 {
     checkpoint_release(checkpoint);
-    struct buffer text = { 0 };
+    struct buffer text = {};
     bool found = false;
     bool ok = state->type->load(state, &text, &found, fault);
     if (ok && found) {
-        json_t *document = json_loadb(buffer_text(&text), text.size, JSON_ALLOW_NUL, NULL);
+        json_t *document = json_loadb(buffer_text(&text), text.size, JSON_ALLOW_NUL, nullptr);
         ok = read_document(checkpoint, document, state, fault);
         json_decref(document);
     }

@@ -4,10 +4,10 @@
 #include "core/source/catalog.h"
 #include "core/source/copy.h"
 
-#define REST_AFTER_US (3 * SECOND_US)
-#define CHUNK_DURATION_US (100 * MILLISECOND_US)
-#define PROOF_PATIENCE_US (100 * MILLISECOND_US)
-#define THROTTLE_STEP_US (10 * MILLISECOND_US)
+static constexpr int64_t REST_AFTER_US = 3 * SECOND_US;
+static constexpr int64_t CHUNK_DURATION_US = 100 * MILLISECOND_US;
+static constexpr int64_t PROOF_PATIENCE_US = 100 * MILLISECOND_US;
+static constexpr int64_t THROTTLE_STEP_US = 10 * MILLISECOND_US;
 
 enum {
     FIRST_CHUNK_ROWS = 2000,
@@ -55,9 +55,9 @@ void copier_disconnect(struct copier *copier)
         server_close(copier->server);
     if (copier->cancel)
         cancel_free(copier->cancel);
-    copier->server = NULL;
-    copier->cancel = NULL;
-    copier->visible = (struct position){ 0 };
+    copier->server = nullptr;
+    copier->cancel = nullptr;
+    copier->visible = (struct position){};
 }
 
 void copier_rest(struct copier *copier)
@@ -110,9 +110,9 @@ bool copier_estimate(struct copier *copier, const char *db, const char *name, ui
 static bool choose_locking(struct copier *copier, const char **locking, struct fault *fault)
 {
     struct position needed = session_reached(copier->session);
-    struct position visible = { 0 };
+    struct position visible = {};
     bool proven = false;
-    *locking = NULL;
+    *locking = nullptr;
     if (*copier->visible.file && position_compare(&copier->visible, &needed) >= 0)
         return true;
     if (!visibility_wait(copier->server, &needed, copier->lacks_proof ? 0 : PROOF_PATIENCE_US,
@@ -144,7 +144,7 @@ static enum sweep_result judge_failure(struct copier *copier, const struct table
         fault_locate(fault, "copying %s.%s", table->db, table->name);
         return SWEEP_FAILED;
     }
-    *fault = (struct fault){ 0 };
+    *fault = (struct fault){};
     return locked ? SWEEP_MORE : SWEEP_CHANGED;
 }
 
@@ -230,7 +230,7 @@ static bool take_rows(struct copier *copier, struct copy *copy, struct reading *
 static enum sweep_result read_rows(struct copier *copier, struct reading *reading,
                                    struct fault *fault)
 {
-    *fault = (struct fault){ 0 };
+    *fault = (struct fault){};
     struct copy *copy = copy_open(copier->server, reading->table, &reading->request, fault);
     copier->busy = true;
     bool taken = !copy || take_rows(copier, copy, reading, fault);
@@ -245,7 +245,7 @@ static enum sweep_result read_rows(struct copier *copier, struct reading *readin
     enum sweep_result result =
         fault->kind == FAULT_NONE
             ? SWEEP_DONE
-            : judge_failure(copier, reading->table, reading->sweep != NULL, fault);
+            : judge_failure(copier, reading->table, reading->sweep != nullptr, fault);
     copy_close(copy);
     return result;
 }

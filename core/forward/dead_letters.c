@@ -23,7 +23,7 @@ struct dead_letters *dead_letters_open(const char *path, struct fault *fault)
     int descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (descriptor < 0) {
         file_fault(fault, "open", path);
-        return NULL;
+        return nullptr;
     }
     struct dead_letters *letters = memory_new(1, sizeof *letters);
     *letters = (struct dead_letters){ .path = memory_text(path), .descriptor = descriptor };
@@ -81,7 +81,7 @@ static bool reject(const struct sink_options *options, const char *identity, con
         listener_notice(options->listener, NOTICE_WARNING,
                         "the destination rejects %s: %s; kept in %s", identity, reason,
                         letters->path);
-    struct buffer line = { 0 };
+    struct buffer line = {};
     buffer_format(&line, "{\"version\":%d,\"time\":\"", LETTER_VERSION);
     text_add_iso_time(&line, clock_wall_us());
     buffer_add_char(&line, '"');
@@ -96,7 +96,7 @@ static bool reject(const struct sink_options *options, const char *identity, con
 
 static void add_key_text(struct buffer *out, const struct row *row)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     for (size_t i = 0; row->table && i < row->table->key_count; i++) {
         size_t column = row->table->key[i];
         const struct value *value = row_value(row, column);
@@ -143,8 +143,8 @@ static void add_values(struct buffer *out, const char *name, const struct table 
 bool sink_reject_row(const struct sink_options *options, const struct row *row, const char *reason,
                      struct fault *fault)
 {
-    struct buffer identity = { 0 };
-    struct buffer members = { 0 };
+    struct buffer identity = {};
+    struct buffer members = {};
     char position[POSITION_TEXT_SIZE];
     sink_identify_row(&identity, row);
     add_member(&members, "op", bytes_of_text(change_op_name(row->op)));
@@ -167,7 +167,7 @@ bool sink_reject_row(const struct sink_options *options, const struct row *row, 
 bool sink_reject_message(const struct sink_options *options, const char *identity,
                          struct bytes message, const char *reason, struct fault *fault)
 {
-    struct buffer members = { 0 };
+    struct buffer members = {};
     add_member(&members, "message", message);
     bool ok = reject(options, identity, reason, buffer_bytes(&members), fault);
     buffer_release(&members);
@@ -188,8 +188,8 @@ bool sink_reject_write(const struct sink_options *options, const struct target *
         .db = target->source_db,
         .name = target->source_name,
         .table = write->table,
-        .before = removes ? write->values : NULL,
-        .after = removes ? NULL : write->values,
+        .before = removes ? write->values : nullptr,
+        .after = removes ? nullptr : write->values,
     };
     return sink_reject_row(options, &row, reason, fault);
 }

@@ -46,17 +46,18 @@ static void remove_drafts(const char *location, const char *path)
     DIR *listing = opendir(location);
     if (!listing)
         return;
+    int folder = dirfd(listing);
     char *pattern = memory_format("%s.[!.][!.][!.][!.][!.][!.]", strrchr(path, '/') + 1);
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (fnmatch(pattern, entry->d_name, 0) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
+        if (folder >= 0 && fnmatch(pattern, entry->d_name, 0) == 0)
+            unlinkat(folder, entry->d_name, 0);
     free(pattern);
     closedir(listing);
 }
 
 static struct state *folder_open(const struct state_options *options, struct fault *fault)
 {
-    struct buffer stem = { 0 };
+    struct buffer stem = {};
     buffer_format(&stem, "%s/", options->location);
     url_add_encoded(&stem, bytes_of_text(options->name), "");
     struct folder *folder = memory_new(1, sizeof *folder);
@@ -69,7 +70,7 @@ static struct state *folder_open(const struct state_options *options, struct fau
     buffer_release(&stem);
     if (!ok) {
         folder_close(&folder->state);
-        return NULL;
+        return nullptr;
     }
     remove_drafts(options->location, folder->path);
     return &folder->state;
@@ -88,7 +89,7 @@ static bool folder_save(struct state *state, struct bytes text, struct fault *fa
 }
 
 const struct state_type folder_state = {
-    .schemes = (const char *const[]){ NULL },
+    .schemes = (const char *const[]){ nullptr },
     .open = folder_open,
     .load = folder_load,
     .save = folder_save,

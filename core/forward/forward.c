@@ -14,8 +14,8 @@
 #include "core/forward/session.h"
 
 /* After a stop is asked for, how long each side may take before it is cancelled. */
-#define SOURCE_GRACE_US SECOND_US
-#define SINK_GRACE_US (8 * SECOND_US)
+static constexpr int64_t SOURCE_GRACE_US = SECOND_US;
+static constexpr int64_t SINK_GRACE_US = 8 * SECOND_US;
 
 enum { NAME_PART_CHARACTERS = 40 };
 
@@ -66,7 +66,7 @@ char *forward_name(const struct forward_options *options)
     char *destination = url_public(options->to);
     char *whole = memory_format("%s %s %d", source, destination, forward_is_log(options));
     const char *slash = strrchr(source, '/');
-    struct buffer name = { 0 };
+    struct buffer name = {};
     add_name_part(&name, slash ? slash + 1 : source);
     add_name_part(&name, "to");
     add_name_part(&name, destination);
@@ -99,14 +99,14 @@ static bool open_state(struct forward *forward, struct fault *fault)
         forward->monitor.status.state = FORWARD_STARTING;
         monitor_publish(&forward->monitor);
     }
-    return forward->course.state != NULL;
+    return forward->course.state != nullptr;
 }
 
 static void close_state(struct course *course)
 {
     if (course->state)
         course->state->type->close(course->state);
-    course->state = NULL;
+    course->state = nullptr;
 }
 
 static void announce_resuming(struct course *course)
@@ -121,7 +121,7 @@ static void announce_resuming(struct course *course)
 
 static void recall_former(struct course *course)
 {
-    struct checkpoint former = { 0 };
+    struct checkpoint former = {};
     struct fault ignored;
     if (checkpoint_load(&former, course->state, &ignored))
         course->former = json_incref(former.point.delivery);
@@ -195,7 +195,7 @@ static bool check_name(const char *name, struct fault *fault)
 static bool run_attempts(struct forward *forward, struct fault *fault)
 {
     while (!forward->monitor.stopping) {
-        *fault = (struct fault){ 0 };
+        *fault = (struct fault){};
         enum session_end end = SESSION_FAILED;
         if (open_state(forward, fault) && load_checkpoint(&forward->course, fault))
             end = session_run(&forward->course, fault);
@@ -223,14 +223,14 @@ static void show_end(struct monitor *monitor, bool ok, const struct fault *fault
 static void *run_thread(void *context)
 {
     struct forward *forward = context;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     bool ok = check_name(forward->options.name, &fault) && run_attempts(forward, &fault);
     close_state(&forward->course);
     checkpoint_release(&forward->course.checkpoint);
     json_decref(forward->course.former);
     show_end(&forward->monitor, ok, &fault);
     cancel_trigger(forward->ended);
-    return NULL;
+    return nullptr;
 }
 
 static void copy_options(struct forward *forward, const struct forward_options *given)
@@ -269,7 +269,7 @@ struct forward *forward_start(const struct forward_options *options)
     free(destination);
     monitor_publish(monitor);
 
-    int error = pthread_create(&forward->thread, NULL, run_thread, forward);
+    int error = pthread_create(&forward->thread, nullptr, run_thread, forward);
     forward->joinable = error == 0;
     if (error) {
         struct fault fault;
@@ -317,7 +317,7 @@ bool forward_wait(struct forward *forward, int64_t duration_us)
     /* Not a timed join, whose deadline is by a clock that can be set back. */
     struct fault ended;
     if (forward->joinable && !cancel_sleep(forward->ended, duration_us, &ended)) {
-        pthread_join(forward->thread, NULL);
+        pthread_join(forward->thread, nullptr);
         forward->joinable = false;
     }
     return !forward->joinable;
@@ -331,7 +331,7 @@ void forward_finish(struct forward *forward)
     if (!forward_wait(forward, SINK_GRACE_US))
         cancel_trigger(forward->monitor.sink_cancel);
     if (forward->joinable)
-        pthread_join(forward->thread, NULL);
+        pthread_join(forward->thread, nullptr);
     forward->joinable = false;
 }
 

@@ -12,7 +12,7 @@ enum { HEARTBEAT_VERSION = 1 };
 /* JSON takes only UTF-8, which a path or a message that was cut to size may not be. */
 static json_t *safe_string(const char *text)
 {
-    struct buffer safe = { 0 };
+    struct buffer safe = {};
     printable_add(&safe, bytes_of_text(text), false);
     json_t *string = json_string(buffer_text(&safe));
     buffer_release(&safe);
@@ -30,13 +30,13 @@ static json_t *how_it_stopped(const struct monitor *monitor)
     if (monitor->status.state == FORWARD_FAILED)
         return safe_string(monitor->status.fault.message);
     if (monitor->status.state != FORWARD_DONE)
-        return NULL;
+        return nullptr;
     return json_string(monitor->stopping ? "asked to stop" : "reached its end");
 }
 
 static json_t *count_rows(const struct monitor *monitor)
 {
-    uint64_t sums[OP_COUNT] = { 0 };
+    uint64_t sums[OP_COUNT] = {};
     size_t place = 0;
     for (struct map_entry *entry; (entry = map_next(&monitor->counts, &place));)
         for (size_t op = 0; op < OP_COUNT; op++)
@@ -51,7 +51,7 @@ json_t *heartbeat_report(const struct monitor *monitor, const struct source *sou
 {
     const struct forward_status *status = &monitor->status;
     char label[SOURCE_LABEL_SIZE];
-    struct buffer time = { 0 };
+    struct buffer time = {};
     text_add_iso_time(&time, clock_wall_us());
     json_t *report =
         json_pack("{si ss ss so si so so sI sI so sI so*}", "version", HEARTBEAT_VERSION, "time",

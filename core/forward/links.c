@@ -138,7 +138,7 @@ static void remove_links_of(struct links *links, const char *db, const char *nam
 static const char *note_table(struct links *links, const char *db, const char *name,
                               const char *knowledge)
 {
-    struct buffer buffer = { 0 };
+    struct buffer buffer = {};
     struct bytes key = table_key(&buffer, db, name);
     const char *former = knowledge ? map_put(&links->tables, key, (void *)knowledge)
                                    : map_remove(&links->tables, key);
@@ -162,12 +162,12 @@ void links_define(struct links *links, const struct table *table)
 static bool read_catalog(struct links *links, struct copier *copier, const char *db,
                          const char *name, bool is_defined, struct fault *fault)
 {
-    struct table *table = NULL;
+    struct table *table = nullptr;
     if (!copier_define(copier, db, name, &table, fault)) {
         /* The account need not be allowed to read an ancestor. */
         bool denied = fault->kind == FAULT_CONFIG && copier->server;
         if (denied)
-            *fault = (struct fault){ 0 };
+            *fault = (struct fault){};
         return denied;
     }
     if (table && !is_defined)
@@ -186,7 +186,7 @@ bool links_trace(struct links *links, struct copier *copier, const char *db, con
     if (known == traced)
         return true;
     if ((!known || links_have_child(links, db, name)) &&
-        !read_catalog(links, copier, db, name, known != NULL, fault))
+        !read_catalog(links, copier, db, name, known != nullptr, fault))
         return false;
     for (size_t i = 0; i < links->count; i++) {
         const struct link *link = links->items[i];
@@ -210,8 +210,8 @@ static void rename_table(struct links *links, const struct effect *effect)
             link->key.parent_name = arena_text(&link->arena, effect->new_name);
         }
     }
-    note_table(links, effect->db, effect->name, NULL);
-    note_table(links, effect->new_db, effect->new_name, NULL);
+    note_table(links, effect->db, effect->name, nullptr);
+    note_table(links, effect->new_db, effect->new_name, nullptr);
 }
 
 static void rename_parent_columns(struct link *link, const struct effect *effect)
@@ -232,7 +232,7 @@ static void alter_table(struct links *links, const struct effect *effect)
     for (size_t i = 0; effect->origins && i < links->count; i++)
         if (link_has_parent(links->items[i], effect->db, effect->name))
             rename_parent_columns(links->items[i], effect);
-    note_table(links, effect->db, effect->name, NULL);
+    note_table(links, effect->db, effect->name, nullptr);
     if (effect->after)
         define_as(links, effect->db, effect->name, effect->after);
     else
@@ -252,11 +252,11 @@ void links_follow(struct links *links, const struct effect *effect)
         break;
     case EFFECT_DROP:
         remove_links_of(links, effect->db, effect->name);
-        note_table(links, effect->db, effect->name, NULL);
+        note_table(links, effect->db, effect->name, nullptr);
         break;
     case EFFECT_DROP_DATABASE:
-        remove_links_of(links, effect->db, NULL);
-        map_release(&links->tables, NULL);
+        remove_links_of(links, effect->db, nullptr);
+        map_release(&links->tables, nullptr);
         break;
     default:
         break;
@@ -265,7 +265,7 @@ void links_follow(struct links *links, const struct effect *effect)
 
 void links_confirm(struct links *links)
 {
-    struct buffer key = { 0 };
+    struct buffer key = {};
     for (size_t i = links->count; i-- > 0;) {
         struct link *link = links->items[i];
         if (link->trust == LINK_TODAYS)
@@ -315,13 +315,13 @@ static const char **load_names(const json_t *array, struct arena *arena)
 
 void links_load(struct links *links, json_t *saved)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     for (size_t i = 0; i < json_array_size(saved); i++) {
-        struct foreign_key key = { 0 };
-        const char *db = NULL;
-        const char *name = NULL;
-        json_t *columns = NULL;
-        json_t *parent_columns = NULL;
+        struct foreign_key key = {};
+        const char *db = nullptr;
+        const char *name = nullptr;
+        json_t *columns = nullptr;
+        json_t *parent_columns = nullptr;
         int on_delete = 0;
         int on_update = 0;
         int sure = 0;
@@ -346,5 +346,5 @@ void links_release(struct links *links)
     while (links->count)
         remove_link(links, links->count - 1);
     free(links->items);
-    map_release(&links->tables, NULL);
+    map_release(&links->tables, nullptr);
 }

@@ -6,7 +6,7 @@
 #include "core/forward/sink_log.h"
 #include "core/source/copy.h"
 
-#define ACKNOWLEDGE_STEP_US (50 * MILLISECOND_US)
+static constexpr int64_t ACKNOWLEDGE_STEP_US = 50 * MILLISECOND_US;
 
 enum { MOST_WAITING = 64 };
 
@@ -44,7 +44,7 @@ static struct delivery *log_delivery_open(struct session *session, json_t *saved
     bool copies = !saved && session->options->copy == COPY_FIRST;
     if (copies && !source_is_server(session->options->source)) {
         copier_refuse_files(fault);
-        return NULL;
+        return nullptr;
     }
     struct log_delivery *log = memory_new(1, sizeof *log);
     log->base.session = log->copier.session = session;
@@ -75,7 +75,7 @@ static void note_write(struct log_delivery *log)
 {
     struct session *session = log->base.session;
     session->changed = true;
-    session->sink_decides = log->log->due != NULL;
+    session->sink_decides = log->log->due != nullptr;
 }
 
 static bool is_due(const struct log_delivery *log)
@@ -176,13 +176,13 @@ static bool start_table(struct log_delivery *log, struct fault *fault)
     if (json_array_size(log->to_copy) == 0 &&
         !copier_list(&log->copier, true, add_uncopied, log, fault))
         return false;
-    const char *db = NULL;
-    const char *name = NULL;
+    const char *db = nullptr;
+    const char *name = nullptr;
     if (json_unpack(json_array_get(log->to_copy, 0), "[ss]", &db, &name) != 0) {
         json_decref(log->copied);
-        log->copied = NULL;
+        log->copied = nullptr;
         copier_disconnect(&log->copier);
-        monitor_show_copy(log->base.session->monitor, NULL, NULL, 0, 0);
+        monitor_show_copy(log->base.session->monitor, nullptr, nullptr, 0, 0);
         return true;
     }
     struct sweep *sweep = &log->sweep;
@@ -198,7 +198,7 @@ static bool start_table(struct log_delivery *log, struct fault *fault)
     if (json_equal(json_object_get(log->resume, "table"), json_array_get(log->to_copy, 0)))
         sweep_resume(sweep, log->resume);
     json_decref(log->resume);
-    log->resume = NULL;
+    log->resume = nullptr;
     log->base.session->cannot_save =
         !log->log->acknowledged && !sweep_can_resume(sweep, log->base.session->rules);
     monitor_show_copy(monitor, db, name, monitor->status.done + sweep->rows, log->rows_expected);
@@ -316,11 +316,9 @@ static void fall_back_to_acknowledged(struct log_delivery *log, struct point *po
     point->skip = countable ? log->acknowledged - point->serial : 0;
 }
 
-static bool log_delivery_settle(struct delivery *delivery, struct point *point, bool last,
-                                struct fault *fault)
+static bool log_delivery_settle(struct delivery *delivery, struct point *point, bool,
+                                struct fault *)
 {
-    (void)last;
-    (void)fault;
     struct log_delivery *log = (struct log_delivery *)delivery;
     delivery->session->sink_decides = log->flush_after_commit = false;
     point->delivery = save_copy(log);

@@ -64,7 +64,7 @@ static bool choose_to_copy(struct mirror *mirror, const json_t *saved, struct fa
 static struct delivery *mirror_open(struct session *session, json_t *saved, struct fault *fault)
 {
     if (!rules_check_mirror(session->rules, fault))
-        return NULL;
+        return nullptr;
     struct mirror *mirror = memory_new(1, sizeof *mirror);
     mirror->base.session = mirror->copier.session = session;
     mirror->sink = session->sink;
@@ -76,7 +76,7 @@ static struct delivery *mirror_open(struct session *session, json_t *saved, stru
     if (!meet_source(mirror, fault) || !choose_to_copy(mirror, saved, fault) ||
         !mirror_load_tables(mirror, json_object_get(saved, "tables"), fault)) {
         mirror_close(&mirror->base);
-        return NULL;
+        return nullptr;
     }
     mirror->opened_links_edition = mirror->links.edition;
     return &mirror->base;
@@ -128,7 +128,7 @@ static bool mirror_fail_over(struct delivery *delivery, struct fault *fault)
         return false;
     bool has_gtids = server_facts(mirror->copier.server)->gtids;
     mirror->has_goal = false;
-    mirror->newest = (struct position){ 0 };
+    mirror->newest = (struct position){};
     mirror->links.today = mirror->opened_end;
     for (size_t i = 0; i < mirror->table_count; i++) {
         struct mirrored *table = mirror->tables[i];
@@ -152,7 +152,7 @@ static bool mirror_settle(struct delivery *delivery, struct point *point, bool l
                                         : json_incref(mirror->saved_sweep);
     point->delivery = json_pack("{sb sI so so so*}", "copies", mirror->copies, "version",
                                 (json_int_t)mirror->version, "tables",
-                                mirror_save_tables(mirror, sweep != NULL, last), "links",
+                                mirror_save_tables(mirror, sweep != nullptr, last), "links",
                                 links_save(&mirror->links), "sweep", sweep);
     return true;
 }

@@ -15,7 +15,7 @@ struct mark {
 static bool read_mark(json_t *saved, struct mark *mark)
 {
     int version = 0;
-    const char *file = NULL;
+    const char *file = nullptr;
     json_int_t offset = 0;
     if (json_unpack(saved, MARK_LAYOUT, "version", &version, "series", &mark->series, "forward",
                     &mark->forward, "source", &mark->source, "file", &file, "offset",
@@ -98,7 +98,7 @@ static bool judge_holding(struct mirror *mirror, struct mirrored *table,
     table->bare = holding->empty;
     table->foreign = holding->foreign;
     table->has_staging = holding->staged;
-    struct mark mark = { 0 };
+    struct mark mark = {};
     bool has_mark = holding->mark && read_mark(holding->mark, &mark);
     if (holding->version > mirror->version)
         mirror->version = holding->version;
@@ -121,7 +121,7 @@ bool mirror_inspect(struct mirror *mirror, struct mirrored *table, struct fault 
         return false;
     if (table->inspected)
         return true;
-    struct holding holding = { 0 };
+    struct holding holding = {};
     table->inspected = mirror->calls->inspect(mirror->sink, &table->target, &holding, fault) &&
                        judge_holding(mirror, table, &holding, fault);
     json_decref(holding.mark);

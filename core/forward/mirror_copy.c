@@ -4,7 +4,7 @@
 #include "core/forward/mirror.h"
 #include "core/source/copy.h"
 
-#define LEAST_REST_US SECOND_US
+static constexpr int64_t LEAST_REST_US = SECOND_US;
 
 enum { REST_PER_COPYING_TIME = 3, MOST_FAILED_COPIES = 20 };
 
@@ -49,7 +49,7 @@ static bool define_sweep(struct mirror *mirror, struct mirrored *table, struct f
         rules_shape_table(mirror->base.session->rules, sweep->table, fault);
     table->keyed = shaped && mirror_has_key(shaped);
     sweep->whole = !table->keyed || !copy_can_divide(sweep->table);
-    return shaped != NULL;
+    return shaped != nullptr;
 }
 
 static bool resume_copy(struct mirror *mirror, struct fault *fault)
@@ -62,7 +62,7 @@ static bool resume_copy(struct mirror *mirror, struct fault *fault)
         return true;
     }
     json_decref(mirror->saved_sweep);
-    mirror->saved_sweep = NULL;
+    mirror->saved_sweep = nullptr;
     listener_notice(mirror->base.session->options->listener, NOTICE_INFO,
                     "resuming the copy of %s.%s after %llu rows", table->target.source_db,
                     table->target.source_name, (unsigned long long)mirror->sweep.rows);
@@ -149,7 +149,7 @@ static bool finish_copy(struct mirror *mirror, struct mirrored *table, struct fa
         mirror_mark_stale(mirror, table, "it cannot be read by key, and was never between commits");
     table->estimate = sweep->rows + 1;
     mirror->rows_copied += sweep->rows;
-    mirror->copying = NULL;
+    mirror->copying = nullptr;
     sweep_release(sweep);
     return true;
 }
@@ -178,7 +178,7 @@ static bool copy_chunk(struct mirror *mirror, bool ending, struct fault *fault)
         return true;
     mirror_mark_waiting(mirror, table, "it changed during its copy");
     return ++table->failed_copies < MOST_FAILED_COPIES ||
-           fault_set(fault, FAULT_RETRY, NULL, "%s.%s keeps changing while it is copied",
+           fault_set(fault, FAULT_RETRY, nullptr, "%s.%s keeps changing while it is copied",
                      table->target.source_db, table->target.source_name);
 }
 
@@ -200,8 +200,8 @@ static struct mirrored *choose_table(struct mirror *mirror, bool ending)
     mirror->copy_wanted = soonest_us != INT64_MAX;
     mirror->has_goal = false;
     mirror->rows_copied = 0;
-    monitor_show_copy(mirror->base.session->monitor, NULL, NULL, 0, 0);
-    return NULL;
+    monitor_show_copy(mirror->base.session->monitor, nullptr, nullptr, 0, 0);
+    return nullptr;
 }
 
 static bool refuse_to_end(struct mirror *mirror, const struct mirrored *table, struct fault *fault)

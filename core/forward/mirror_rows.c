@@ -66,7 +66,7 @@ static struct plan *make_plan(struct mirror *mirror, struct table *definition, s
     if (rules_judge_table(session->rules, definition->db, definition->name).passes &&
         !is_sequence(mirror, definition) && !plan_selected(mirror, definition, plan, fault)) {
         free(plan);
-        return NULL;
+        return nullptr;
     }
     for (enum change_op op = OP_INSERT; op <= OP_DELETE; op++)
         plan->passes[op] = rules_pass_op(session->rules, op);
@@ -237,7 +237,7 @@ static bool accepts_rows(struct mirror *mirror, const struct plan *plan,
     if (definition->names == NAMES_POSITIONAL)
         mark_nameless(mirror, table, definition->doubt);
     else if (table->gone && mirror->can_read)
-        mirror_mark_waiting(mirror, table, NULL);
+        mirror_mark_waiting(mirror, table, nullptr);
     else if (table->shape && table->shape != plan->shape && table->whole)
         mirror_mark_waiting(mirror, table, "its columns changed");
     if (table->phase == PHASE_WAITING)

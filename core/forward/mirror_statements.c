@@ -5,7 +5,7 @@
 static struct mirrored *get_selected(struct mirror *mirror, const char *db, const char *name)
 {
     if (!rules_judge_table(mirror->base.session->rules, db, name).passes)
-        return NULL;
+        return nullptr;
     return mirror_get(mirror, db, name);
 }
 
@@ -358,7 +358,7 @@ bool mirror_take_statement(struct mirror *mirror, const struct change *change, s
     if (applies)
         set_doubts(mirror, statement, false);
     if (applies && !statement->effects_complete)
-        mark_neighbours(mirror, NULL,
+        mark_neighbours(mirror, nullptr,
                         is_dml ? "a statement that was logged as text may call a stored function"
                                : "there was DDL that is not understood");
     if (saves)

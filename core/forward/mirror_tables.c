@@ -4,7 +4,7 @@
 #include "core/base/memory.h"
 #include "core/forward/mirror.h"
 
-#define DELICATE_FOR_US (3 * SECOND_US)
+static constexpr int64_t DELICATE_FOR_US = 3 * SECOND_US;
 
 enum { MOST_GONE_TABLES = 5000 };
 
@@ -51,7 +51,7 @@ static void want_copy(struct mirror *mirror, struct mirrored *table, const char 
     struct session *session = mirror->base.session;
     char text[POSITION_TEXT_SIZE];
     free(table->reason);
-    table->reason = NULL;
+    table->reason = nullptr;
     if (reason && session->in_transaction)
         table->reason = memory_format(
             "%s at %s", reason, position_text(&stream_transaction(session->stream)->start, text));
@@ -75,10 +75,10 @@ static void abandon_copy(struct mirror *mirror, struct mirrored *table)
     table->target.staged = table->skipping = table->stale = false;
     if (mirror->copying != table)
         return;
-    mirror->copying = NULL;
+    mirror->copying = nullptr;
     sweep_release(&mirror->sweep);
     json_decref(mirror->saved_sweep);
-    mirror->saved_sweep = NULL;
+    mirror->saved_sweep = nullptr;
 }
 
 void mirror_mark_waiting(struct mirror *mirror, struct mirrored *table, const char *reason)
@@ -102,7 +102,7 @@ void mirror_mark_exact(struct mirror *mirror, struct mirrored *table, int64_t sh
     table->shape = shape;
     table->estimate = 0;
     free(table->reason);
-    table->reason = NULL;
+    table->reason = nullptr;
     mirror->base.session->changed = true;
 }
 
@@ -162,7 +162,7 @@ struct mirrored *mirror_get(struct mirror *mirror, const char *db, const char *n
         return table;
     table = add_table(mirror, db, name);
     if (mirror->copies)
-        mirror_mark_waiting(mirror, table, NULL);
+        mirror_mark_waiting(mirror, table, nullptr);
     return table;
 }
 
@@ -219,18 +219,16 @@ static void load_table(struct mirror *mirror, const json_t *saved)
     load_phase(mirror, table, saved);
 }
 
-static void add_listed(void *context, const char *db, const char *name, uint64_t rows)
+static void add_listed(void *context, const char *db, const char *name, uint64_t)
 {
-    (void)rows;
     mirror_get(context, db, name);
 }
 
-static void add_newly_listed(void *context, const char *db, const char *name, uint64_t rows)
+static void add_newly_listed(void *context, const char *db, const char *name, uint64_t)
 {
-    (void)rows;
     struct mirror *mirror = context;
     if (!mirror_find(mirror, db, name))
-        mirror_mark_waiting(mirror, add_table(mirror, db, name), NULL);
+        mirror_mark_waiting(mirror, add_table(mirror, db, name), nullptr);
 }
 
 /* Their copies will find out which of them have been dropped since. */
@@ -254,7 +252,7 @@ bool mirror_load_tables(struct mirror *mirror, json_t *saved, struct fault *faul
         load_table(mirror, json_array_get(saved, i));
     if (!mirror->copying) {
         json_decref(mirror->saved_sweep);
-        mirror->saved_sweep = NULL;
+        mirror->saved_sweep = nullptr;
     }
     bool lists = saved ? mirror->can_read : source_is_server(mirror->base.session->options->source);
     if (lists &&
@@ -330,6 +328,6 @@ void mirror_release_tables(struct mirror *mirror)
         free(table);
     }
     free(mirror->tables);
-    map_release(&mirror->by_name, NULL);
+    map_release(&mirror->by_name, nullptr);
     buffer_release(&mirror->key);
 }

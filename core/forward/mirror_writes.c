@@ -30,7 +30,7 @@ static void release_fetches(struct fetches *fetches)
     table_release(fetches->table);
     buffer_release(&fetches->keys);
     arena_release(&fetches->arena);
-    fetches->table = NULL;
+    fetches->table = nullptr;
 }
 
 void mirror_discard_writes(struct mirrored *table)
@@ -112,7 +112,7 @@ static bool fetch_rows(struct mirror *mirror, struct mirrored *table, struct fau
     struct fetches fetches = table->fetches;
     if (!fetches.table)
         return true;
-    table->fetches = (struct fetches){ 0 };
+    table->fetches = (struct fetches){};
     struct fetching fetching = { mirror, table };
     enum sweep_result result =
         copier_fetch(&mirror->copier, fetches.table, (const struct value *)fetches.keys.data,
@@ -140,7 +140,7 @@ bool mirror_send(struct mirror *mirror, bool all, struct fault *fault)
         if (!fetch_rows(mirror, table, fault) || !write_batch(mirror, table, fault) ||
             ((all || orphans_are_many(table)) && !send_orphans(mirror, table, fault)))
             return false;
-        table->queued = table->orphans != NULL;
+        table->queued = table->orphans != nullptr;
         if (table->queued)
             mirror->queue[kept++] = table;
     }

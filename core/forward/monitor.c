@@ -10,7 +10,7 @@ void monitor_init(struct monitor *monitor)
     monitor->source_cancel = cancel_new();
     monitor->sink_cancel = cancel_new();
     monitor->sampled_us = clock_steady_us();
-    pthread_mutex_init(&monitor->lock, NULL);
+    pthread_mutex_init(&monitor->lock, nullptr);
 }
 
 static void free_counts(void *entry)
@@ -69,7 +69,7 @@ struct bytes table_key(struct buffer *key, const char *db, const char *name)
 
 struct monitor_counts *monitor_counts(struct monitor *monitor, const char *db, const char *name)
 {
-    struct buffer key = { 0 };
+    struct buffer key = {};
     struct monitor_counts *counts = map_get(&monitor->counts, table_key(&key, db, name));
     if (!counts) {
         counts = memory_new(1, sizeof *counts);

@@ -5,9 +5,9 @@
 #include "core/forward/heartbeat.h"
 #include "core/rules/guards.h"
 
-#define SEND_INTERVAL_US (20 * MILLISECOND_US)
-#define SAVE_INTERVAL_US SECOND_US
-#define PAUSE_STEP_US (100 * MILLISECOND_US)
+static constexpr int64_t SEND_INTERVAL_US = 20 * MILLISECOND_US;
+static constexpr int64_t SAVE_INTERVAL_US = SECOND_US;
+static constexpr int64_t PAUSE_STEP_US = 100 * MILLISECOND_US;
 
 enum { CHANGES_BETWEEN_TICKS = 256 };
 
@@ -19,7 +19,7 @@ bool session_may_write(struct session *session, struct fault *fault)
 
 bool session_check_stop(const struct session *session, struct fault *fault)
 {
-    return !session->monitor->stopping || fault_set(fault, FAULT_CANCELLED, NULL, "stopped");
+    return !session->monitor->stopping || fault_set(fault, FAULT_CANCELLED, nullptr, "stopped");
 }
 
 uint64_t session_add_serial(struct session *session)
@@ -31,7 +31,7 @@ uint64_t session_add_serial(struct session *session)
 void session_count(struct session *session, const struct change *change)
 {
     struct table *table = change->table;
-    struct monitor_counts *counts = table ? table_cache_get(&session->counts, table) : NULL;
+    struct monitor_counts *counts = table ? table_cache_get(&session->counts, table) : nullptr;
     if (!counts) {
         counts = monitor_counts(session->monitor, change->db, change->name);
         if (table)
@@ -85,7 +85,7 @@ static bool save(struct session *session, bool last, struct fault *fault)
     struct point point = point_copy(&session->point);
     point.skip = session->crossed_servers ? 0 : session->delivered - point.serial;
     struct sink *sink = session->sink;
-    json_t *sink_state = NULL;
+    json_t *sink_state = nullptr;
     session->changed = false;
     if (!check_bookmark(point.bookmark, fault) || !session_may_write(session, fault) ||
         !session->type->settle(session->delivery, &point, last, fault) ||
@@ -246,7 +246,7 @@ static bool end_transaction(struct session *session, bool idle, struct fault *fa
 /* The stream has failed, but what it gave before is good. */
 static bool save_before_failing(struct session *session, struct fault *fault)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     session->in_transaction = true; /* a failed stream has no bookmark to give */
     if (fault->kind != FAULT_CANCELLED)
         save(session, true, &ignored);
@@ -257,7 +257,7 @@ static bool deliver(struct session *session, struct fault *fault)
 {
     bool ok = work(session, false, fault);
     while (ok && (session->in_transaction || !session->reopen)) {
-        const struct change *change = NULL;
+        const struct change *change = nullptr;
         enum stream_result result = stream_next(session->stream, &change, fault);
         if (result == STREAM_FAILED)
             return save_before_failing(session, fault);
@@ -307,7 +307,7 @@ static bool open_stream(struct session *session, struct fault *fault)
         .from = options->from,
         .until = course->until,
         .bookmark = json_incref(bookmark),
-        .schema_file = bookmark ? NULL : options->schema_file,
+        .schema_file = bookmark ? nullptr : options->schema_file,
         .history_dir = options->history_dir,
         .track_gtids = true,
         .full_definitions = true,
@@ -348,7 +348,7 @@ static bool open_sink(struct session *session, struct fault *fault)
         !(sink_options->dead_letters = dead_letters_open(options->dead_letter, fault)))
         return false;
     session->sink = options->sink->open(sink_options, fault);
-    return session->sink != NULL;
+    return session->sink != nullptr;
 }
 
 static bool open_delivery(struct session *session, struct fault *fault)
@@ -393,7 +393,7 @@ static bool open_session(struct session *session, struct fault *fault)
         return false;
     if (check_guards(session, fault) && open_sink(session, fault) && open_delivery(session, fault))
         return session_save(session, fault);
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     if (session->course->unsaved && (fault->kind == FAULT_RETRY || fault->kind == FAULT_CANCELLED))
         store_checkpoint(session->course, &ignored);
     return false;
@@ -417,7 +417,7 @@ static void close_session(struct session *session)
 static void report_end(struct session *session, bool ok, const struct fault *fault)
 {
     struct forward_status *status = &session->monitor->status;
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     publish_status(session);
     status->state = ok ? FORWARD_DONE : FORWARD_FAILED;
     if (!ok)

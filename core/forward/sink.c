@@ -9,14 +9,14 @@ const char *sink_setting_at(const struct sink_options *options, const char *name
     const json_t *setting = json_object_get(options->settings, name);
     if (json_is_array(setting))
         return json_string_value(json_array_get(setting, index));
-    return index == 0 ? json_string_value(setting) : NULL;
+    return index == 0 ? json_string_value(setting) : nullptr;
 }
 
 const char *sink_setting(const struct sink_options *options, const char *name,
                          const char *otherwise)
 {
     const char *last = otherwise;
-    const char *next = NULL;
+    const char *next = nullptr;
     for (size_t i = 0; (next = sink_setting_at(options, name, i)); i++)
         last = next;
     return last;
@@ -25,14 +25,14 @@ const char *sink_setting(const struct sink_options *options, const char *name,
 bool sink_setting_number(const struct sink_options *options, const char *name, uint64_t least,
                          uint64_t most, uint64_t *number, struct fault *fault)
 {
-    const char *text = sink_setting(options, name, NULL);
+    const char *text = sink_setting(options, name, nullptr);
     if (!text)
         return true;
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     uint64_t parsed = strtoull(text, &end, 10);
     if (errno || end == text || *end || strchr(text, '-') || parsed < least || parsed > most) {
-        fault_set(fault, FAULT_USAGE, NULL, "--%s cannot be \"%s\"", name, text);
+        fault_set(fault, FAULT_USAGE, nullptr, "--%s cannot be \"%s\"", name, text);
         return fault_hint(fault, "give a whole number from %" PRIu64 " to %" PRIu64, least, most);
     }
     *number = parsed;
@@ -43,7 +43,7 @@ struct formatter *sink_open_formatter(const struct sink_options *options, struct
 {
     const struct format *format = format_find(sink_setting(options, "format", "json"), fault);
     if (!format)
-        return NULL;
+        return nullptr;
     return format->open(
         &(struct format_options){ .wants_ddl = options->wants_ddl, .listener = options->listener });
 }

@@ -13,7 +13,7 @@ static bool is_moment(enum value_kind kind)
 
 static json_t *save_bytes(struct bytes bytes)
 {
-    struct buffer hex = { 0 };
+    struct buffer hex = {};
     text_add_hex(&hex, bytes);
     json_t *string = json_string(buffer_text(&hex));
     buffer_release(&hex);
@@ -29,7 +29,7 @@ static json_t *save_value(const struct value *value)
                          at->negative);
     if (value->kind == VALUE_TEXT)
         return json_pack("[iioo*]", value->kind, 0, save_bytes(value->bytes),
-                         value->stored ? save_bytes(*value->stored) : NULL);
+                         value->stored ? save_bytes(*value->stored) : nullptr);
     bool has_bytes = value->kind >= VALUE_DECIMAL;
     return json_pack("[iIo]", value->kind, (json_int_t)value->integer,
                      save_bytes(has_bytes ? value->bytes : bytes_of("", 0)));
@@ -50,7 +50,7 @@ bool sweep_can_resume(const struct sweep *sweep, struct rules *rules)
 json_t *sweep_save(const struct sweep *sweep, struct rules *rules)
 {
     if (!sweep->after || !sweep_can_resume(sweep, rules))
-        return NULL;
+        return nullptr;
     json_t *values = json_array();
     for (size_t i = 0; i < sweep->table->key_count; i++)
         json_array_append_new(values, save_value(&sweep->after[i]));
@@ -124,12 +124,12 @@ void sweep_release(struct sweep *sweep)
 {
     table_release(sweep->table);
     arena_release(&sweep->arena);
-    *sweep = (struct sweep){ 0 };
+    *sweep = (struct sweep){};
 }
 
 int64_t table_shape(const struct table *table)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     for (size_t i = 0; i < table->column_count; i++)
         if (!table->columns[i].hidden)
             buffer_format(&text, "%d %s%c", table->columns[i].type, table->columns[i].name, '\0');

@@ -31,9 +31,8 @@ static void add_candidate(struct candidates *list, const char *db, const char *n
                                                      arena_text(&list->arena, name), in_mysql };
 }
 
-static void add_from_mysql(void *context, const char *db, const char *name, uint64_t rows)
+static void add_from_mysql(void *context, const char *db, const char *name, uint64_t)
 {
-    (void)rows;
     add_candidate(context, db, name, true);
 }
 
@@ -50,7 +49,7 @@ static bool verify_candidate(struct verifier *verifier, const struct candidate *
     target->db = target->source_db = candidate->db;
     target->name = target->source_name = candidate->name;
     rules_route(verifier->rules, &target->db, &target->name, &target->merged);
-    struct arena names = { 0 };
+    struct arena names = {};
     target->db = arena_text(&names, target->db);
     target->name = arena_text(&names, target->name);
 
@@ -86,7 +85,7 @@ static bool verify_tables(struct verifier *verifier, const char *forward, struct
     }
     listener_progress(verifier->listener, "verifying", list.count, list.count);
     free(list.items);
-    map_release(&list.seen, NULL);
+    map_release(&list.seen, nullptr);
     arena_release(&list.arena);
     buffer_release(&list.key);
     return done && (verifier->totals->tables ||
@@ -113,7 +112,7 @@ bool verify_run(const struct verify_options *options, struct verify_totals *tota
                 struct fault *fault)
 {
     const struct forward_options *forward = options->forward;
-    *fault = (struct fault){ 0 };
+    *fault = (struct fault){};
     if (!check_options(forward, fault))
         return false;
     char *name = forward_name(forward);

@@ -3,9 +3,9 @@
 
 #include "core/base/clock.h"
 
-#define POLL_US (100 * MILLISECOND_US)
-#define SILENCE_US (6 * SECOND_US) /* heartbeats come every second */
-#define DELIVERY_WAIT_US (60 * SECOND_US)
+static constexpr int64_t POLL_US = 100 * MILLISECOND_US;
+static constexpr int64_t SILENCE_US = 6 * SECOND_US; /* heartbeats come every second */
+static constexpr int64_t DELIVERY_WAIT_US = 60 * SECOND_US;
 
 static const char *text_in(const json_t *report, const char *name)
 {
@@ -22,7 +22,7 @@ bool pulse_read(struct comparison *comparison, struct pulse *pulse, struct fault
 {
     struct verifier *verifier = comparison->verifier;
     json_decref(pulse->report);
-    *pulse = (struct pulse){ 0 };
+    *pulse = (struct pulse){};
     if (verifier->reader->report &&
         !verifier->reader->report(verifier->sink, comparison->forward, &pulse->report, fault))
         return false;
@@ -41,7 +41,7 @@ bool pulse_confirm(struct comparison *comparison, const struct pulse *pulse, boo
                    struct fault *fault)
 {
     struct verifier *verifier = comparison->verifier;
-    struct pulse now = { 0 };
+    struct pulse now = {};
     int64_t deadline_us = clock_steady_us() + SILENCE_US;
     bool done;
     do {
@@ -69,7 +69,7 @@ bool pulse_await_delivery(struct comparison *comparison, struct fault *fault)
         return true;
     if (!verifier_server(verifier, fault) || !server_log_end(verifier->server, &end, fault))
         return false;
-    struct pulse pulse = { 0 };
+    struct pulse pulse = {};
     int64_t deadline_us = clock_steady_us() + DELIVERY_WAIT_US;
     bool done;
     while ((done = pulse_read(comparison, &pulse, fault)) && !pulse.ended &&

@@ -76,7 +76,7 @@ static bool write_if_wanted(void *context, const struct value *values,
 static bool choose_version(struct repair *repair, struct fault *fault)
 {
     struct verifier *verifier = repair->comparison->verifier;
-    struct holding holding = { 0 };
+    struct holding holding = {};
     bool done =
         verifier->mirror->inspect(verifier->sink, &repair->comparison->target, &holding, fault);
     json_decref(holding.mark);
@@ -95,7 +95,7 @@ bool repair_apply(struct repair *repair, struct fault *fault)
                          "%s.%s holds data that rowtap did not put there", target->db,
                          target->name);
     size_t handle_count = repair->handles.size / sizeof(struct bytes);
-    json_t *state = NULL;
+    json_t *state = nullptr;
     bool done =
         choose_version(repair, fault) &&
         (!comparison->shaped ||
@@ -112,7 +112,7 @@ bool repair_apply(struct repair *repair, struct fault *fault)
 
 void repair_release(struct repair *repair)
 {
-    map_release(&repair->wanted, NULL);
+    map_release(&repair->wanted, nullptr);
     buffer_release(&repair->handles);
     buffer_release(&repair->writes);
     buffer_release(&repair->scratch);

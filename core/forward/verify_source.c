@@ -7,13 +7,13 @@
 #include "core/source/copy.h"
 #include "core/stream/walk.h"
 
-#define REST_US (3 * SECOND_US)
+static constexpr int64_t REST_US = 3 * SECOND_US;
 
 struct server *verifier_server(struct verifier *verifier, struct fault *fault)
 {
     if (verifier->server && clock_steady_us() - verifier->server_used_us > REST_US) {
         server_close(verifier->server);
-        verifier->server = NULL;
+        verifier->server = nullptr;
     }
     if (!verifier->server)
         verifier->server =
@@ -27,7 +27,7 @@ bool comparison_define(struct comparison *comparison, struct fault *fault)
     struct verifier *verifier = comparison->verifier;
     table_release(comparison->table);
     table_release(comparison->shaped);
-    comparison->table = comparison->shaped = NULL;
+    comparison->table = comparison->shaped = nullptr;
     if (!verifier_server(verifier, fault) ||
         !catalog_read_table(verifier->server, comparison->target.source_db,
                             comparison->target.source_name, &comparison->table, fault))
@@ -36,7 +36,7 @@ bool comparison_define(struct comparison *comparison, struct fault *fault)
         return true;
     comparison->shaped = table_hold(rules_shape_table(verifier->rules, comparison->table, fault));
     comparison->table->retired = true;
-    return comparison->shaped != NULL;
+    return comparison->shaped != nullptr;
 }
 
 bool comparison_read_source(struct comparison *comparison,
@@ -50,15 +50,15 @@ bool comparison_read_source(struct comparison *comparison,
     if (!table)
         return true;
     struct copy *copy = verifier_server(verifier, fault)
-                            ? copy_open(verifier->server, table, &(struct copy_request){ 0 }, fault)
-                            : NULL;
-    struct transaction transaction = { 0 };
+                            ? copy_open(verifier->server, table, &(struct copy_request){}, fault)
+                            : nullptr;
+    struct transaction transaction = {};
     struct change change = { .op = OP_SNAPSHOT,
                              .transaction = &transaction,
                              .db = table->db,
                              .name = table->name,
                              .table = table };
-    bool done = copy != NULL;
+    bool done = copy != nullptr;
     while (done) {
         struct row row = { .change = &change,
                            .op = OP_SNAPSHOT,
@@ -153,11 +153,11 @@ bool comparison_read_log(struct comparison *comparison, const struct position *f
                                     .wants_table = is_compared,
                                     .context = comparison,
                                     .cancel = options->cancel };
-    struct stream *stream = *from->file ? stream_open(&range, fault) : NULL;
+    struct stream *stream = *from->file ? stream_open(&range, fault) : nullptr;
     if (!stream) {
         /* It may be purged, or another server's. */
         comparison->upset = true;
-        *fault = (struct fault){ 0 };
+        *fault = (struct fault){};
         return cancel_check(options->cancel, fault);
     }
     struct log_reading reading = { .comparison = comparison,

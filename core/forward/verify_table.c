@@ -30,10 +30,9 @@ struct verdicts {
     struct buffer key;
 };
 
-static bool take_source_row(void *context, const struct value *values,
+static bool take_source_row(void *context, const struct value *,
                             const struct fingerprint *fingerprint, struct fault *fault)
 {
-    (void)values;
     struct comparison *comparison = context;
     comparison->rows++;
     return tally_add(&comparison->tally, SIDE_SOURCE, fingerprint, fault);
@@ -120,7 +119,7 @@ static bool run_round(struct verdicts *verdicts, unsigned *upsets, bool *settled
                       struct fault *fault)
 {
     struct comparison *comparison = verdicts->comparison;
-    struct pulse pulse = { 0 };
+    struct pulse pulse = {};
     bool running = false;
     verdicts->in_flight = 0;
     bool done = pulse_read(comparison, &pulse, fault) && read_both_sides(comparison, fault);
@@ -165,7 +164,7 @@ static bool mend(struct verdicts *verdicts, struct fault *fault)
         if (!verifier->reader->unmark(verifier->sink, &comparison->target, fault))
             return false;
         json_decref(comparison->holding.mark);
-        comparison->holding.mark = NULL;
+        comparison->holding.mark = nullptr;
         listener_notice(verifier->listener, NOTICE_INFO,
                         "the repair puts %s.%s ahead of its forward, which will copy it again",
                         comparison->target.source_db, comparison->target.source_name);

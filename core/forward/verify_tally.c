@@ -128,7 +128,7 @@ bool tally_visit(struct tally *tally,
                  void *context, struct fault *fault)
 {
     bool done = true;
-    for (struct slice slice = { 0 }; done && choose_slice(tally, &slice);
+    for (struct slice slice = {}; done && choose_slice(tally, &slice);
          slice = (struct slice){ .first_bucket = slice.end_bucket }) {
         done = read_slice(tally, &slice, fault);
         size_t place = 0;
@@ -149,5 +149,5 @@ void tally_release(struct tally *tally)
     spill_release(&tally->records);
     buffer_release(&tally->record);
     free(tally->buckets);
-    *tally = (struct tally){ 0 };
+    *tally = (struct tally){};
 }

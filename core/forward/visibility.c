@@ -6,7 +6,7 @@
 #include "core/base/clock.h"
 #include "core/schema/literal.h"
 
-#define SNAPSHOT_PATIENCE_US SECOND_US
+static constexpr int64_t SNAPSHOT_PATIENCE_US = SECOND_US;
 
 enum {
     FIRST_MYSQL_WITH_NOWAIT = 80001,
@@ -29,7 +29,7 @@ static bool read_mariadb_snapshot(struct server *server, struct position *at, st
         if (strcasestr((const char *)row[0].data, "file"))
             *at = position_at(value, at->offset);
         else
-            at->offset = strtoull(value, NULL, 10);
+            at->offset = strtoull(value, nullptr, 10);
     }
     return fault->kind == FAULT_NONE;
 }
@@ -83,7 +83,7 @@ static bool wait_for_owned(struct server *server, bool *proven, struct fault *fa
     const struct bytes *row = server_next_row(server, fault);
     if (!row || row[0].size == 0)
         return fault->kind == FAULT_NONE;
-    struct buffer sql = { 0 };
+    struct buffer sql = {};
     buffer_add_text(&sql, "SELECT WAIT_FOR_EXECUTED_GTID_SET('");
     add_owned_set(&sql, row[0]);
     buffer_add_text(&sql, "', 1)");
@@ -117,7 +117,7 @@ const char *visibility_locking(struct server *server, struct fault *fault)
 {
     if (!server_query(server, "SET SESSION innodb_lock_wait_timeout = 1", fault) ||
         !server_query(server, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", fault))
-        return NULL;
+        return nullptr;
     const struct server_facts *facts = server_facts(server);
     if (facts->mariadb)
         return "LOCK IN SHARE MODE NOWAIT";
@@ -138,12 +138,12 @@ static bool wait_for_rows(struct server *server, const struct table *table, bool
     const char *locking = visibility_locking(server, fault);
     if (!locking)
         return false;
-    struct buffer sql = { 0 };
+    struct buffer sql = {};
     buffer_add_text(&sql, "SELECT COUNT(*) FROM ");
     sql_add_table(&sql, table->db, table->name);
     buffer_format(&sql, " USE INDEX () WHERE RAND() < 0 %s", locking);
     char count[2];
-    struct fault refusal = { 0 };
+    struct fault refusal = {};
     *proven = server_query_text(server, buffer_text(&sql), count, sizeof count, &refusal);
     buffer_release(&sql);
     return server_query(server, repeatable_read, fault);

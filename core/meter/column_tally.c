@@ -29,7 +29,7 @@ struct column_tally *column_tally_new(void)
 
 static void release_counts(void *counts)
 {
-    map_release(&((struct table_counts *)counts)->columns, NULL);
+    map_release(&((struct table_counts *)counts)->columns, nullptr);
 }
 
 void column_tally_free(struct column_tally *tally)
@@ -44,7 +44,7 @@ void column_tally_free(struct column_tally *tally)
 
 static struct buffer key_of(const char *db, const char *name)
 {
-    struct buffer key = { 0 };
+    struct buffer key = {};
     buffer_add(&key, db, strlen(db) + 1);
     buffer_add_text(&key, name);
     return key;
@@ -105,7 +105,7 @@ struct column_ranking column_tally_rank(const struct column_tally *tally, const 
     const struct table_counts *table = map_get(&tally->tables, buffer_bytes(&key));
     buffer_release(&key);
     if (!table)
-        return (struct column_ranking){ 0 };
+        return (struct column_ranking){};
     struct column_ranking ranking = {
         .updates = table->updates,
         .columns = memory_new(table->columns.count + 1, sizeof *ranking.columns),

@@ -142,7 +142,7 @@ static void close_table(struct meter_table *table, int64_t second)
     bool overtaken = second < table->second || second - table->second > HISTORY_SLOTS;
     for (int64_t past = overtaken ? second - HISTORY_SLOTS : table->second; past++ < second;) {
         table->bytes[slot(past, HISTORY_SLOTS)] = 0;
-        table->recent[slot(past, RATE_SLOTS)] = (struct recent){ 0 };
+        table->recent[slot(past, RATE_SLOTS)] = (struct recent){};
     }
     table->second = second;
     struct recent *recent = &table->recent[slot(second, RATE_SLOTS)];
@@ -151,7 +151,7 @@ static void close_table(struct meter_table *table, int64_t second)
     recent->deletes += (float)table->open.ops[OP_DELETE];
     table->bytes[slot(second, HISTORY_SLOTS)] += (float)table->open.bytes;
     tally_add(&table->total, &table->open);
-    table->open = (struct tally){ 0 };
+    table->open = (struct tally){};
     table->is_open = false;
 }
 
@@ -182,7 +182,7 @@ void meter_commit(struct meter *meter, const struct transaction *transaction)
     follow_commit_time(meter, transaction->commit_us / SECOND_US);
     if (meter->open_count == 0)
         return;
-    struct tally tally = { 0 };
+    struct tally tally = {};
     for (size_t i = 0; i < meter->open_count; i++)
         tally_add(&tally, &meter->open_tables[i]->open);
     if (tally_rows(&tally) + tally_statements(&tally) == meter->logged_count)
@@ -230,7 +230,7 @@ static struct meter_rates rates_of(const struct meter *meter, const struct meter
 {
     int64_t seconds = meter->second - meter->first_second;
     seconds = seconds < RATE_SECONDS ? seconds : RATE_SECONDS;
-    struct meter_rates rates = { 0 };
+    struct meter_rates rates = {};
     if (table->second > meter->second)
         return rates;
     for (int64_t past = meter->second - seconds; past < meter->second && past <= table->second;

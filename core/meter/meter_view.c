@@ -52,7 +52,7 @@ void meter_view_sort(struct meter_view *view, enum meter_order order, bool rever
         ranks[i] = (struct rank){ measure(&view->lines[i], order), &view->lines[i] };
     qsort(ranks, view->count, sizeof *ranks,
           order == METER_BY_NAME ? compare_names : compare_measures);
-    struct meter_line *sorted = memory_resize(NULL, view->count + 1, sizeof *sorted);
+    struct meter_line *sorted = memory_resize(nullptr, view->count + 1, sizeof *sorted);
     for (size_t i = 0; i < view->count; i++)
         sorted[reversed ? view->count - 1 - i : i] = *ranks[i].line;
     free(ranks);
@@ -71,5 +71,5 @@ double meter_view_share(const struct meter_view *view, const struct meter_line *
 void meter_view_release(struct meter_view *view)
 {
     free(view->lines);
-    *view = (struct meter_view){ 0 };
+    *view = (struct meter_view){};
 }

@@ -134,7 +134,7 @@ void timeline_add(struct timeline *timeline, int64_t second, const struct positi
         .rows = tally_rows(tally),
         .largest_bytes = tally->bytes,
         .largest = spot,
-        .ddl = tally->ops[OP_DDL] + tally->ops[OP_TRUNCATE] > 0 ? spot : (struct spot){ 0 },
+        .ddl = tally->ops[OP_DDL] + tally->ops[OP_TRUNCATE] > 0 ? spot : (struct spot){},
         .first = spot,
         .last = spot,
     };
@@ -161,7 +161,7 @@ static struct position position_of(struct spot spot)
 
 static struct timeline_cell cell_of(const struct timeline *timeline, int64_t from, int64_t until)
 {
-    struct bucket sum = { 0 };
+    struct bucket sum = {};
     for (int64_t number = from; number < until; number++)
         merge(&sum, bucket_at(timeline->buckets, number));
     bool has_large = stands_out(timeline, sum.largest_bytes);
@@ -169,7 +169,7 @@ static struct timeline_cell cell_of(const struct timeline *timeline, int64_t fro
     for (; busy + 1 < until; busy++) {
         const struct bucket *bucket = bucket_at(timeline->buckets, busy);
         if (has_large ? bucket->largest_bytes == sum.largest_bytes
-                      : (sum.ddl.file ? bucket->ddl : bucket->first).file != NULL)
+                      : (sum.ddl.file ? bucket->ddl : bucket->first).file != nullptr)
             break;
     }
     int64_t width = INT64_C(1) << timeline->shift;
@@ -179,7 +179,7 @@ static struct timeline_cell cell_of(const struct timeline *timeline, int64_t fro
         .end_us = until * width * SECOND_US,
         .bytes_a_second = (double)sum.bytes / seconds,
         .rows_a_second = (double)sum.rows / seconds,
-        .has_ddl = sum.ddl.file != NULL,
+        .has_ddl = sum.ddl.file != nullptr,
         .has_large = has_large,
         .first = position_of(sum.first),
         .busy_us = busy * width * SECOND_US,

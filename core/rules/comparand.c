@@ -265,7 +265,7 @@ static double to_real(const struct comparand *comparand, const struct comparand 
         return comparand->real;
     char room[NUMBER_TEXT_SIZE];
     const char *text = (const char *)exact_text(comparand, room).data;
-    return other->kind == COMPARAND_FLOAT ? strtof(text, NULL) : strtod(text, NULL);
+    return other->kind == COMPARAND_FLOAT ? strtof(text, nullptr) : strtod(text, nullptr);
 }
 
 static enum order compare_numbers(const struct comparand *left, const struct comparand *right)
@@ -343,7 +343,7 @@ enum order comparand_compare(const struct comparand *left, const struct comparan
         return ORDER_NULL;
     if (is_string(left) && is_string(right)) {
         bool by_bytes = left->kind == COMPARAND_BYTES || right->kind == COMPARAND_BYTES;
-        return compare_texts(left->text, right->text, by_bytes ? NULL : letters);
+        return compare_texts(left->text, right->text, by_bytes ? nullptr : letters);
     }
     struct comparand first = *left;
     struct comparand second = *right;

@@ -124,7 +124,7 @@ static struct answer like(struct expression *expression, const struct side *subj
         text = buffer_bytes(&expression->scratch);
     }
     bool by_bytes = subject->comparand.kind == COMPARAND_BYTES || pattern->kind == COMPARAND_BYTES;
-    return whether(comparand_like(text, pattern->text, by_bytes ? NULL : expression->letters));
+    return whether(comparand_like(text, pattern->text, by_bytes ? nullptr : expression->letters));
 }
 
 static struct answer test_values(struct expression *expression, struct evaluation *evaluation,

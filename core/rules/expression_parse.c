@@ -162,7 +162,7 @@ static struct node *new_node(struct parser *parser, enum node_kind kind, struct 
 
 static struct node *new_test(struct parser *parser, enum node_kind kind, struct operand left)
 {
-    struct node *node = new_node(parser, kind, NULL);
+    struct node *node = new_node(parser, kind, nullptr);
     node->left = left;
     return node;
 }
@@ -223,7 +223,7 @@ static struct node *parse_worded_test(struct parser *parser, struct operand left
 {
     bool is_null_test = take(parser, "is");
     bool negated = take(parser, "not");
-    struct node *node = NULL;
+    struct node *node = nullptr;
     if (is_null_test) {
         expect(parser, "null");
         node = new_test(parser, NODE_SAME, left);
@@ -322,13 +322,13 @@ struct expression *expression_parse(const char *text, struct fault *fault)
     if (parser.token.kind != TOKEN_END)
         fail_expecting(&parser, "and, or, or the end");
     if (!parser.failed) {
-        expression->letters = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+        expression->letters = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
         if (expression->letters)
             return expression;
         fault_errno(fault, FAULT_CONFIG, "install it", "cannot load the locale C.UTF-8");
     }
     expression_free(expression);
-    return NULL;
+    return nullptr;
 }
 
 void expression_free(struct expression *expression)

@@ -45,14 +45,16 @@ static void add_escaped(struct buffer *value, char character)
 static struct expression_token read_quoted(const char *text, struct arena *arena)
 {
     char quote = *text;
-    struct buffer value = { 0 };
+    struct buffer value = {};
     struct expression_token token = broken(text, "this quote is not closed");
     for (const char *next = text + 1; *next; next++) {
         if (*next == '\\' && next[1] && quote != '`') {
             add_escaped(&value, *++next);
-        } else if (*next == quote && *++next != quote) {
+        } else if (*next == quote && next[1] == quote) {
+            buffer_add_char(&value, *++next);
+        } else if (*next == quote) {
             token.kind = quote == '`' ? TOKEN_QUOTED_NAME : TOKEN_STRING;
-            token.source = bytes_of(text, (size_t)(next - text));
+            token.source = bytes_of(text, (size_t)(next + 1 - text));
             token.value = arena_copy(arena, buffer_bytes(&value));
             break;
         } else {
@@ -73,7 +75,8 @@ static struct expression_token read_hex(const char *text, struct arena *arena)
         return broken(text, "bytes take two hexadecimal digits each");
     uint8_t *bytes = arena_new(arena, count / 2 + 1, 1);
     for (size_t i = 0; i < count / 2; i++)
-        bytes[i] = (uint8_t)strtoul((char[]){ digits[2 * i], digits[2 * i + 1], '\0' }, NULL, 16);
+        bytes[i] =
+            (uint8_t)strtoul((char[]){ digits[2 * i], digits[2 * i + 1], '\0' }, nullptr, 16);
     return (struct expression_token){ TOKEN_HEX, bytes_of(text, 2 + count + is_quoted),
                                       bytes_of(bytes, count / 2) };
 }

@@ -18,7 +18,7 @@ struct search {
 
 static bool spells_column(const struct compiled_rule *item)
 {
-    const char *column = rule_is_guard(item) ? pattern_only_column(item->pattern) : NULL;
+    const char *column = rule_is_guard(item) ? pattern_only_column(item->pattern) : nullptr;
     return column && *column != '@';
 }
 
@@ -77,7 +77,7 @@ static bool refuse(struct rules *rules, size_t index, const struct inventory *in
     char *problem = rule_reaches(item, table->db, table->name)
                         ? survey_missing_column(rules, index, inventory)
                         : memory_format("matches no table; nearest: %s", table->full_name);
-    fault_set(fault, FAULT_CONFIG, NULL, "--%s '%.200s' %s", rule_kind_name(item->rule.kind),
+    fault_set(fault, FAULT_CONFIG, nullptr, "--%s '%.200s' %s", rule_kind_name(item->rule.kind),
               item->rule.text, problem);
     free(problem);
     return fault_hint(fault,
@@ -119,7 +119,7 @@ bool guards_check_table(struct rules *rules, const struct table *table, struct f
 {
     if (!guards_in_doubt(rules))
         return true;
-    struct inventory alone = { 0 };
+    struct inventory alone = {};
     learn(rules, &alone, table);
     bool safe = judge(rules, &alone, false, fault);
     inventory_release(&alone);
@@ -139,9 +139,8 @@ static bool search_catalog(struct search *search, const struct stream_options *o
     return read;
 }
 
-static bool search_change(void *context, const struct change *change, struct fault *fault)
+static bool search_change(void *context, const struct change *change, struct fault *)
 {
-    (void)fault;
     struct search *search = context;
     if (change->table && !table_cache_get(&search->seen, change->table)) {
         table_cache_put(&search->seen, change->table, search);
@@ -166,7 +165,7 @@ static bool search_log(struct search *search, struct stream_options options, str
     const struct listener *listener = options.listener;
     if (source_is_server(options.source))
         options.until = (struct place){ .kind = PLACE_NOW };
-    options.listener = NULL;
+    options.listener = nullptr;
     options.full_definitions = true;
     options.never_wait_for_names = false;
     options.wants_table = wants_table;
@@ -174,8 +173,8 @@ static bool search_log(struct search *search, struct stream_options options, str
     struct stream *stream = stream_open(&options, fault);
     if (!stream)
         return false;
-    struct walk walk = { "looking for a rule's column", search_change, NULL, search, listener };
-    walk_stream(stream, &walk, &(struct fault){ 0 });
+    struct walk walk = { "looking for a rule's column", search_change, nullptr, search, listener };
+    walk_stream(stream, &walk, &(struct fault){});
     stream_close(stream);
     return cancel_check(options.cancel, fault);
 }

@@ -47,9 +47,8 @@ void inventory_add_table(struct inventory *inventory, const struct table *table)
     }
 }
 
-static void add_listed(void *context, const char *db, const char *name, uint64_t rows)
+static void add_listed(void *context, const char *db, const char *name, uint64_t)
 {
-    (void)rows;
     inventory_add(context, db, name);
 }
 
@@ -91,5 +90,5 @@ void inventory_release(struct inventory *inventory)
 {
     map_release(&inventory->by_name, free_table);
     free(inventory->tables);
-    *inventory = (struct inventory){ 0 };
+    *inventory = (struct inventory){};
 }

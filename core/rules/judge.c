@@ -20,7 +20,7 @@ static char *original_of_copy(const char *name)
     for (size_t i = 0; *name == '_' && ending > name && i < COUNT_OF(endings); i++)
         if (strcmp(ending, endings[i]) == 0)
             return memory_bytes(bytes_of(name + 1, (size_t)(ending - name) - 1));
-    return NULL;
+    return nullptr;
 }
 
 bool rule_reaches(struct compiled_rule *item, const char *db, const char *name)
@@ -36,7 +36,7 @@ bool rule_matches(struct rules *rules, struct compiled_rule *item, const char *d
                   const char *column)
 {
     enum pattern_answer answer = pattern_match(item->pattern, db, name, column);
-    char *original = column && answer != PATTERN_MATCHES ? original_of_copy(name) : NULL;
+    char *original = column && answer != PATTERN_MATCHES ? original_of_copy(name) : nullptr;
     if (original && answer != PATTERN_TOO_COSTLY)
         answer = pattern_match(item->pattern, db, original, column);
     free(original);
@@ -52,7 +52,7 @@ bool rules_rule_matches(struct rules *rules, size_t index, const char *db, const
     struct compiled_rule *item = &rules->items[index];
     if (item->rule.kind == RULE_DROP || item->rule.kind == RULE_MASK)
         return rule_reaches(item, db, name);
-    return item->pattern && pattern_match(item->pattern, db, name, NULL) == PATTERN_MATCHES;
+    return item->pattern && pattern_match(item->pattern, db, name, nullptr) == PATTERN_MATCHES;
 }
 
 static const char *find_system_database(const char *db)
@@ -62,7 +62,7 @@ static const char *find_system_database(const char *db)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcasecmp(db, names[i]) == 0)
             return names[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool spells_out_database(const char *pattern, const char *db)
@@ -80,19 +80,19 @@ static bool spells_out_database(const char *pattern, const char *db)
 static struct verdict judge_names(struct rules *rules, const char *db, const char *name,
                                   bool any_table)
 {
-    bool is_system = find_system_database(db) != NULL;
+    bool is_system = find_system_database(db) != nullptr;
     struct verdict verdict = shown;
     if (is_system || rules_have(rules, RULE_INCLUDE))
         verdict = (struct verdict){ false, is_system ? VERDICT_SYSTEM : VERDICT_NOT_INCLUDED };
     for (size_t i = 0; i < rules->count; i++) {
         struct compiled_rule *item = &rules->items[i];
-        if (rule_is_active(item, RULE_EXCLUDE) && rule_matches(rules, item, db, name, NULL))
+        if (rule_is_active(item, RULE_EXCLUDE) && rule_matches(rules, item, db, name, nullptr))
             return (struct verdict){ false, (int)i };
         if (verdict.passes || !rule_is_active(item, RULE_INCLUDE) ||
             (is_system && !spells_out_database(item->rule.text, db)))
             continue;
-        if (any_table ? pattern_reaches(item->pattern, db, NULL)
-                      : rule_matches(rules, item, db, name, NULL))
+        if (any_table ? pattern_reaches(item->pattern, db, nullptr)
+                      : rule_matches(rules, item, db, name, nullptr))
             verdict = (struct verdict){ true, (int)i };
     }
     /* When a pattern could not tell, the change goes on to rules_shape, which says so. */
@@ -120,7 +120,7 @@ static struct table_plan *make_plan(struct rules *rules, struct table *table)
 
 const char *rules_only_system_database(const struct rules *rules)
 {
-    return rules->other_rows_met ? NULL : rules->system_db_met;
+    return rules->other_rows_met ? nullptr : rules->system_db_met;
 }
 
 struct table_plan *rules_plan(struct rules *rules, struct table *table)
@@ -218,7 +218,7 @@ static int bind_column(struct rules *rules, const struct table *table, const cha
 static int *bind_columns(struct rules *rules, const struct table *table)
 {
     size_t count = 0;
-    int *indexes = memory_extend(NULL, count, sizeof *indexes);
+    int *indexes = memory_extend(nullptr, count, sizeof *indexes);
     for (size_t i = 0; i < rules->count; i++) {
         if (!rule_is_active(&rules->items[i], RULE_WHERE))
             continue;

@@ -18,7 +18,7 @@ void needle_release(struct needle *needle)
 {
     free(needle->text);
     buffer_release(&needle->scratch);
-    *needle = (struct needle){ 0 };
+    *needle = (struct needle){};
 }
 
 static bool is_found_from(struct bytes text, const char *wanted, int first)
@@ -92,7 +92,7 @@ static bool is_pair(struct needle *needle, const char *name, const struct value 
 static bool is_in_image(struct needle *needle, const struct table *table,
                         const struct value *values)
 {
-    bool may_be_pair = strchr(needle->text, '=') != NULL;
+    bool may_be_pair = strchr(needle->text, '=') != nullptr;
     for (size_t i = 0; values && i < table->column_count; i++) {
         if (is_in_value(needle, &values[i]) ||
             (may_be_pair && is_pair(needle, table->columns[i].name, &values[i]))) {

@@ -87,8 +87,11 @@ static void add_wild(struct glob *glob, const char *expression)
 static bool read_quoted(struct glob *glob)
 {
     for (; *glob->next; glob->next++) {
-        if (*glob->next == '`' && *++glob->next != '`')
-            return true;
+        if (*glob->next == '`') {
+            glob->next++;
+            if (*glob->next != '`')
+                return true;
+        }
         add_literal(glob, *glob->next);
     }
     return false;
@@ -151,7 +154,7 @@ static const char *translate_glob(struct glob *glob, struct pattern *pattern)
     }
     if (glob->open_braces > 0)
         return "a { is not closed";
-    return end_part(glob, pattern) ? NULL : empty_name;
+    return end_part(glob, pattern) ? nullptr : empty_name;
 }
 
 static char *expression_of_glob(struct pattern *pattern, const char *text, enum pattern_scope scope,
@@ -166,7 +169,7 @@ static char *expression_of_glob(struct pattern *pattern, const char *text, enum 
                   "so that the shell keeps its backslash",
                   "'%s' is not a valid pattern: %s", text, mistake);
     } else if (scope == PATTERN_OF_COLUMNS && glob.dots < 2) {
-        fault_set(fault, FAULT_USAGE, NULL, "'%s' does not have the form db.table.column", text);
+        fault_set(fault, FAULT_USAGE, nullptr, "'%s' does not have the form db.table.column", text);
         fault_hint(fault, "use * for any database or table: '%s%s'", glob.dots ? "*." : "*.*.",
                    text);
     } else {
@@ -175,7 +178,7 @@ static char *expression_of_glob(struct pattern *pattern, const char *text, enum 
         return buffer_take_text(&glob.expression);
     }
     buffer_release(&glob.expression);
-    return NULL;
+    return nullptr;
 }
 
 /* Canal's properties files double every backslash, and people copy from them. */
@@ -210,7 +213,7 @@ static void find_plain_names(struct pattern *pattern, const char *expression,
     static const char special[] = "\\^$.|?*+()[]{}";
     if (has_bare_alternative(expression))
         return;
-    const char *last = NULL;
+    const char *last = nullptr;
     for (const char *dot = expression; (dot = strstr(dot, "\\.")); dot += 2)
         last = dot;
     if (scope == PATTERN_OF_COLUMNS && last && last[2] && !strpbrk(last + 2, special))
@@ -233,7 +236,7 @@ static char *expression_of(struct pattern *pattern, const char *text, enum patte
     if (is_slashed && (size < 3 || text[size - 1] != '/')) {
         fault_set(fault, FAULT_USAGE, "write an expression as /shop\\..*/",
                   "'%s' does not end with a slash", text);
-        return NULL;
+        return nullptr;
     }
     if (!is_slashed && (*text == '`' || !strchr(text, '\\')))
         return expression_of_glob(pattern, text, scope, fault);
@@ -252,8 +255,8 @@ static pcre2_code *compile(const char *expression, const char *text, struct faul
         PCRE2_ANCHORED | PCRE2_CASELESS | PCRE2_DOTALL | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF;
     int error;
     size_t offset;
-    pcre2_code *code =
-        pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, flags, &error, &offset, NULL);
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, flags, &error,
+                                     &offset, nullptr);
     if (code)
         return code;
     PCRE2_UCHAR reason[256];
@@ -261,7 +264,7 @@ static pcre2_code *compile(const char *expression, const char *text, struct faul
     fault_set(fault, FAULT_USAGE,
               "with a backslash or between slashes, a pattern is a PCRE2 expression",
               "'%s' is not a valid pattern: %s", text, (const char *)reason);
-    return NULL;
+    return nullptr;
 }
 
 /* The end is anchored in the text, since PCRE2_ENDANCHORED rules out partial matches. Compiling
@@ -279,8 +282,8 @@ static bool compile_whole(struct pattern *pattern, const char *expression, const
     if (!pattern->code)
         return false;
     pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
-    pattern->match = pcre2_match_data_create(1, NULL);
-    pattern->limits = pcre2_match_context_create(NULL);
+    pattern->match = pcre2_match_data_create(1, nullptr);
+    pattern->limits = pcre2_match_context_create(nullptr);
     pcre2_set_match_limit(pattern->limits, MATCH_STEPS);
     pcre2_set_heap_limit(pattern->limits, MATCH_HEAP_KB);
     return true;
@@ -291,7 +294,7 @@ struct pattern *pattern_new(const char *text, enum pattern_scope scope, struct f
     if (strlen(text) > MAX_PATTERN_BYTES) {
         fault_set(fault, FAULT_USAGE, "split it into a comma list",
                   "a pattern is longer than %d bytes", MAX_PATTERN_BYTES);
-        return NULL;
+        return nullptr;
     }
     struct pattern *pattern = memory_new(1, sizeof *pattern);
     char *expression = expression_of(pattern, text, scope, fault);
@@ -300,7 +303,7 @@ struct pattern *pattern_new(const char *text, enum pattern_scope scope, struct f
     if (compiled)
         return pattern;
     pattern_free(pattern);
-    return NULL;
+    return nullptr;
 }
 
 void pattern_free(struct pattern *pattern)
@@ -346,7 +349,7 @@ enum pattern_answer pattern_match(struct pattern *pattern, const char *db, const
 
 bool pattern_reaches(struct pattern *pattern, const char *db, const char *name)
 {
-    return run(pattern, db, name ? name : "", name ? "" : NULL, PCRE2_PARTIAL_HARD) !=
+    return run(pattern, db, name ? name : "", name ? "" : nullptr, PCRE2_PARTIAL_HARD) !=
            PCRE2_ERROR_NOMATCH;
 }
 
@@ -378,7 +381,7 @@ static void spell_name(struct buffer *out, const char *name, bool quoted)
 
 char *pattern_spell(const char *db, const char *name, const char *column)
 {
-    struct buffer out = { 0 };
+    struct buffer out = {};
     /* With a backslash in it, only a backquote at the start keeps it from being an expression. */
     spell_name(&out, db, strchr(name, '\\') || (column && strchr(column, '\\')));
     if (*name)

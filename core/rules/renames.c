@@ -15,7 +15,7 @@ static bool refuse(struct rules *rules, const struct rule *guard, struct column_
 {
     *remedy = (struct rule){ guard->kind, arena_text(&rules->shaped_values, pattern), true };
     free(pattern);
-    fault_set(fault, FAULT_CONFIG, NULL,
+    fault_set(fault, FAULT_CONFIG, nullptr,
               "%s.%s.%s was renamed to %s.%s.%s, which --%s '%s' does not match", from.db,
               from.name, from.column, to.db, to.name, to.column, rule_kind_name(guard->kind),
               guard->text);
@@ -54,7 +54,7 @@ static bool check_unknown_table(struct rules *rules, struct column_name from, st
             continue;
         const char *text = item->rule.text;
         from.column = to.column = strpbrk(text, "\\/`") ? "*" : strrchr(text, '.') + 1;
-        char *table = pattern_spell(to.db, to.name, NULL);
+        char *table = pattern_spell(to.db, to.name, nullptr);
         char *pattern = memory_format("%s.%s", table, to.column);
         free(table);
         return refuse(rules, &item->rule, from, to, pattern, remedy, fault);
@@ -66,9 +66,9 @@ static bool check_rename(struct rules *rules, const struct effect *effect, struc
                          struct fault *fault)
 {
     bool moves = effect->kind == EFFECT_RENAME;
-    struct column_name from = { effect->db, effect->name, NULL };
+    struct column_name from = { effect->db, effect->name, nullptr };
     struct column_name to =
-        moves ? (struct column_name){ effect->new_db, effect->new_name, NULL } : from;
+        moves ? (struct column_name){ effect->new_db, effect->new_name, nullptr } : from;
     if (effect->kind == EFFECT_ALTER && !effect->origins && !effect->keeps_rows_and_key)
         guards_doubt_table(rules, effect->db, effect->name);
     if (!(moves || effect->origins) || !rules_judge_table(rules, to.db, to.name).passes)
@@ -99,13 +99,13 @@ static bool check_renames(struct rules *rules, const struct statement *statement
 bool rules_check_renames(struct rules *rules, const struct statement *statement,
                          struct fault *fault)
 {
-    return check_renames(rules, statement, &(struct rule){ 0 }, fault);
+    return check_renames(rules, statement, &(struct rule){}, fault);
 }
 
 bool rules_follow_rename(struct rules *rules, const struct statement *statement,
                          const struct listener *listener)
 {
-    struct rule remedy = { 0 };
+    struct rule remedy = {};
     struct fault fault;
     if (check_renames(rules, statement, &remedy, &fault))
         return false;

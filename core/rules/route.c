@@ -17,7 +17,7 @@ size_t route_target_size(const char *text)
 
 bool route_target_parse(struct bytes text, struct route_target *target, struct fault *fault)
 {
-    struct buffer parts[2] = { 0 };
+    struct buffer parts[2] = {};
     size_t part = 0;
     bool is_quoted = false;
     bool is_valid = true;

@@ -40,7 +40,7 @@ void rules_free(struct rules *rules)
         release_rule(&rules->items[i]);
     free(rules->items);
     table_cache_release(&rules->plans);
-    map_release(&rules->warnings_given, NULL);
+    map_release(&rules->warnings_given, nullptr);
     EVP_MAC_CTX_free(rules->masker);
     buffer_release(&rules->mask_key);
     buffer_release(&rules->routed_db);
@@ -105,7 +105,7 @@ static bool compile_route(struct compiled_rule *item, struct fault *fault)
         return false;
     text += size + 1;
     item->pattern = pattern_new(text + strspn(text, " "), PATTERN_OF_TABLES, fault);
-    return item->pattern != NULL;
+    return item->pattern != nullptr;
 }
 
 static bool compile(struct compiled_rule *item, struct fault *fault)
@@ -117,12 +117,12 @@ static bool compile(struct compiled_rule *item, struct fault *fault)
         return compile_route(item, fault);
     if (kind == RULE_WHERE) {
         item->expression = expression_parse(item->rule.text, fault);
-        return item->expression != NULL;
+        return item->expression != nullptr;
     }
     bool is_of_columns = kind == RULE_DROP || kind == RULE_MASK;
     item->pattern =
         pattern_new(item->rule.text, is_of_columns ? PATTERN_OF_COLUMNS : PATTERN_OF_TABLES, fault);
-    return item->pattern != NULL;
+    return item->pattern != nullptr;
 }
 
 /* The rule is in the list even if it fails. */
@@ -150,7 +150,7 @@ static void share_targets(struct text_list *texts)
 
 bool rules_add(struct rules *rules, enum rule_kind kind, const char *text, struct fault *fault)
 {
-    struct text_list texts = { 0 };
+    struct text_list texts = {};
     if (kind == RULE_WHERE)
         text_list_add(&texts, text);
     else
@@ -215,7 +215,7 @@ void rules_set_mask_key(struct rules *rules, struct bytes key)
     rules->mask_key.size = 0;
     buffer_add_bytes(&rules->mask_key, key);
     EVP_MAC_CTX_free(rules->masker);
-    rules->masker = NULL;
+    rules->masker = nullptr;
 }
 
 void rules_set_listener(struct rules *rules, const struct listener *listener)

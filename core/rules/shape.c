@@ -32,10 +32,10 @@ static const struct compiled_rule *find_route(struct rules *rules, const char *d
 {
     for (size_t i = 0; i < rules->count; i++) {
         struct compiled_rule *item = &rules->items[i];
-        if (rule_is_active(item, RULE_ROUTE) && rule_matches(rules, item, db, name, NULL))
+        if (rule_is_active(item, RULE_ROUTE) && rule_matches(rules, item, db, name, nullptr))
             return item;
     }
-    return NULL;
+    return nullptr;
 }
 
 void rules_route(struct rules *rules, const char **db, const char **name, bool *merges)
@@ -84,7 +84,7 @@ const struct rule *rules_find_guard(struct rules *rules, const char *db, const c
         if (rule_is_guard(item) && rule_matches(rules, item, db, name, column))
             return &item->rule;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void describe_as_hash(struct column *column)
@@ -139,7 +139,7 @@ static bool plan_shape(struct rules *rules, const struct table *table, struct ta
     }
     const char *db = table->db;
     const char *name = table->name;
-    rules_route(rules, &db, &name, NULL);
+    rules_route(rules, &db, &name, nullptr);
     plan->is_shaped = planned && check_trouble(rules, fault);
 
     bool keeps_all = true;
@@ -157,14 +157,14 @@ static bool plan_shape(struct rules *rules, const struct table *table, struct ta
 static struct table_plan *shaped_plan(struct rules *rules, struct table *table, struct fault *fault)
 {
     struct table_plan *plan = rules_plan(rules, table);
-    return plan->is_shaped || plan_shape(rules, table, plan, fault) ? plan : NULL;
+    return plan->is_shaped || plan_shape(rules, table, plan, fault) ? plan : nullptr;
 }
 
 struct table *rules_shape_table(struct rules *rules, struct table *table, struct fault *fault)
 {
     struct table_plan *plan = shaped_plan(rules, table, fault);
     if (!plan)
-        return NULL;
+        return nullptr;
     return plan->shaped ? plan->shaped : table;
 }
 
@@ -173,7 +173,7 @@ struct table *rules_shape_table(struct rules *rules, struct table *table, struct
 uint64_t rules_fingerprint(struct rules *rules, const char *db, const char *name)
 {
     uint64_t sum = 0;
-    struct buffer text = { 0 };
+    struct buffer text = {};
     for (size_t i = 0; i < rules->count; i++) {
         const struct rule *rule = &rules->items[i].rule;
         bool guards = GUARDING_KINDS & 1U << rule->kind && rules_rule_matches(rules, i, db, name);
@@ -195,8 +195,8 @@ static bool open_masker(struct rules *rules, struct fault *fault)
 {
     if (rules->mask_key.size == 0)
         return fault_set(fault, FAULT_CONFIG, "give one in ROWTAP_MASK_KEY", "--mask has no key");
-    EVP_MAC *hmac = EVP_MAC_fetch(NULL, "HMAC", NULL);
-    rules->masker = hmac ? EVP_MAC_CTX_new(hmac) : NULL;
+    EVP_MAC *hmac = EVP_MAC_fetch(nullptr, "HMAC", nullptr);
+    rules->masker = hmac ? EVP_MAC_CTX_new(hmac) : nullptr;
     EVP_MAC_free(hmac);
     char digest[] = "SHA256";
     OSSL_PARAM settings[] = { OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest, 0),
@@ -205,7 +205,7 @@ static bool open_masker(struct rules *rules, struct fault *fault)
         EVP_MAC_init(rules->masker, rules->mask_key.data, rules->mask_key.size, settings))
         return true;
     EVP_MAC_CTX_free(rules->masker);
-    rules->masker = NULL;
+    rules->masker = nullptr;
     return fault_set(fault, FAULT_CONFIG, "check OpenSSL's configuration, or use a longer key",
                      "OpenSSL refuses HMAC-SHA256 for --mask");
 }
@@ -223,7 +223,7 @@ static bool mask_value(struct rules *rules, struct value *value, struct fault *f
     text_add_value(text, value);
     uint8_t hash[EVP_MAX_MD_SIZE];
     size_t size;
-    bool hashed = EVP_MAC_init(rules->masker, NULL, 0, NULL) &&
+    bool hashed = EVP_MAC_init(rules->masker, nullptr, 0, nullptr) &&
                   EVP_MAC_update(rules->masker, text->data, text->size) &&
                   EVP_MAC_final(rules->masker, hash, &size, sizeof hash);
     buffer_reset(text, KEEP_SCRATCH_BYTES);
@@ -268,7 +268,7 @@ static bool carries_values(const struct statement *statement)
 static void withhold_text(struct row *row)
 {
     if (row->table)
-        row->sql = (struct bytes){ 0 };
+        row->sql = (struct bytes){};
     else if (row->change->statement && carries_values(row->change->statement))
         row->sql = bytes_of_text(WITHHELD);
 }
@@ -280,7 +280,7 @@ bool rules_shape(struct rules *rules, struct row *row, struct fault *fault)
     if (rules->enabled_kinds & GUARDING_KINDS)
         withhold_text(row);
     if (!row->table) {
-        rules_route(rules, &row->db, &row->name, NULL);
+        rules_route(rules, &row->db, &row->name, nullptr);
         return check_trouble(rules, fault);
     }
     const struct table_plan *plan = shaped_plan(rules, row->table, fault);

@@ -37,7 +37,7 @@ static void suggest(struct suggestions *best, const char *name, size_t distance)
 /* Takes `complaint`, which must be allocated, and releases the suggestions. */
 static char *with_suggestions(char *complaint, struct suggestions *best)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     buffer_add_text(&text, complaint);
     for (size_t i = 0; i < best->count && best->distances[i] <= best->distances[0] + 1; i++)
         buffer_format(&text, "%s%s", i == 0 ? "; nearest: " : ", ", best->names[i]);
@@ -49,7 +49,7 @@ static char *with_suggestions(char *complaint, struct suggestions *best)
 /* The pattern's letters, without its syntax. */
 static char *plain_text(const char *pattern)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     for (; *pattern; pattern++)
         if (!strchr("\\/`*?^$", *pattern) && !(*pattern == '.' && pattern[1] == '*'))
             buffer_add_char(&text, *pattern);
@@ -108,7 +108,7 @@ static void survey_tables(struct rules *rules, struct compiled_rule *item,
 {
     for (size_t i = 0; i < inventory->count; i++) {
         const struct inventory_table *table = inventory->tables[i];
-        enum pattern_answer answer = pattern_match(item->pattern, table->db, table->name, NULL);
+        enum pattern_answer answer = pattern_match(item->pattern, table->db, table->name, nullptr);
         if (answer == PATTERN_TOO_COSTLY) {
             survey->problem = memory_format("takes too long to match against %s", table->full_name);
             return;
@@ -209,13 +209,13 @@ static void survey_where(struct rules *rules, const struct text_list *columns,
     }
     for (size_t j = 0; survey->missed.count > 0 && !survey->problem && j < columns->count; j++)
         if (!found[j])
-            survey->problem = describe_no_column(rules, columns->items[j], NULL, inventory);
+            survey->problem = describe_no_column(rules, columns->items[j], nullptr, inventory);
     free(found);
 }
 
 struct survey survey_rule(struct rules *rules, size_t index, const struct inventory *inventory)
 {
-    struct survey survey = { 0 };
+    struct survey survey = {};
     struct compiled_rule *item = &rules->items[index];
     if (item->rule.kind == RULE_WHERE)
         survey_where(rules, &item->expression->columns, inventory, &survey);
@@ -231,7 +231,7 @@ void survey_release(struct survey *survey)
     text_list_release(&survey->matched);
     text_list_release(&survey->missed);
     free(survey->problem);
-    survey->problem = NULL;
+    survey->problem = nullptr;
 }
 
 bool survey_needs_tables(const struct rules *rules)

@@ -76,10 +76,10 @@ struct trail *trail_of_row(const struct row *row, struct fault *fault)
 {
     if (!row->table) {
         fault_set(fault, FAULT_USAGE, "select a row", "a statement has no history");
-        return NULL;
+        return nullptr;
     }
     if (!check_key(row->table, fault))
-        return NULL;
+        return nullptr;
     struct trail *trail = trail_new(row->db, row->name);
     trail->key = row_hash_key(row, true, 0, &trail->text);
     return trail;
@@ -101,7 +101,7 @@ static const char *read_typed_value(const char *text, struct buffer *value)
         text += *text == '\\' && text[1];
         buffer_add_char(value, *text);
     }
-    return *text ? text + 1 : NULL;
+    return *text ? text + 1 : nullptr;
 }
 
 struct trail *trail_of_key(const char *db, const char *name, const char *key, struct fault *fault)
@@ -118,7 +118,7 @@ struct trail *trail_of_key(const char *db, const char *name, const char *key, st
     trail_free(trail);
     fault_set(fault, FAULT_USAGE, "give the key's values in order, as 4711 or 7,'two words'", "%s",
               rest ? "the key is missing" : "a quote in the key is not closed");
-    return NULL;
+    return nullptr;
 }
 
 bool trail_wants_table(const struct trail *trail, const char *db, const char *name)
@@ -144,7 +144,7 @@ static void look_for_typed(struct trail *trail, const struct row *row, bool newe
 {
     const struct table *table = row->table;
     if (table->key_count != trail->typed.count) {
-        fault_set(&trail->doubt, FAULT_USAGE, NULL, "the key of %s.%s has %zu column%s, not %zu",
+        fault_set(&trail->doubt, FAULT_USAGE, nullptr, "the key of %s.%s has %zu column%s, not %zu",
                   table->db, table->name, table->key_count, table->key_count == 1 ? "" : "s",
                   trail->typed.count);
         return;
@@ -163,7 +163,7 @@ static struct stay *stay_under(const struct trail *trail, uint64_t key)
         if (stay->key == key && stay->first <= trail->number && trail->number <= stay->last)
             return stay;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_stay(struct trail *trail, struct stay stay)
@@ -250,7 +250,7 @@ bool trail_keeps(struct trail *trail, const struct change *change)
 struct trail *trail_again(const struct trail *trail)
 {
     if (!trail->needs_second)
-        return NULL;
+        return nullptr;
     struct trail *again = trail_new(trail->db, trail->name);
     text_list_add_all(&again->typed, &trail->typed);
     again->key = trail->key;

@@ -43,7 +43,7 @@ static void settle_labels(const struct alteration *alteration, struct field *fie
             labels[i].size--;
         if (is_damaged(labels[i]) ||
             (may_hide_characters && memchr(labels[i].data, '?', labels[i].size))) {
-            field->labels = NULL;
+            field->labels = nullptr;
             return;
         }
     }
@@ -71,7 +71,7 @@ static void convert_field(struct field *field, struct charset_choice text, bool 
     }
     /* Some servers convert the labels, and some read their bytes in the new character set. */
     if (!redeclared && field->text.charset != text.charset && !field_labels_are_ascii(field))
-        field->labels = NULL;
+        field->labels = nullptr;
     field_set_charset(field, text);
 }
 
@@ -209,12 +209,12 @@ static const char *new_name_of(const void *context, const char *name)
 {
     const struct alteration *alteration = context;
     int place = definition_find_field(alteration->before, name);
-    const struct clause *change = place < 0 ? NULL : alteration->changes[place];
+    const struct clause *change = place < 0 ? nullptr : alteration->changes[place];
     if (!change || change->new_name)
         return change ? change->new_name : name;
     /* A new column of the same name takes the dropped one's place in its indexes. */
     int heir = definition_find_field(&alteration->draft, name);
-    return heir >= 0 && alteration->origins[heir] < 0 ? name : NULL;
+    return heir >= 0 && alteration->origins[heir] < 0 ? name : nullptr;
 }
 
 /* The server would have refused, so the definition was not that table's. */
@@ -246,7 +246,7 @@ static bool alter_fields(struct alteration *alteration, struct charset_choice da
     keep_generated_key_first(alteration);
     for (size_t i = 0; ddl->converted_charset.option && i < draft->field_count; i++) {
         int origin = alteration->origins[i];
-        const struct clause *change = origin < 0 ? NULL : alteration->changes[origin];
+        const struct clause *change = origin < 0 ? nullptr : alteration->changes[origin];
         convert_field(&draft->fields[i], converted,
                       origin < 0 || (change && change->kind == CLAUSE_CHANGE_FIELD));
     }
@@ -259,8 +259,8 @@ struct definition *definition_alter(const struct definition *before, const struc
                                     struct arena *arena)
 {
     if (!ddl->understood || before->inverted)
-        return NULL;
-    struct arena scratch = { 0 };
+        return nullptr;
+    struct arena scratch = {};
     struct alteration alteration = {
         .before = before,
         .ddl = ddl,
@@ -269,7 +269,7 @@ struct definition *definition_alter(const struct definition *before, const struc
         .changes = arena_new(&scratch, before->field_count, sizeof(void *)),
         .scratch = &scratch,
     };
-    struct definition *after = NULL;
+    struct definition *after = nullptr;
     if (alter_fields(&alteration, database) && alter_drop_keys(&alteration.draft, ddl)) {
         definition_rename_parts(&alteration.draft, new_name_of, &alteration, &scratch);
         if (alter_add_keys(&alteration.draft, ddl, &scratch))
@@ -282,8 +282,8 @@ struct definition *definition_alter(const struct definition *before, const struc
 
 struct definition *definition_create(const struct ddl *ddl, struct charset_choice database)
 {
-    struct arena arena = { 0 };
-    const int *origins = NULL;
+    struct arena arena = {};
+    const int *origins = nullptr;
     struct definition empty = { .text = database };
     struct definition *definition = definition_alter(&empty, ddl, database, &origins, &arena);
     arena_release(&arena);

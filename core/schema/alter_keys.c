@@ -55,7 +55,7 @@ static bool has_contested_index(const struct ddl *ddl)
 
 bool alter_drop_keys(struct definition *draft, const struct ddl *ddl)
 {
-    const char *new_names[DEFINITION_MAX_INDEXES] = { 0 };
+    const char *new_names[DEFINITION_MAX_INDEXES] = {};
     if (has_contested_index(ddl))
         return false;
     for (size_t i = 0; i < ddl->clause_count; i++) {
@@ -147,7 +147,7 @@ static bool add_reference(struct definition *draft, const struct clause *clause,
     unsigned long highest = 0;
     for (size_t i = 0; i < draft->reference_count; i++) {
         const char *infix = strstr(draft->references[i].name, reference_infix);
-        unsigned long number = infix ? strtoul(infix + strlen(reference_infix), NULL, 10) : 0;
+        unsigned long number = infix ? strtoul(infix + strlen(reference_infix), nullptr, 10) : 0;
         highest = number > highest ? number : highest;
     }
     if (!reference.name)
@@ -160,7 +160,7 @@ static struct field *part_field(const struct definition *definition, const struc
                                 size_t part)
 {
     int place = definition_find_field(definition, index->columns[part]);
-    return place < 0 ? NULL : &definition->fields[place];
+    return place < 0 ? nullptr : &definition->fields[place];
 }
 
 bool index_identifies_rows(const struct definition *definition, const struct index *index)

@@ -38,7 +38,7 @@ struct modifiers {
 static struct modifiers read_object(struct parser *parser)
 {
     struct ddl *ddl = parser->ddl;
-    struct modifiers modifiers = { 0 };
+    struct modifiers modifiers = {};
     ddl->or_replace = parser_accept(parser, "OR REPLACE");
     for (;;) {
         modifiers.temporary = modifiers.temporary || parser_sees_any(parser, "TEMPORARY");
@@ -235,7 +235,7 @@ struct ddl *ddl_parse_logged(const struct logged_sql *logged, struct arena *aren
         ddl->default_charset = (struct charset_clause){ CHARSET_NAMED, logged->server_charset };
     /* The copy of a temporary table has that table's default, which the text leaves out. */
     if (logged->copies_temporary && option == CHARSET_UNSAID)
-        ddl->default_charset = (struct charset_clause){ CHARSET_NAMED, NULL };
+        ddl->default_charset = (struct charset_clause){ CHARSET_NAMED, nullptr };
     if (logged->took_effect && (ddl->kind == DDL_CREATE_TABLE || ddl->kind == DDL_CREATE_DATABASE))
         ddl->conditional = false;
     /* The servers write the word TEMPORARY into a CREATE or DROP that is about such a table. */
@@ -267,7 +267,7 @@ bool ddl_changes_definitions(const struct ddl *ddl)
 static const char *fold_unicode(const char *name, struct arena *arena)
 {
     size_t room = strlen(name) + 1;
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     locale_t usual = uselocale(unicode);
     wchar_t *wide = arena_new(arena, room, sizeof *wide);
     char *folded = arena_new(arena, room, 2);

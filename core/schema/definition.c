@@ -60,7 +60,7 @@ static void own_index(struct arena *arena, struct index *index)
 
 struct definition *definition_freeze(const struct definition *draft)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     struct definition *definition = memory_new(1, sizeof *definition);
     *definition = definition_draft(draft, 0, &arena);
     for (size_t i = 0; i < definition->field_count; i++)
@@ -152,7 +152,7 @@ void definition_rename_parts(struct definition *draft,
         size_t kept = 0;
         for (size_t part = 0; part < index->part_count; part++) {
             const char *column = index->columns[part];
-            index->columns[kept] = column ? rename(context, column) : NULL;
+            index->columns[kept] = column ? rename(context, column) : nullptr;
             index->prefixes[kept] = index->prefixes[part];
             kept += !column || index->columns[kept];
         }

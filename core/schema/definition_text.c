@@ -146,10 +146,10 @@ static void add_reference(struct buffer *out, const struct reference *reference)
     buffer_add_text(out, ", CONSTRAINT ");
     sql_add_name(out, reference->name);
     buffer_add_text(out, " FOREIGN KEY");
-    add_parts(out, key->columns, NULL, key->column_count);
+    add_parts(out, key->columns, nullptr, key->column_count);
     buffer_add_text(out, " REFERENCES ");
     sql_add_table(out, key->parent_db, key->parent_name);
-    add_parts(out, key->parent_columns, NULL, key->column_count);
+    add_parts(out, key->parent_columns, nullptr, key->column_count);
     buffer_format(out, " ON DELETE %s ON UPDATE %s", actions[key->on_delete],
                   actions[key->on_update]);
 }
@@ -178,9 +178,9 @@ bool definition_add_text(struct buffer *out, const struct definition *definition
 struct definition *definition_from_text(struct bytes text, const char *db,
                                         const struct dialect *dialect)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     const struct ddl *ddl = ddl_parse(text, db, dialect, &arena);
-    struct definition *definition = NULL;
+    struct definition *definition = nullptr;
     if (ddl->kind == DDL_CREATE_TABLE)
         definition = definition_create(ddl, (struct charset_choice){ .from_database = true });
     arena_release(&arena);

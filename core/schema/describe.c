@@ -58,7 +58,7 @@ static void take_field(struct table *table, struct column *column, struct field 
         table->versioned = true;
         table->row_end_column = (size_t)(column - table->columns);
     }
-    struct buffer type = { 0 };
+    struct buffer type = {};
     field_add_type(&type, &field);
     column->declared = arena_text(&table->arena, buffer_text(&type));
     buffer_release(&type);
@@ -211,8 +211,8 @@ static void count_doubts(struct table *table, struct doubts *doubts)
 struct table *describe_mapped(const struct table *mapped, const struct definition *definition,
                               struct doubts *doubts)
 {
-    struct arena scratch = { 0 };
-    struct placement placement = { 0 };
+    struct arena scratch = {};
+    struct placement placement = {};
     struct table *table = table_copy(mapped);
     *doubts = (struct doubts){ .key = mapped->names != NAMES_PROVEN };
     if (definition && placement_find(mapped, definition, &placement, &scratch)) {
@@ -227,7 +227,7 @@ struct table *describe_mapped(const struct table *mapped, const struct definitio
         doubts->key = doubts->key && !has_key;
         drop_period_from_key(table);
     } else {
-        doubts->contradicted = definition != NULL;
+        doubts->contradicted = definition != nullptr;
         doubts->types = table->mariadb && may_have_system_columns(table);
     }
     count_doubts(table, doubts);
@@ -239,7 +239,7 @@ struct table *describe_definition(const char *db, const char *name,
                                   const struct definition *definition)
 {
     if (!definition || definition->inverted)
-        return NULL;
+        return nullptr;
     struct table *table = table_new(db, name, definition->field_count);
     for (size_t i = 0; i < definition->field_count; i++) {
         const struct field *field = &definition->fields[i];
@@ -252,7 +252,7 @@ struct table *describe_definition(const char *db, const char *name,
         if (column->charset && (field->type == COLUMN_CHAR || field->type == COLUMN_VARCHAR))
             column->length *= charset_max_bytes(column->charset);
     }
-    struct arena scratch = { 0 };
+    struct arena scratch = {};
     struct doubts doubts = { .key = !find_key(table, definition, &scratch) };
     arena_release(&scratch);
     drop_period_from_key(table);

@@ -19,7 +19,7 @@ void effect_list_release(struct effect_list *effects)
         table_release(effects->items[i].after);
     }
     free(effects->items);
-    *effects = (struct effect_list){ 0 };
+    *effects = (struct effect_list){};
 }
 
 static struct effect *add_effect(struct follower *follower, enum effect_kind kind,
@@ -38,13 +38,13 @@ static struct effect *add_effect(struct follower *follower, enum effect_kind kin
 static struct table *describe(const struct follower *follower, struct table_name name)
 {
     if (!follower->effects)
-        return NULL;
+        return nullptr;
     struct table *table =
         describe_definition(name.db, name.name, schema_find(follower->schema, name));
     if (!table || table->names == NAMES_PROVEN)
         return table;
     table_release(table);
-    return NULL;
+    return nullptr;
 }
 
 static void add_unchanged(struct follower *follower, enum effect_kind kind, struct table_name table)
@@ -59,10 +59,10 @@ static void put_copy(struct schema *schema, struct table_name from, struct table
                      bool with_references)
 {
     const struct definition *source = schema_find(schema, from);
-    struct definition *copy = NULL;
+    struct definition *copy = nullptr;
     if (source)
         copy = strcmp(from.db, to.db) == 0 ? definition_freeze(source)
-                                           : definition_settle_charset(source, NULL);
+                                           : definition_settle_charset(source, nullptr);
     if (copy && !with_references)
         copy->reference_count = 0;
     schema_put(schema, to, copy);
@@ -126,7 +126,7 @@ static const char *const *rename_parent_columns(const struct parent_change *chan
 static struct definition *repoint_child(const void *context, struct definition *child)
 {
     const struct parent_change *change = context;
-    struct definition draft = { 0 };
+    struct definition draft = {};
     for (size_t i = 0; i < child->reference_count; i++) {
         const struct foreign_key *old = &child->references[i].key;
         if (!table_names_equal((struct table_name){ old->parent_db, old->parent_name },
@@ -139,7 +139,7 @@ static struct definition *repoint_child(const void *context, struct definition *
         key->parent_name = change->to.name;
         key->parent_columns = rename_parent_columns(change, old);
     }
-    return draft.references ? definition_freeze(&draft) : NULL;
+    return draft.references ? definition_freeze(&draft) : nullptr;
 }
 
 static void repoint_children(struct follower *follower, struct table_name from,
@@ -172,7 +172,7 @@ static void follow_rename(struct follower *follower, struct table_name from, str
     effect->before = describe(follower, from);
     put_copy(schema, from, to, true);
     schema_drop(schema, from);
-    repoint_children(follower, from, to, NULL);
+    repoint_children(follower, from, to, nullptr);
     effect->after = describe(follower, to);
 }
 
@@ -216,9 +216,9 @@ static struct value fill_of(const struct ddl *ddl, const struct column *column)
         bool fits = clause->fill.kind == VALUE_NULL
                         ? column->nullable
                         : !column->charset || !charset_is_binary(column->charset);
-        return fits ? clause->fill : (struct value){ 0 };
+        return fits ? clause->fill : (struct value){};
     }
-    return (struct value){ 0 };
+    return (struct value){};
 }
 
 static const struct value *find_fills(const struct follower *follower, const struct effect *effect)
@@ -239,8 +239,8 @@ static void follow_alteration(struct follower *follower, struct table_name table
     effect->before = describe(follower, table);
     effect->keeps_rows_and_key = ddl_keeps_rows_and_key(ddl);
     const struct definition *before = schema_find(schema, table);
-    const int *origins = NULL;
-    struct definition *after = NULL;
+    const int *origins = nullptr;
+    struct definition *after = nullptr;
     if (before)
         after = definition_alter(before, ddl, schema_database_charset(schema, table.db), &origins,
                                  follower->arena);
@@ -254,8 +254,8 @@ static void follow_alteration(struct follower *follower, struct table_name table
     definition_release(after);
     repoint_children(follower, table, table, ddl);
     effect->after = describe(follower, table);
-    effect->origins = effect->before && effect->after ? origins : NULL;
-    effect->fills = effect->origins ? find_fills(follower, effect) : NULL;
+    effect->origins = effect->before && effect->after ? origins : nullptr;
+    effect->fills = effect->origins ? find_fills(follower, effect) : nullptr;
 }
 
 static void follow_partner(struct follower *follower, struct table_name table)

@@ -182,7 +182,7 @@ static const char *old_name_of(const void *context, const char *name)
 {
     const struct inversion *inversion = context;
     int place = definition_find_field(inversion->after, name);
-    const struct clause *maker = place < 0 ? NULL : inversion->makers[place];
+    const struct clause *maker = place < 0 ? nullptr : inversion->makers[place];
     return !maker || maker->conditional ? name : maker->name;
 }
 
@@ -191,14 +191,14 @@ static void forget_charsets(struct inversion *inversion)
     struct definition *draft = &inversion->draft;
     const struct ddl *ddl = inversion->ddl;
     if (ddl->default_charset.option || ddl->converted_charset.option)
-        draft->text = (struct charset_choice){ 0 };
+        draft->text = (struct charset_choice){};
     for (size_t i = 0; ddl->converted_charset.option && i < draft->field_count; i++) {
         struct field *field = &draft->fields[i];
         if (!field_is_string(field))
             continue;
-        field->text = (struct charset_choice){ 0 };
+        field->text = (struct charset_choice){};
         if (!field_labels_are_ascii(field))
-            field->labels = NULL;
+            field->labels = nullptr;
         draft->inverted = true;
     }
 }
@@ -224,8 +224,8 @@ static bool invert(struct inversion *inversion, struct arena *scratch)
 struct definition *definition_invert(const struct definition *after, const struct ddl *ddl)
 {
     if (!ddl->understood)
-        return NULL;
-    struct arena scratch = { 0 };
+        return nullptr;
+    struct arena scratch = {};
     struct inversion inversion = {
         .after = after,
         .ddl = ddl,
@@ -233,7 +233,7 @@ struct definition *definition_invert(const struct definition *after, const struc
         .makers = arena_new(&scratch, after->field_count, sizeof(void *)),
     };
     struct definition *before =
-        invert(&inversion, &scratch) ? definition_freeze(&inversion.draft) : NULL;
+        invert(&inversion, &scratch) ? definition_freeze(&inversion.draft) : nullptr;
     arena_release(&scratch);
     return before;
 }

@@ -167,7 +167,7 @@ bool sql_add_literal(struct buffer *out, const struct column *column, const stru
         break;
     case VALUE_BINARY:
     case VALUE_VECTOR:
-        add_hex(out, NULL, value->bytes);
+        add_hex(out, nullptr, value->bytes);
         break;
     case VALUE_JSON:
         sql_add_document(out, value);
@@ -179,12 +179,12 @@ bool sql_add_literal(struct buffer *out, const struct column *column, const stru
 /* A FLOAT(12,4) given too large a number holds 1e8, which is past its declared range. */
 static bool is_past_range(const struct column *column, const struct value *value)
 {
-    const char *sizes = column->declared ? strchr(column->declared, '(') : NULL;
+    const char *sizes = column->declared ? strchr(column->declared, '(') : nullptr;
     if (!sizes || (value->kind != VALUE_FLOAT && value->kind != VALUE_DOUBLE))
         return false;
     char *comma;
     long digits = strtol(sizes + 1, &comma, 10);
-    long scale = *comma == ',' ? strtol(comma + 1, NULL, 10) : 0;
+    long scale = *comma == ',' ? strtol(comma + 1, nullptr, 10) : 0;
     double size = fabs(value->kind == VALUE_FLOAT ? value->single : value->real);
     return size > pow(10, (double)(digits - scale)) * (1 - FLT_EPSILON);
 }

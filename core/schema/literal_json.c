@@ -20,7 +20,7 @@ static struct bytes token_at(struct bytes text, size_t at)
 
 static bool has(struct bytes token, char character)
 {
-    return memchr(token.data, character, token.size) != NULL;
+    return memchr(token.data, character, token.size) != nullptr;
 }
 
 static bool is_double(struct bytes token)
@@ -100,7 +100,7 @@ static void add_token(struct buffer *out, struct bytes token)
 void sql_add_document(struct buffer *out, const struct value *value)
 {
     const struct json_origin *origin = value->origin;
-    struct buffer typed = { 0 };
+    struct buffer typed = {};
     struct bytes text = value->bytes;
     if (origin && json_binary_print(&typed, origin->document, JSON_WITH_TYPES) &&
         json_edits_apply(&typed, origin->edits, JSON_WITH_TYPES))

@@ -15,7 +15,7 @@ enum origin origin_of(const struct query *query)
         "\n  `" GENERATED_KEY_NAME "` bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 ";
     struct bytes sql = query->sql;
     const uint8_t *line_end =
-        bytes_start_with(sql, "CREATE ") ? memchr(sql.data, '\n', sql.size) : NULL;
+        bytes_start_with(sql, "CREATE ") ? memchr(sql.data, '\n', sql.size) : nullptr;
     if (!line_end || line_end[-1] != '(')
         return ORIGIN_CLIENT;
     struct bytes columns = bytes_after(sql, (size_t)(line_end - sql.data));

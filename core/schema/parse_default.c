@@ -5,7 +5,7 @@
 
 #include "core/schema/parser.h"
 
-#define MODE_EMPTY_STRING_IS_NULL (UINT64_C(1) << 32U) /* MariaDB's */
+static constexpr uint64_t MODE_EMPTY_STRING_IS_NULL = UINT64_C(1) << 32U; /* MariaDB's */
 
 enum { MOST_DIGITS = 18 };
 
@@ -23,8 +23,8 @@ static struct value read_integer(const struct field *field, const char *text, bo
 {
     size_t digits = strspn(text, "0123456789");
     if (digits == 0 || digits > MOST_DIGITS || text[digits])
-        return (struct value){ 0 };
-    int64_t number = strtoll(text, NULL, 10);
+        return (struct value){};
+    int64_t number = strtoll(text, nullptr, 10);
     return integer_of(field, negative ? -number : number);
 }
 
@@ -34,10 +34,10 @@ static struct value read_text(struct bytes text, const struct dialect *dialect)
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];
         if (!isascii(byte) || !(isalnum(byte) || byte == '-' || byte == '_'))
-            return (struct value){ 0 };
+            return (struct value){};
     }
     if (text.size == 0 && dialect->mariadb && (dialect->sql_mode & MODE_EMPTY_STRING_IS_NULL))
-        return (struct value){ 0 };
+        return (struct value){};
     return (struct value){ .kind = VALUE_TEXT, .bytes = text };
 }
 
@@ -49,7 +49,7 @@ static struct value read_default(struct lexer lexer, const struct field *field, 
     lexer_advance(&lexer);
     if ((kind != TOKEN_WORD && kind != TOKEN_STRING) || lexer.token.kind == TOKEN_STRING ||
         token_is_among(&lexer.token, "."))
-        return (struct value){ 0 };
+        return (struct value){};
     if (lexer_sees(&literal, "NULL"))
         return (struct value){ .kind = VALUE_NULL };
     if (field_is_integer(field) && !negative && token_is_among(&literal.token, "TRUE FALSE"))
@@ -59,19 +59,19 @@ static struct value read_default(struct lexer lexer, const struct field *field, 
         return read_integer(field, (const char *)text.data, negative);
     if (is_short_text(field) && kind == TOKEN_STRING && !negative)
         return read_text(text, lexer.dialect);
-    return (struct value){ 0 };
+    return (struct value){};
 }
 
 struct value parse_fill(struct parser *parser, const struct field *field,
                         const struct lexer *after_default)
 {
     if (field->role != FIELD_PLAIN || field->auto_increment)
-        return (struct value){ 0 };
+        return (struct value){};
     if (after_default)
         return read_default(*after_default, field, parser->arena);
     if (field->nullable)
         return (struct value){ .kind = VALUE_NULL };
     if (is_short_text(field))
         return (struct value){ .kind = VALUE_TEXT, .bytes = bytes_of_text("") };
-    return field_is_integer(field) ? integer_of(field, 0) : (struct value){ 0 };
+    return field_is_integer(field) ? integer_of(field, 0) : (struct value){};
 }

@@ -29,8 +29,8 @@ static void read_index_type(struct parser *parser, struct index *index)
 
 void parse_index_parts(struct parser *parser, struct index *index)
 {
-    const char *columns[INDEX_MAX_PARTS] = { 0 };
-    uint32_t prefixes[INDEX_MAX_PARTS] = { 0 };
+    const char *columns[INDEX_MAX_PARTS] = {};
+    uint32_t prefixes[INDEX_MAX_PARTS] = {};
     size_t count = 0;
     read_index_type(parser, index);
     parser_expect(parser, "(");
@@ -45,7 +45,7 @@ void parse_index_parts(struct parser *parser, struct index *index)
         /* A period in a key stands for its end and its start, if the statement names them. */
         if (parser_accept(parser, "WITHOUT OVERLAPS")) {
             bool known = parser->period && count + 1 < INDEX_MAX_PARTS;
-            columns[count] = known ? parser->period[1] : NULL;
+            columns[count] = known ? parser->period[1] : nullptr;
             if (known)
                 columns[++count] = parser->period[0];
         }
@@ -61,7 +61,7 @@ void parse_index_parts(struct parser *parser, struct index *index)
 
 static const char *const *read_column_list(struct parser *parser, size_t *count)
 {
-    struct index list = { 0 };
+    struct index list = {};
     parse_index_parts(parser, &list);
     for (size_t i = 0; i < list.part_count; i++)
         if (!list.columns[i])
@@ -94,7 +94,7 @@ static void read_parent(struct parser *parser, struct foreign_key *key)
     if (parser_sees_any(parser, "("))
         key->parent_columns = read_column_list(parser, &count);
     if (count != key->column_count)
-        key->parent_columns = NULL;
+        key->parent_columns = nullptr;
     if (parser_accept(parser, "MATCH"))
         parser_skip(parser);
     for (;;) {
@@ -131,9 +131,9 @@ static const char *read_index_name(struct parser *parser, struct clause *clause,
 
 static void read_foreign_key(struct parser *parser, const char *constraint)
 {
-    struct clause clause = { 0 };
+    struct clause clause = {};
     struct foreign_key *key = &clause.reference.key;
-    clause.index.name = read_index_name(parser, &clause, NULL);
+    clause.index.name = read_index_name(parser, &clause, nullptr);
     clause.reference.name =
         !constraint && parser->lexer.dialect->mariadb ? clause.index.name : constraint;
     key->columns = read_column_list(parser, &key->column_count);
@@ -174,7 +174,7 @@ static void read_period(struct parser *parser)
 bool parse_constraint(struct parser *parser)
 {
     const struct lexer *lexer = &parser->lexer;
-    const char *constraint = NULL;
+    const char *constraint = nullptr;
     if (parser_accept(parser, "CONSTRAINT")) {
         parser_accept(parser, "IF NOT EXISTS");
         if (!parser_sees_any(parser, "PRIMARY UNIQUE FOREIGN CHECK"))
@@ -352,7 +352,7 @@ void parse_field(struct parser *parser, struct clause clause)
     settle_display_width(dialect, field);
     if (clause.kind == CLAUSE_ADD_FIELD && parser->ddl->kind == DDL_ALTER_TABLE)
         clause.fill = parse_fill(
-            parser, field, attributes.after_default.dialect ? &attributes.after_default : NULL);
+            parser, field, attributes.after_default.dialect ? &attributes.after_default : nullptr);
     parser_add_clause(parser, &clause);
     add_declared_keys(parser, &clause, &attributes);
 }

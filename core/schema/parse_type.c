@@ -160,7 +160,7 @@ static bool read_hex_label(struct parser *parser, struct bytes *label)
 
 static void read_labels(struct parser *parser, struct field *field)
 {
-    struct bytes *labels = NULL;
+    struct bytes *labels = nullptr;
     bool known = true;
     do {
         labels = parser_extend(parser, labels, field->label_count, sizeof *labels);
@@ -172,7 +172,7 @@ static void read_labels(struct parser *parser, struct field *field)
             known = false;
         }
     } while (field->label_count < MAX_LABELS && parser_accept(parser, ","));
-    field->labels = known ? labels : NULL;
+    field->labels = known ? labels : nullptr;
 }
 
 static void read_sizes(struct parser *parser, struct field *field)
@@ -211,7 +211,7 @@ void settle_display_width(const struct dialect *dialect, struct field *field)
     bool boolean = field->type == COLUMN_TINYINT && field->length == 1 && !field->is_unsigned;
     if (!shown && !field->zerofill && !boolean)
         field->length = 0;
-    else if (field->length == 0)
+    else if (field->length == 0 && field->type < COUNT_OF(usual))
         field->length = usual[field->type][field->is_unsigned];
 }
 

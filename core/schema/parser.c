@@ -113,7 +113,7 @@ struct table_name parser_table_name(struct parser *parser)
 
 uint32_t parser_number(struct parser *parser)
 {
-    char *end = NULL;
+    char *end = nullptr;
     unsigned long long number = strtoull(parser_name(parser), &end, 10);
     if (*end || number > UINT32_MAX)
         parser_fail(parser);

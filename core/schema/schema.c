@@ -54,13 +54,13 @@ static void free_database(void *value)
 static void mark_changed(struct schema *schema)
 {
     json_decref(schema->saved);
-    schema->saved = NULL;
+    schema->saved = nullptr;
 }
 
 void schema_release(struct schema *schema)
 {
     map_release(&schema->databases, free_database);
-    map_release(&schema->parents, NULL);
+    map_release(&schema->parents, nullptr);
     mark_changed(schema);
 }
 
@@ -84,8 +84,8 @@ struct definition *schema_find(const struct schema *schema, struct table_name ta
 {
     const struct database *database = find_database(schema, table.db);
     const struct entry *entry =
-        database ? map_get(&database->tables, bytes_of_text(table.name)) : NULL;
-    return entry ? entry->definition : NULL;
+        database ? map_get(&database->tables, bytes_of_text(table.name)) : nullptr;
+    return entry ? entry->definition : nullptr;
 }
 
 enum presence schema_presence(const struct schema *schema, struct table_name table)
@@ -119,7 +119,7 @@ static void set_entry(struct schema *schema, struct table_name table, enum prese
 
 static void note_parents(struct schema *schema, const struct definition *definition)
 {
-    struct buffer room = { 0 };
+    struct buffer room = {};
     for (size_t i = 0; definition && i < definition->reference_count; i++) {
         const struct foreign_key *key = &definition->references[i].key;
         struct table_name parent = { key->parent_db, key->parent_name };
@@ -130,8 +130,8 @@ static void note_parents(struct schema *schema, const struct definition *definit
 
 bool schema_is_parent(const struct schema *schema, struct table_name table)
 {
-    struct buffer room = { 0 };
-    bool found = map_get(&schema->parents, table_name_key(table, &room)) != NULL;
+    struct buffer room = {};
+    bool found = map_get(&schema->parents, table_name_key(table, &room)) != nullptr;
     buffer_release(&room);
     return found;
 }
@@ -144,12 +144,12 @@ void schema_put(struct schema *schema, struct table_name table, struct definitio
 
 void schema_drop(struct schema *schema, struct table_name table)
 {
-    set_entry(schema, table, PRESENCE_ABSENT, NULL);
+    set_entry(schema, table, PRESENCE_ABSENT, nullptr);
 }
 
 void schema_forget(struct schema *schema, struct table_name table)
 {
-    set_entry(schema, table, PRESENCE_UNKNOWN, NULL);
+    set_entry(schema, table, PRESENCE_UNKNOWN, nullptr);
 }
 
 static void revise_database(struct schema *schema, const struct database *database,
@@ -158,7 +158,8 @@ static void revise_database(struct schema *schema, const struct database *databa
     size_t place = 0;
     for (struct map_entry *each; database && (each = map_next(&database->tables, &place));) {
         struct entry *entry = each->value;
-        struct definition *revised = entry->definition ? visit(context, entry->definition) : NULL;
+        struct definition *revised =
+            entry->definition ? visit(context, entry->definition) : nullptr;
         if (!revised)
             continue;
         definition_release(entry->definition);
@@ -179,14 +180,14 @@ void schema_revise(struct schema *schema, schema_reviser *visit, const void *con
 struct charset_choice schema_database_charset(const struct schema *schema, const char *db)
 {
     const struct database *database = find_database(schema, db);
-    const struct charset *charset = database ? database->charset : NULL;
+    const struct charset *charset = database ? database->charset : nullptr;
     return (struct charset_choice){ .charset = charset, .from_database = !charset };
 }
 
 static struct definition *settle_charset(const void *charset, struct definition *definition)
 {
     return definition_awaits_charset(definition) ? definition_settle_charset(definition, charset)
-                                                 : NULL;
+                                                 : nullptr;
 }
 
 void schema_learn_charset(struct schema *schema, const char *db, const struct charset *charset)
@@ -197,7 +198,7 @@ void schema_learn_charset(struct schema *schema, const char *db, const struct ch
 
 void schema_change_charset(struct schema *schema, const char *db, const struct charset *charset)
 {
-    revise_database(schema, find_database(schema, db), settle_charset, NULL);
+    revise_database(schema, find_database(schema, db), settle_charset, nullptr);
     edit_database(schema, db)->charset = charset;
 }
 
@@ -218,7 +219,7 @@ void schema_create_database(struct schema *schema, const char *db, const struct 
 
 void schema_drop_database(struct schema *schema, const char *db)
 {
-    reset_database(schema, db, PRESENCE_ABSENT, NULL);
+    reset_database(schema, db, PRESENCE_ABSENT, nullptr);
     if (schema->databases.count > MOST_NAMES_WITH_ABSENT)
         free_database(map_remove(&schema->databases, bytes_of_text(db)));
 }
@@ -226,7 +227,7 @@ void schema_drop_database(struct schema *schema, const char *db)
 static json_t *save_database(const struct database *database)
 {
     json_t *tables = json_object();
-    struct buffer text = { 0 };
+    struct buffer text = {};
     size_t place = 0;
     for (struct map_entry *each; (each = map_next(&database->tables, &place));) {
         struct entry *entry = each->value;
@@ -238,7 +239,8 @@ static json_t *save_database(const struct database *database)
     }
     buffer_release(&text);
     return json_pack("{s:s*, s:o}", "charset",
-                     database->charset ? charset_name(database->charset) : NULL, "tables", tables);
+                     database->charset ? charset_name(database->charset) : nullptr, "tables",
+                     tables);
 }
 
 json_t *schema_save(struct schema *schema)
@@ -259,11 +261,11 @@ json_t *schema_save(struct schema *schema)
 
 static bool restore_database(struct schema *schema, const char *db, json_t *saved)
 {
-    const char *charset = NULL;
-    json_t *tables = NULL;
+    const char *charset = nullptr;
+    json_t *tables = nullptr;
     if (json_unpack(saved, "{s?s, s:o}", "charset", &charset, "tables", &tables) != 0)
         return false;
-    edit_database(schema, db)->charset = charset ? charset_by_name(charset) : NULL;
+    edit_database(schema, db)->charset = charset ? charset_by_name(charset) : nullptr;
     for (void *each = json_object_iter(tables); each; each = json_object_iter_next(tables, each)) {
         const char *text = json_string_value(json_object_iter_value(each));
         if (!text)
@@ -278,7 +280,7 @@ static bool restore_database(struct schema *schema, const char *db, json_t *save
 bool schema_restore(struct schema *schema, json_t *saved, struct fault *fault)
 {
     int version = 0;
-    json_t *all = NULL;
+    json_t *all = nullptr;
     bool sound = json_unpack(saved, "{s:i, s:o}", "version", &version, "databases", &all) == 0 &&
                  version == SAVED_VERSION;
     for (void *each = json_object_iter(all); sound && each; each = json_object_iter_next(all, each))

@@ -55,7 +55,7 @@ static const uint8_t *find_delimiter(const struct script *script)
     const struct lexer *lexer = &script->lexer;
     size_t size = strlen(script->delimiter);
     if (lexer->token.kind != TOKEN_WORD && lexer->token.kind != TOKEN_SYMBOL)
-        return NULL;
+        return nullptr;
     size_t reach = size - 1 < lexer->rest.size ? size - 1 : lexer->rest.size;
     return memmem(lexer->token.text.data, lexer->token.text.size + reach, script->delimiter, size);
 }
@@ -63,7 +63,7 @@ static const uint8_t *find_delimiter(const struct script *script)
 /* From where the last statement ended, so that it keeps the opening of a versioned comment. */
 static struct bytes take_statement(struct script *script, const uint8_t **start)
 {
-    const uint8_t *end = NULL;
+    const uint8_t *end = nullptr;
     while (script->lexer.token.kind != TOKEN_END && !(end = find_delimiter(script)))
         lexer_advance(&script->lexer);
     struct bytes statement =
@@ -82,7 +82,7 @@ static void use_database(struct script *script, struct bytes name)
 
 static void run_statement(struct script *script, struct bytes sql)
 {
-    struct arena scratch = { 0 };
+    struct arena scratch = {};
     struct ddl *ddl = ddl_parse(sql, script->db, &script->dialect, &scratch);
     ddl->conditional = false;
     if (ddl->kind == DDL_USE) {
@@ -91,8 +91,8 @@ static void run_statement(struct script *script, struct bytes sql)
         schema_learn_charset(script->schema, ddl->tables[0].db, ddl->default_charset.charset);
     } else if (ddl->kind == DDL_CREATE_TABLE || ddl->kind == DDL_ALTER_TABLE) {
         struct table_name table = ddl->tables[0];
-        schema_follow(script->schema, ddl, NULL, &scratch);
-        bool known = schema_find(script->schema, table) != NULL;
+        schema_follow(script->schema, ddl, nullptr, &scratch);
+        bool known = schema_find(script->schema, table) != nullptr;
         script->table_count += known;
         if (!known && !utf8_is_valid(sql))
             listener_notice(script->listener, NOTICE_WARNING,
@@ -125,7 +125,7 @@ static void read_heading(struct script *script, struct bytes text)
     struct bytes version = heading_value(text, "-- Server version");
     if (version.size)
         script->dialect.mariadb =
-            memmem(version.data, version.size, "MariaDB", strlen("MariaDB")) != NULL;
+            memmem(version.data, version.size, "MariaDB", strlen("MariaDB")) != nullptr;
 }
 
 static void run_script(struct script *script, struct bytes text)
@@ -192,7 +192,7 @@ static bool run_file(struct script *script, struct bytes contents, struct fault 
 bool schema_load_file(struct schema *schema, const char *path, const struct dialect *server,
                       const struct listener *listener, struct fault *fault)
 {
-    struct buffer contents = { 0 };
+    struct buffer contents = {};
     struct script script = {
         .schema = schema,
         .path = path,

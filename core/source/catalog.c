@@ -20,7 +20,7 @@ bool catalog_list_tables(struct server *server, bool with_rows,
                                        uint64_t rows),
                          void *context, struct fault *fault)
 {
-    struct buffer sql = { 0 };
+    struct buffer sql = {};
     buffer_format(&sql,
                   "SELECT table_schema, table_name, %s FROM information_schema.tables"
                   " WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')"
@@ -33,7 +33,7 @@ bool catalog_list_tables(struct server *server, bool with_rows,
     for (const struct bytes *row; (row = server_next_row(server, fault));)
         if (server_field_count(server) == 3 && row[0].data && row[1].data && row[2].data)
             visit(context, (const char *)row[0].data, (const char *)row[1].data,
-                  strtoull((const char *)row[2].data, NULL, 10));
+                  strtoull((const char *)row[2].data, nullptr, 10));
     return fault->kind == FAULT_NONE;
 }
 
@@ -51,7 +51,7 @@ static bool explain_refusal(struct server *server, enum catalog_finding *finding
     if (fault->kind == FAULT_CANCELLED)
         return false;
     if (code == ERROR_LOCK_TIMEOUT)
-        return fault_set(fault, FAULT_RETRY, NULL, "DDL holds a lock on its definition");
+        return fault_set(fault, FAULT_RETRY, nullptr, "DDL holds a lock on its definition");
     if (code == ERROR_TABLE_DENIED || code == ERROR_DATABASE_DENIED)
         *finding = CATALOG_DENIED;
     return code == ERROR_NO_TABLE || code == ERROR_NO_DATABASE || *finding == CATALOG_DENIED;
@@ -67,8 +67,8 @@ bool catalog_read_definition(struct server *server, struct table_name table,
                                .folds_names = facts->folds_names,
                                .author = AUTHOR_SERVER };
     *finding = CATALOG_MISSING;
-    *definition = NULL;
-    struct buffer sql = { 0 };
+    *definition = nullptr;
+    struct buffer sql = {};
     buffer_add_text(&sql, "SHOW CREATE TABLE ");
     sql_add_table(&sql, table.db, table.name);
     bool asked = server_query(server, buffer_text(&sql), fault);
@@ -97,14 +97,14 @@ bool catalog_read_definition(struct server *server, struct table_name table,
 bool catalog_ask_about_table(struct server *server, const char *what, const char *db,
                              const char *name, uint64_t *number, struct fault *fault)
 {
-    struct buffer sql = { 0 };
+    struct buffer sql = {};
     buffer_format(&sql, "SELECT %s FROM information_schema.tables WHERE table_schema = ", what);
     sql_add_string(&sql, bytes_of_text(db));
     buffer_add_text(&sql, " AND table_name = ");
     sql_add_string(&sql, bytes_of_text(name));
     char text[SERVER_TEXT_SIZE] = "";
     bool ok = server_query_text(server, buffer_text(&sql), text, sizeof text, fault);
-    *number = strtoull(text, NULL, 10);
+    *number = strtoull(text, nullptr, 10);
     buffer_release(&sql);
     return ok;
 }
@@ -113,8 +113,8 @@ bool catalog_read_table(struct server *server, const char *db, const char *name,
                         struct table **table, struct fault *fault)
 {
     enum catalog_finding finding = CATALOG_MISSING;
-    struct definition *definition = NULL;
-    *table = NULL;
+    struct definition *definition = nullptr;
+    *table = nullptr;
     if (!catalog_prepare(server, fault) ||
         !catalog_read_definition(server, (struct table_name){ db, name }, &finding, &definition,
                                  fault))
@@ -123,7 +123,7 @@ bool catalog_read_table(struct server *server, const char *db, const char *name,
         /* To be told that it is a view takes a privilege of its own. */
         struct fault denial = *fault;
         uint64_t is_view = 0;
-        *fault = (struct fault){ 0 };
+        *fault = (struct fault){};
         if (!catalog_ask_about_table(server, "table_type = 'VIEW'", db, name, &is_view, fault))
             return false;
         if (!is_view)
@@ -142,13 +142,13 @@ bool catalog_read_table(struct server *server, const char *db, const char *name,
 bool catalog_read_charset(struct server *server, const char *db, const struct charset **charset,
                           struct fault *fault)
 {
-    struct buffer sql = { 0 };
+    struct buffer sql = {};
     buffer_add_text(&sql, "SELECT schema_name, default_character_set_name"
                           " FROM information_schema.schemata WHERE schema_name = ");
     sql_add_string(&sql, bytes_of_text(db));
     bool asked = server_query(server, buffer_text(&sql), fault);
     buffer_release(&sql);
-    *charset = NULL;
+    *charset = nullptr;
     if (!asked)
         return false;
     for (const struct bytes *row; (row = server_next_row(server, fault));)

@@ -47,15 +47,15 @@ static void add_search(struct buffer *sql, struct table_name table, const struct
 static bool recover_label(struct server *server, struct table_name table, const struct field *field,
                           size_t place, struct bytes *label, struct arena *arena)
 {
-    struct fault ignored = { 0 };
-    struct buffer sql = { 0 };
+    struct fault ignored = {};
+    struct buffer sql = {};
     if (field->type == COLUMN_SET && place >= SET_MAX_LABELS)
         return false;
     uint64_t number = field->type == COLUMN_SET ? UINT64_C(1) << place : place + 1;
     (server_facts(server)->mariadb ? add_conversion : add_search)(&sql, table, field, number);
     const struct bytes *row = server_query(server, buffer_text(&sql), &ignored)
                                   ? server_next_row(server, &ignored)
-                                  : NULL;
+                                  : nullptr;
     buffer_release(&sql);
     if (!row || server_field_count(server) != 2 || !bytes_equal(row[1], field->labels[place]))
         return false;
@@ -78,6 +78,6 @@ void catalog_recover_labels(struct server *server, struct table_name table,
             if (memchr(labels[place].data, '?', labels[place].size))
                 known = recover_label(server, table, field, place, &labels[place], arena);
         }
-        definition->fields[i].labels = known ? labels : NULL;
+        definition->fields[i].labels = known ? labels : nullptr;
     }
 }

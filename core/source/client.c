@@ -17,7 +17,7 @@ static void set_certificates(MYSQL *mysql, const struct source *source, enum tls
         mysql_options(mysql, MYSQL_OPT_SSL_KEY, source->tls_key);
 }
 
-static _Thread_local bool logging_in;
+static thread_local bool logging_in;
 
 /* Stands in for OpenSSL's own. Given no authority to check against, the client libraries check
  * nothing, yet parse all the system's certificates first: 45 ms for each connection. Only the
@@ -54,7 +54,7 @@ const char *client_library_name(void)
 static int insist_on_tls(MYSQL_PLUGIN_VIO *channel, MYSQL *mysql)
 {
     if (mysql->server_capabilities & CLIENT_SSL)
-        return channel->write_packet(channel, NULL, 0) == 0 ? CR_OK : CR_ERROR;
+        return channel->write_packet(channel, nullptr, 0) == 0 ? CR_OK : CR_ERROR;
     mysql->methods->set_error(mysql, CR_SSL_CONNECTION_ERROR, "HY000", "%s",
                               "TLS is required, but the server does not support it");
     return CR_ERROR;
@@ -75,7 +75,7 @@ static struct {
 
 static void register_tls_plugin(void)
 {
-    MYSQL *mysql = mysql_init(NULL);
+    MYSQL *mysql = mysql_init(nullptr);
     if (!mysql_client_register_plugin(mysql, (struct st_mysql_client_plugin *)&tls_plugin))
         abort();
     mysql_close(mysql);
@@ -114,14 +114,14 @@ static bool send_command(MYSQL *mysql, int command, struct buffer *packet, bool 
 {
     int failed = mysql->methods->db_command(mysql, (enum enum_server_command)command,
                                             (const char *)packet->data, packet->size,
-                                            (my_bool)!await_reply, NULL);
+                                            (my_bool)!await_reply, nullptr);
     buffer_release(packet);
     return !failed;
 }
 
 bool client_register_replica(MYSQL *mysql, uint32_t server_id)
 {
-    struct buffer packet = { 0 };
+    struct buffer packet = {};
     add_uint(&packet, server_id, 4);
     add_uint(&packet, strlen("rowtap"), 1);
     buffer_add_text(&packet, "rowtap");
@@ -133,7 +133,7 @@ bool client_register_replica(MYSQL *mysql, uint32_t server_id)
 bool client_start_dump(MYSQL *mysql, const char *file, uint32_t offset, uint16_t flags,
                        uint32_t server_id)
 {
-    struct buffer packet = { 0 };
+    struct buffer packet = {};
     add_uint(&packet, offset, 4);
     add_uint(&packet, flags, 2);
     add_uint(&packet, server_id, 4);
@@ -180,10 +180,8 @@ int client_socket(MYSQL *mysql)
 }
 
 /* This library has no call for it. The dump still has its id, but SHOW REPLICAS omits it. */
-bool client_register_replica(MYSQL *mysql, uint32_t server_id)
+bool client_register_replica(MYSQL *, uint32_t)
 {
-    (void)mysql;
-    (void)server_id;
     return true;
 }
 
@@ -201,10 +199,10 @@ bool client_start_dump(MYSQL *mysql, const char *file, uint32_t offset, uint16_t
 
 bool client_read_event(MYSQL *mysql, struct bytes *event)
 {
-    MYSQL_RPL reply = { 0 };
+    MYSQL_RPL reply = {};
     if (mysql_binlog_fetch(mysql, &reply) != 0)
         return false;
-    *event = reply.size ? bytes_of(reply.buffer + 1, reply.size - 1) : bytes_of(NULL, 0);
+    *event = reply.size ? bytes_of(reply.buffer + 1, reply.size - 1) : bytes_of(nullptr, 0);
     return true;
 }
 

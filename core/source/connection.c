@@ -43,7 +43,7 @@ bool connection_lacks_privilege(const struct server *server, const char *privile
                                 struct fault *fault)
 {
     const char *account = server->facts.account;
-    fault_set(fault, FAULT_CONFIG, NULL, "%s lacks the %s privilege", account, privilege);
+    fault_set(fault, FAULT_CONFIG, nullptr, "%s lacks the %s privilege", account, privilege);
     return fault_hint(fault,
                       "as an administrator, run: "
                       "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s;",
@@ -115,7 +115,7 @@ bool connection_fault(struct server *server, struct fault *fault)
                          "check --ssl-mode, --ssl-ca, --ssl-cert and --ssl-key",
                          "cannot use TLS with %s: %s", label, cause);
     if (code != CR_SSL_CONNECTION_ERROR && !is_passing(code))
-        return fault_set(fault, FAULT_CONFIG, NULL, "%s answered with error %u: %s", label, code,
+        return fault_set(fault, FAULT_CONFIG, nullptr, "%s answered with error %u: %s", label, code,
                          cause);
     return fault_set(fault, FAULT_RETRY, reach_hint, "%s %s: %s",
                      server->socket < 0 ? "cannot connect to" : "no answer from", label, cause);
@@ -160,15 +160,15 @@ static void *login_run(void *context)
     mysql_thread_init();
     client_become_login_thread();
     login->succeeded = mysql_real_connect(login->mysql, login->host, login->user, login->password,
-                                          NULL, login->port, login->socket, 0) != NULL;
+                                          nullptr, login->port, login->socket, 0) != nullptr;
     login_leave(login);
     mysql_thread_end();
-    return NULL;
+    return nullptr;
 }
 
 static MYSQL *new_handle(const struct source *source, enum tls_mode mode, unsigned patience_seconds)
 {
-    MYSQL *mysql = mysql_init(NULL);
+    MYSQL *mysql = mysql_init(nullptr);
     if (!mysql)
         abort();
     unsigned login_seconds = LOGIN_SECONDS;
@@ -199,12 +199,12 @@ static bool log_in(struct server *server, enum tls_mode mode, unsigned patience_
     login->socket = memory_text(source->socket);
     login->port = source->port;
     pthread_t thread;
-    if (pthread_create(&thread, NULL, login_run, login) != 0)
+    if (pthread_create(&thread, nullptr, login_run, login) != 0)
         abort();
     for (;;) {
         int64_t check_us = clock_wall_us() + CANCEL_CHECK_US;
         struct timespec check = { check_us / SECOND_US, check_us % SECOND_US * 1000 };
-        if (pthread_timedjoin_np(thread, NULL, &check) == 0)
+        if (pthread_timedjoin_np(thread, nullptr, &check) == 0)
             break;
         if (!cancel_check(server->cancel, fault)) {
             login_was_left = true;
@@ -214,7 +214,7 @@ static bool log_in(struct server *server, enum tls_mode mode, unsigned patience_
         }
     }
     server->mysql = login->mysql;
-    login->mysql = NULL;
+    login->mysql = nullptr;
     bool succeeded = login->succeeded;
     login_leave(login);
     return succeeded || connection_fault(server, fault);
@@ -236,11 +236,11 @@ static bool log_in_securely(struct server *server, unsigned patience_seconds, st
         if (mode != TLS_PREFERRED || !not_offered)
             return false;
         mysql_close(server->mysql);
-        server->mysql = NULL;
+        server->mysql = nullptr;
         if (!log_in(server, TLS_DISABLED, patience_seconds, fault))
             return false;
     }
-    server->facts.tls = mysql_get_ssl_cipher(server->mysql) != NULL;
+    server->facts.tls = mysql_get_ssl_cipher(server->mysql) != nullptr;
     char label[SOURCE_LABEL_SIZE];
     return server->facts.tls || mode == TLS_PREFERRED || mode == TLS_DISABLED ||
            fault_set(fault, FAULT_CONFIG, "set up TLS on the server, or use --ssl-mode=PREFERRED",
@@ -257,7 +257,7 @@ struct server *connection_open(const struct source *source, unsigned patience_se
         ok = fault_errno(fault, FAULT_RETRY, "raise the limit on open files", "cannot connect");
     if (!ok) {
         server_close(server);
-        return NULL;
+        return nullptr;
     }
     cancel_watch_socket(cancel, server->socket);
     return server;

@@ -190,7 +190,7 @@ static bool start_query(struct server *server, const struct table *table,
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].charset && !charset_check(table->columns[i].charset, fault))
             return false;
-    struct buffer sql = { 0 };
+    struct buffer sql = {};
     bool started = copy_add_query(&sql, table, request, fault) &&
                    server_query(server, buffer_text(&sql), fault);
     buffer_release(&sql);
@@ -201,7 +201,7 @@ struct copy *copy_open(struct server *server, const struct table *table,
                        const struct copy_request *request, struct fault *fault)
 {
     if (!start_query(server, table, request, fault))
-        return NULL;
+        return nullptr;
     struct copy *copy = memory_new(1, sizeof *copy + table->column_count * sizeof *copy->values);
     copy->server = server;
     copy->table = table;
@@ -213,7 +213,7 @@ const struct value *copy_next(struct copy *copy, struct fault *fault)
     const struct table *table = copy->table;
     const struct bytes *field = server_next_row(copy->server, fault);
     if (!field)
-        return NULL;
+        return nullptr;
     arena_reset(&copy->arena);
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
@@ -222,9 +222,10 @@ const struct value *copy_next(struct copy *copy, struct fault *fault)
         if (!field->data) {
             copy->values[i] = (struct value){ .kind = VALUE_NULL };
         } else if (!read_value(column, field, &copy->values[i], &copy->arena)) {
-            fault_set(fault, FAULT_RETRY, NULL, "column %s of %s.%s changed its type during a copy",
-                      column->name, table->db, table->name);
-            return NULL;
+            fault_set(fault, FAULT_RETRY, nullptr,
+                      "column %s of %s.%s changed its type during a copy", column->name, table->db,
+                      table->name);
+            return nullptr;
         }
         field += column->type == COLUMN_ENUM || column->type == COLUMN_SET ? 2 : 1;
     }

@@ -108,7 +108,7 @@ static enum reader_result receive(struct dump *dump, struct event *event, struct
         if (dump->mode == READER_TO_END)
             return READER_END;
         char label[SOURCE_LABEL_SIZE];
-        fault_set(fault, FAULT_RETRY, NULL, "%s is shutting down",
+        fault_set(fault, FAULT_RETRY, nullptr, "%s is shutting down",
                   source_label(dump->server->source, label));
         return READER_FAILED;
     }
@@ -230,7 +230,7 @@ static bool request_dump(struct dump *dump, struct fault *fault)
 static bool read_opening(struct dump *dump, struct fault *fault)
 {
     struct position *position = &dump->reader.position;
-    struct event event = { 0 };
+    struct event event = {};
     while (event.type != EVENT_FORMAT || position->offset < dump->skip_until) {
         bool has_format = event.type == EVENT_FORMAT;
         struct event next;
@@ -238,7 +238,7 @@ static bool read_opening(struct dump *dump, struct fault *fault)
         if (result == READER_FAILED)
             return false;
         if (result != READER_EVENT)
-            return fault_set(fault, FAULT_RETRY, NULL, "the server ended its dump of %s early",
+            return fault_set(fault, FAULT_RETRY, nullptr, "the server ended its dump of %s early",
                              position->file);
         if (has_format || (next.type == EVENT_FORMAT && position->offset == POSITION_FIRST_OFFSET))
             position->offset += next.size;
@@ -262,7 +262,7 @@ struct reader *dump_reader_open(struct log *log, const struct position *from, en
         dump->server->facts = *server_facts(log->server);
     if (!dump->server || !request_dump(dump, fault) || !read_opening(dump, fault)) {
         dump_close(&dump->reader);
-        return NULL;
+        return nullptr;
     }
     return &dump->reader;
 }

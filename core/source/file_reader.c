@@ -144,11 +144,12 @@ static bool enter_file(struct files *files, const struct log_file *file, struct 
     files->descriptor = strcmp(file->path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                                      : open(file->path, O_RDONLY | O_CLOEXEC);
     files->reader.position = position_at(file->name, 0);
-    files->reader.format = (struct log_format){ 0 };
+    files->reader.format = (struct log_format){};
     files->input.size = files->used = 0;
-    if (files->descriptor < 0)
-        return file_fault(fault, "read", file->path);
-    return read_head(files, event, fault);
+    if (files->descriptor >= 0)
+        return read_head(files, event, fault);
+    file_fault(fault, "read", file->path);
+    return false;
 }
 
 static enum reader_result advance(struct files *files, bool unfinished, struct event *event,
@@ -224,7 +225,7 @@ struct reader *file_reader_open(struct log *log, const struct position *from, st
     files->descriptor = -1;
     if (!move_to(files, from, fault)) {
         files_close(&files->reader);
-        return NULL;
+        return nullptr;
     }
     return &files->reader;
 }

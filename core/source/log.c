@@ -26,18 +26,18 @@ static bool list_on_server(struct log *log, struct fault *fault)
     for (const struct bytes *row; (row = server_next_row(log->server, fault));)
         if (server_field_count(log->server) >= 2 && row[0].data && row[1].data)
             log_files_add(log, (const char *)row[0].data,
-                          strtoull((const char *)row[1].data, NULL, 10), NULL);
+                          strtoull((const char *)row[1].data, nullptr, 10), nullptr);
     if (fault->kind != FAULT_NONE)
         return false;
     if (log->file_count == 0)
-        return fault_set(fault, FAULT_RETRY, NULL, "%s lists no binlog file",
+        return fault_set(fault, FAULT_RETRY, nullptr, "%s lists no binlog file",
                          source_label(log->source, label));
     /* An encrypted file's listed size counts a header that its offsets do not. */
     struct position end;
     if (!server_log_end(log->server, &end, fault))
         return false;
     if (strcmp(end.file, log->files[log->file_count - 1].name) != 0)
-        log_files_add(log, end.file, 0, NULL);
+        log_files_add(log, end.file, 0, nullptr);
     log->files[log->file_count - 1].size = end.offset;
     return true;
 }
@@ -46,7 +46,7 @@ static bool list_on_server(struct log *log, struct fault *fault)
 static bool list(struct log *log, struct fault *fault)
 {
     struct log fresh = *log;
-    fresh.files = NULL;
+    fresh.files = nullptr;
     fresh.file_count = 0;
     if (!(log->server ? list_on_server(&fresh, fault) : log_files_find(&fresh, fault))) {
         free_files(fresh.files, fresh.file_count);
@@ -65,7 +65,7 @@ struct log *log_open(const struct source *source, struct cancel *cancel, struct 
     if ((source_is_server(source) && !(log->server = server_connect(source, cancel, fault))) ||
         !list(log, fault)) {
         log_close(log);
-        return NULL;
+        return nullptr;
     }
     return log;
 }
@@ -122,7 +122,7 @@ bool log_check_position(const struct log *log, const struct position *position, 
     if (index < 0) {
         bool purged = log->server && position_file_number(position) > 0 &&
                       position_compare_files(position->file, oldest) < 0;
-        fault_set(fault, FAULT_GONE, NULL,
+        fault_set(fault, FAULT_GONE, nullptr,
                   "cannot read from %s: %s; the oldest file is %s and the newest is %s", text,
                   purged ? "that file was purged" : "there is no such file", oldest, newest);
         if (position_compare_files(position->file, newest) > 0)
@@ -132,7 +132,7 @@ bool log_check_position(const struct log *log, const struct position *position, 
     uint64_t size = log->files[index].size;
     if (position->offset <= size || position->offset <= POSITION_FIRST_OFFSET)
         return true;
-    fault_set(fault, FAULT_GONE, NULL, "%s is past the end of that file, which is at %" PRIu64,
+    fault_set(fault, FAULT_GONE, nullptr, "%s is past the end of that file, which is at %" PRIu64,
               text, size);
     return fault_hint(fault, "give an offset up to %" PRIu64 ", or the file's name alone", size);
 }

@@ -20,7 +20,7 @@ void log_files_add(struct log *log, const char *name, uint64_t size, const char 
 
 static bool starts_like_a_binlog(const char *path)
 {
-    char magic[POSITION_FIRST_OFFSET + 1] = { 0 };
+    char magic[POSITION_FIRST_OFFSET + 1] = {};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return false;
@@ -65,13 +65,13 @@ static bool choose_series(const char *folder, struct dirent **entries, size_t co
 
 static bool add_folder(struct log *log, const char *folder, struct fault *fault)
 {
-    struct dirent **entries = NULL;
-    int found = scandir(folder, &entries, NULL, alphasort);
+    struct dirent **entries = nullptr;
+    int found = scandir(folder, &entries, nullptr, alphasort);
     if (found < 0)
         return file_fault(fault, "read the folder", folder);
     size_t count = (size_t)found;
     size_t count_before = log->file_count;
-    const char *chosen = NULL;
+    const char *chosen = nullptr;
     bool ok = choose_series(folder, entries, count, &chosen, fault);
     for (size_t i = 0; ok && i < count; i++) {
         const char *name = entries[i]->d_name;
@@ -104,7 +104,7 @@ static bool add_path(struct log *log, const char *path, struct fault *fault)
 {
     bool alone = log->source->files.count == 1;
     bool standard_input = strcmp(path, "-") == 0;
-    struct stat about = { 0 };
+    struct stat about = {};
     if (!standard_input && stat(path, &about) != 0) {
         file_fault(fault, "read", path);
         return fault_hint(fault, "give binlog files, a folder, or mysql://user@host:port");

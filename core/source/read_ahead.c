@@ -48,7 +48,7 @@ static struct block *hand_over(struct ahead *ahead, uint64_t most_unread)
     pthread_cond_signal(&ahead->moved);
     while (!ahead->closing && ahead->filled - ahead->emptied > most_unread)
         pthread_cond_wait(&ahead->moved, &ahead->lock);
-    struct block *block = ahead->closing ? NULL : &ahead->blocks[ahead->filled % BLOCK_COUNT];
+    struct block *block = ahead->closing ? nullptr : &ahead->blocks[ahead->filled % BLOCK_COUNT];
     pthread_mutex_unlock(&ahead->lock);
     if (block) {
         block->events.size = 0;
@@ -61,7 +61,7 @@ static struct block *add_event(struct ahead *ahead, struct block *block, const s
 {
     if (event->type == EVENT_FORMAT && block->events.size &&
         !(block = hand_over(ahead, BLOCK_COUNT - 1)))
-        return NULL;
+        return nullptr;
     if (block->events.size == 0) {
         block->position = ahead->inner->position;
         block->format = ahead->inner->format;
@@ -95,16 +95,16 @@ static void *run(void *context)
         block = hand_over(ahead, BLOCK_COUNT - 1);
     }
     pthread_mutex_lock(&ahead->lock);
-    ahead->filled += block != NULL;
+    ahead->filled += block != nullptr;
     ahead->ended = true;
     pthread_cond_signal(&ahead->moved);
     pthread_mutex_unlock(&ahead->lock);
-    return NULL;
+    return nullptr;
 }
 
 static void end_thread(struct ahead *ahead)
 {
-    pthread_join(ahead->thread, NULL);
+    pthread_join(ahead->thread, nullptr);
     ahead->has_thread = false;
     for (size_t i = 0; i < BLOCK_COUNT; i++)
         buffer_release(&ahead->blocks[i].events);
@@ -114,7 +114,7 @@ static void end_thread(struct ahead *ahead)
 static enum reader_result finish_block(struct ahead *ahead)
 {
     enum reader_result then = ahead->reading->then;
-    ahead->reading = NULL;
+    ahead->reading = nullptr;
     pthread_mutex_lock(&ahead->lock);
     bool more = ++ahead->emptied < ahead->filled;
     pthread_cond_signal(&ahead->moved);
@@ -202,8 +202,8 @@ struct reader *read_ahead_start(struct reader *dump, const struct log *log)
     ahead->until = log_end(log);
     ahead->cancel = log->cancel;
     ahead->blocks[0].then = READER_EVENT;
-    pthread_mutex_init(&ahead->lock, NULL);
-    pthread_cond_init(&ahead->moved, NULL);
-    ahead->has_thread = pthread_create(&ahead->thread, NULL, run, ahead) == 0;
+    pthread_mutex_init(&ahead->lock, nullptr);
+    pthread_cond_init(&ahead->moved, nullptr);
+    ahead->has_thread = pthread_create(&ahead->thread, nullptr, run, ahead) == 0;
     return &ahead->reader;
 }

@@ -19,7 +19,7 @@ static bool look_at(struct scan *scan, struct event *event, struct fault *fault)
 {
     if (event->type == EVENT_COMPRESSED_QUERY && !expander_inflate(&scan->expander, event, fault))
         return false;
-    struct gtid_event gtid = { 0 };
+    struct gtid_event gtid = {};
     if (event_opens_transaction(event) || event->type == EVENT_XID) {
         bool ok = event->type == EVENT_XID || gtid_event_parse(event, &gtid, fault);
         scan->in_transaction = gtid.begins;
@@ -64,7 +64,8 @@ bool log_scan_statements(struct log *log, const struct position *from, const str
         struct event event;
         enum reader_result result = scan.reader->next(scan.reader, false, &event, fault);
         if (result == READER_END)
-            ok = !log->server || fault_set(fault, FAULT_RETRY, NULL, "the server ended its dump");
+            ok =
+                !log->server || fault_set(fault, FAULT_RETRY, nullptr, "the server ended its dump");
         if (result == READER_END || result == READER_FAILED) {
             ok = ok && result == READER_END;
             break;

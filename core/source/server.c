@@ -23,7 +23,7 @@ enum fact {
 
 void server_library_start(void)
 {
-    if (mysql_library_init(0, NULL, NULL) != 0)
+    if (mysql_library_init(0, nullptr, nullptr) != 0)
         abort();
 }
 
@@ -42,7 +42,7 @@ static void drop_result(struct server *server)
 {
     if (server->result)
         mysql_free_result(server->result);
-    server->result = NULL;
+    server->result = nullptr;
 }
 
 /* The first row of a query that must give that many fields. */
@@ -50,20 +50,20 @@ static const struct bytes *query_row(struct server *server, const char *sql, siz
                                      struct fault *fault)
 {
     if (!server_query(server, sql, fault))
-        return NULL;
+        return nullptr;
     const struct bytes *row = server_next_row(server, fault);
     if (row && server->field_count >= field_count)
         return row;
     if (fault->kind == FAULT_NONE)
         fault_set(fault, FAULT_CONFIG, "connect to MySQL or MariaDB itself, with its binlog on",
                   "the server has no answer to %s", sql);
-    return NULL;
+    return nullptr;
 }
 
 static void quote_account(const char *account, struct server_facts *facts)
 {
     const char *at = strrchr(account, '@');
-    struct buffer quoted = { 0 };
+    struct buffer quoted = {};
     buffer_add_char(&quoted, '\'');
     for (const char *next = account; *next; next++) {
         if (next == at)
@@ -85,7 +85,7 @@ bool server_read_clock(struct server *server, struct fault *fault)
     if (!row)
         return false;
     int64_t midway_us = clock_wall_us() - (clock_steady_us() - asked_us) / 2;
-    server->facts.clock_offset_us = strtoll(text_of(row[0]), NULL, 10) - midway_us;
+    server->facts.clock_offset_us = strtoll(text_of(row[0]), nullptr, 10) - midway_us;
     drop_result(server);
     return true;
 }
@@ -101,8 +101,8 @@ static bool read_facts(struct server *server, struct fault *fault)
     if (!row)
         return false;
     facts->version = server_version_parse(text_of(row[FACT_VERSION]));
-    facts->mariadb = strstr(text_of(row[FACT_VERSION]), "MariaDB") != NULL;
-    facts->server_id = (uint32_t)strtoul(text_of(row[FACT_SERVER_ID]), NULL, 10);
+    facts->mariadb = strstr(text_of(row[FACT_VERSION]), "MariaDB") != nullptr;
+    facts->server_id = (uint32_t)strtoul(text_of(row[FACT_SERVER_ID]), nullptr, 10);
     facts->log_bin = strcmp(text_of(row[FACT_LOG_BIN]), "0") != 0;
     facts->folds_names = strcmp(text_of(row[FACT_FOLDS_NAMES]), "0") != 0;
     snprintf(facts->binlog_format, sizeof facts->binlog_format, "%s", text_of(row[FACT_FORMAT]));
@@ -136,7 +136,7 @@ struct server *server_connect(const struct source *source, struct cancel *cancel
     struct server *server = connection_open(source, QUERY_PATIENCE_SECONDS, cancel, fault);
     if (server && !(server_query(server, session, fault) && read_facts(server, fault))) {
         server_close(server);
-        return NULL;
+        return nullptr;
     }
     return server;
 }
@@ -193,13 +193,13 @@ const struct bytes *server_next_row(struct server *server, struct fault *fault)
 {
     fault->kind = FAULT_NONE;
     if (!server->result)
-        return NULL;
+        return nullptr;
     MYSQL_ROW row = mysql_fetch_row(server->result);
     if (!row) {
         if (mysql_errno(server->mysql))
             connection_fault(server, fault);
         drop_result(server);
-        return NULL;
+        return nullptr;
     }
     const unsigned long *sizes = mysql_fetch_lengths(server->result);
     for (size_t i = 0; i < server->field_count; i++)
@@ -239,7 +239,7 @@ bool server_log_end(struct server *server, struct position *end, struct fault *f
     const struct bytes *row = query_row(server, server_log_status_sql(server), 2, fault);
     if (!row)
         return false;
-    *end = position_at(text_of(row[0]), strtoull(text_of(row[1]), NULL, 10));
+    *end = position_at(text_of(row[0]), strtoull(text_of(row[1]), nullptr, 10));
     drop_result(server);
     return true;
 }

@@ -8,7 +8,7 @@ enum { USUAL_PORT = 3306 };
 const char *source_label(const struct source *source, char label[SOURCE_LABEL_SIZE])
 {
     const char *host = source->host ? source->host : "localhost";
-    bool bracketed = strchr(host, ':') != NULL;
+    bool bracketed = strchr(host, ':') != nullptr;
     if (!source_is_server(source))
         snprintf(label, SOURCE_LABEL_SIZE, "%s",
                  strcmp(source->files.items[0], "-") == 0 ? "stdin" : source->files.items[0]);

@@ -100,19 +100,19 @@ static void empty(struct block *block)
     }
     block->count = 0;
     block->heap = (uint8_t *)block + block->size;
-    block->event = block->owners = NULL;
+    block->event = block->owners = nullptr;
     memset((void *)block->held, 0, sizeof block->held);
-    block->next_image = NULL;
+    block->next_image = nullptr;
 }
 
 struct block *block_new(size_t bytes, const struct change *first)
 {
     size_t needed = sizeof(struct block) + (first ? row_size(first) + event_size(first) : 0);
     size_t size = needed > bytes / 2 ? bytes + needed : bytes;
-    struct block *block = memory_resize(NULL, size, 1);
+    struct block *block = memory_resize(nullptr, size, 1);
     atomic_init(&block->holders, 1);
     block->size = size;
-    block->owners = NULL;
+    block->owners = nullptr;
     empty(block);
     return block;
 }
@@ -149,7 +149,7 @@ static void *take_aligned(struct block *block, size_t size)
 static const void *keep(struct block *block, const void *data, size_t size)
 {
     if (!data)
-        return NULL;
+        return nullptr;
     block->heap -= size;
     return memcpy(block->heap, data, size);
 }
@@ -162,7 +162,7 @@ static const char *keep_text(struct block *block, const char *text)
 static const struct block_transaction *keep_transaction(struct block *block,
                                                         const struct transaction *transaction)
 {
-    const struct block_transaction *last = block->event ? block->event->transaction : NULL;
+    const struct block_transaction *last = block->event ? block->event->transaction : nullptr;
     bool same_file = last && strcmp(last->file, transaction->start.file) == 0;
     if (same_file && last->offset == transaction->start.offset)
         return last;
@@ -182,9 +182,9 @@ static struct bytes keep_sql(struct block *block, const struct change *change)
 {
     struct bytes sql = sql_to_keep(change);
     if (sql.size == 0)
-        return bytes_of(NULL, 0);
+        return bytes_of(nullptr, 0);
     size_t cut = sql.size < change->sql.size ? strlen(SQL_CUT) : 0;
-    struct bytes last = block->event ? block->event->sql : bytes_of(NULL, 0);
+    struct bytes last = block->event ? block->event->sql : bytes_of(nullptr, 0);
     if (last.size == sql.size + cut && bytes_equal(bytes_of(last.data, sql.size), sql))
         return last;
     keep(block, SQL_CUT, cut);
@@ -198,12 +198,12 @@ static void add_event(struct block *block, const struct change *change)
     *event = (struct block_event){
         .previous_owner = block->owners,
         .table = table,
-        .statement = change->statement ? statement_copy(change->statement) : NULL,
+        .statement = change->statement ? statement_copy(change->statement) : nullptr,
         .offset = change->event_offset,
         .first_row = change->row,
         .op = change->op,
-        .has_before = change->before.encoded.data != NULL,
-        .has_after = change->after.encoded.data != NULL,
+        .has_before = change->before.encoded.data != nullptr,
+        .has_after = change->after.encoded.data != nullptr,
         .after_has_options = change->after.has_options,
         .no_foreign_key_checks = change->no_foreign_key_checks,
     };
@@ -247,7 +247,7 @@ bool block_add(struct block *block, const struct change *change)
     keep(block, before.data, before.size);
     block->next_image = after.data    ? after.data + after.size
                         : before.data ? before.data + before.size
-                                      : NULL;
+                                      : nullptr;
     block->slots[block->count++] = (struct slot){
         .event = block->event,
         .images = block->heap,
@@ -275,7 +275,7 @@ static void read_event(const struct block_event *event, struct kept_change *kept
         .transaction = &kept->transaction,
         .db = event->db,
         .name = event->name,
-        .table = event->table ? table_settled(event->table) : NULL,
+        .table = event->table ? table_settled(event->table) : nullptr,
         .before = { .present = event->before_present },
         .after = { .present = event->after_present, .has_options = event->after_has_options },
         .statement = event->statement,

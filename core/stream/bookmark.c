@@ -6,7 +6,7 @@ enum { BOOKMARK_VERSION = 1 };
 
 static json_t *set_to_json(const struct gtid_set *set)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     gtid_set_write(set, &text);
     json_t *json = json_string(buffer_text(&text));
     buffer_release(&text);
@@ -36,10 +36,10 @@ bool bookmark_from_json(json_t *json, struct bookmark *bookmark, json_t **names,
     if (version > BOOKMARK_VERSION)
         return fault_set(fault, FAULT_CONFIG, "use the newer rowtap that saved it",
                          "the saved position has format version %lld", version);
-    const char *file = NULL;
-    const char *identity = NULL;
+    const char *file = nullptr;
+    const char *identity = nullptr;
     const char *address = "";
-    const char *executed = NULL;
+    const char *executed = nullptr;
     const char *ahead = "";
     json_int_t offset = 0;
     json_int_t created = 0;
@@ -60,7 +60,7 @@ bool bookmark_from_json(json_t *json, struct bookmark *bookmark, json_t **names,
     bookmark->file_created_seconds = (uint32_t)created;
     bookmark->failovers = (uint32_t)failovers;
     bookmark->time_us = time_us;
-    bookmark->has_gtids = executed != NULL;
+    bookmark->has_gtids = executed != nullptr;
     snprintf(bookmark->identity, sizeof bookmark->identity, "%s", identity);
     snprintf(bookmark->address, sizeof bookmark->address, "%s", address);
     return true;
@@ -69,7 +69,7 @@ bool bookmark_from_json(json_t *json, struct bookmark *bookmark, json_t **names,
 void bookmark_copy(struct bookmark *copy, const struct bookmark *bookmark)
 {
     *copy = *bookmark;
-    copy->executed = copy->ahead = (struct gtid_set){ 0 };
+    copy->executed = copy->ahead = (struct gtid_set){};
     gtid_set_add_all(&copy->executed, &bookmark->executed);
     gtid_set_add_all(&copy->ahead, &bookmark->ahead);
 }

@@ -82,7 +82,7 @@ static struct bytes savepoint_key(struct bytes name, struct arena *arena)
 static bool use_savepoint(struct group *group, enum query_role role, struct bytes name,
                           struct fault *fault)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     struct bytes key = savepoint_key(name, &arena);
     struct savepoint *savepoint = map_get(&group->savepoints, key);
     if (role == QUERY_SAVEPOINT) {
@@ -125,8 +125,8 @@ static bool accept_query(struct group *group, const struct event *event, struct 
         }
         return true;
     case QUERY_ROLLBACK:
-        undo_since(group, (struct savepoint){ 0 });
-        /* fall through */
+        undo_since(group, (struct savepoint){});
+        [[fallthrough]];
     case QUERY_COMMIT:
         group->transaction.without_rollback = true;
         group->open = false;
@@ -296,5 +296,5 @@ void group_release(struct group *group)
     buffer_release(&group->xa_name);
     expander_release(&group->expander);
     free(group->undone);
-    *group = (struct group){ 0 };
+    *group = (struct group){};
 }

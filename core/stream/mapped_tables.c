@@ -17,7 +17,7 @@ static void retire(struct mapped_table *mapped)
     table_settled(mapped->table)->retired = true;
     mapped->table->retired = true;
     table_release(mapped->table);
-    mapped->table = NULL;
+    mapped->table = nullptr;
 }
 
 static void free_mapped(void *entry)
@@ -65,7 +65,7 @@ struct mapped_table *mapped_tables_find(const struct mapped_tables *tables, uint
     for (size_t i = tables->binding_count; i-- > 0;)
         if (tables->bindings[i].id == id)
             return tables->bindings[i].mapped;
-    return NULL;
+    return nullptr;
 }
 
 void mapped_tables_end_statement(struct mapped_tables *tables)
@@ -75,7 +75,7 @@ void mapped_tables_end_statement(struct mapped_tables *tables)
 
 static void forget(struct mapped_tables *tables, const char *db, const char *name)
 {
-    struct buffer key = { 0 };
+    struct buffer key = {};
     buffer_format(&key, "%c%s%c%c%s%c", (int)strlen(db), db, 0, (int)strlen(name), name, 0);
     free_mapped(map_remove(&tables->by_name, buffer_bytes(&key)));
     buffer_release(&key);
@@ -118,5 +118,5 @@ void mapped_tables_release(struct mapped_tables *tables)
 {
     map_release(&tables->by_name, free_mapped);
     free(tables->bindings);
-    *tables = (struct mapped_tables){ 0 };
+    *tables = (struct mapped_tables){};
 }

@@ -71,7 +71,7 @@ struct names *names_open(const struct names_options *options, struct fault *faul
     names->never_wait = options->never_wait;
     names->full_definitions = options->full_definitions;
     names->at = names->last_ddl = options->start;
-    pthread_mutex_init(&names->warning_lock, NULL);
+    pthread_mutex_init(&names->warning_lock, nullptr);
     describe_log(names, options->log, &options->start);
     names->proof = proof_new(&names->options);
     struct dialect server = { .mariadb = options->log->server &&
@@ -86,7 +86,7 @@ struct names *names_open(const struct names_options *options, struct fault *faul
     if (ok)
         return names;
     names_close(names);
-    return NULL;
+    return nullptr;
 }
 
 void names_close(struct names *names)
@@ -98,7 +98,7 @@ void names_close(struct names *names)
     log_close(names->glance);
     schema_release(&names->schema);
     map_release(&names->verdicts, free_verdict);
-    map_release(&names->warned, NULL);
+    map_release(&names->warned, nullptr);
     pthread_mutex_destroy(&names->warning_lock);
     text_list_release(&names->after_gaps);
     effect_list_release(&names->effects);
@@ -135,7 +135,7 @@ static void add_doubts(struct buffer *out, const struct table *table, const stru
 /* From either thread. */
 static void warn_once(struct names *names, const struct table *table)
 {
-    struct buffer room = { 0 };
+    struct buffer room = {};
     struct bytes key = table_name_key((struct table_name){ table->db, table->name }, &room);
     pthread_mutex_lock(&names->warning_lock);
     bool first = !map_put(&names->warned, key, names);
@@ -153,7 +153,7 @@ static struct table *make_table(struct names *names, const struct table *mapped,
     struct doubts doubts;
     struct table *table = describe_mapped(mapped, definition, &doubts);
     if (table->names != NAMES_PROVEN) {
-        struct buffer text = { 0 };
+        struct buffer text = {};
         add_doubts(&text, table, &doubts);
         if (reason)
             buffer_format(&text,
@@ -168,12 +168,12 @@ static struct table *make_table(struct names *names, const struct table *mapped,
     if (image_prepare(table, fault))
         return table;
     table_release(table);
-    return NULL;
+    return nullptr;
 }
 
 static void settle(void *context, const struct errand *errand)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     errand->unconfirmed->settled =
         make_table(context, errand->question.mapped, errand->answer.definition,
                    errand->answer.reason, &ignored);
@@ -183,7 +183,7 @@ static void take_answer(struct names *names, struct table_name table, const stru
                         struct verdict *verdict)
 {
     schema_put(&names->schema, table, answer->definition);
-    verdict->pending = NULL;
+    verdict->pending = nullptr;
     verdict->reason = memory_text(answer->reason);
 }
 
@@ -246,14 +246,14 @@ static bool start_worker(struct names *names, struct fault *fault)
 {
     if (!names->worker)
         names->worker = names_worker_start(&names->options, settle, names, fault);
-    return names->worker != NULL;
+    return names->worker != nullptr;
 }
 
 /* Today's definition if it can be had at once, or else NULL. */
 static struct definition *glance_at(struct names *names, struct table_name table)
 {
-    struct fault ignored = { 0 };
-    struct snapshot snapshot = { 0 };
+    struct fault ignored = {};
+    struct snapshot snapshot = {};
     if (!names->glance && source_is_server(names->options.source))
         names->glance = log_open(names->options.source, names->options.cancel, &ignored);
     if (names->glance)
@@ -267,13 +267,13 @@ static struct table *resolve_later(struct names *names, const struct question *q
                                    bool proven, struct fault *fault)
 {
     if (!start_worker(names, fault))
-        return NULL;
+        return nullptr;
     struct definition *guess = question->known || proven ? definition_hold(question->known)
                                                          : glance_at(names, question->table);
-    struct table *table = make_table(names, question->mapped, guess, NULL, fault);
+    struct table *table = make_table(names, question->mapped, guess, nullptr, fault);
     definition_release(guess);
     if (!table)
-        return NULL;
+        return nullptr;
     table->names = proven ? NAMES_PROVEN : NAMES_UNCONFIRMED;
     new_verdict(names, question)->pending = worker_ask(names->worker, question, table);
     return table;
@@ -284,12 +284,12 @@ static struct table *resolve_now(struct names *names, const struct question *que
 {
     struct answer answer;
     if (!proof_find(names->proof, question, &answer, fault))
-        return NULL;
+        return nullptr;
     take_answer(names, question->table, &answer, new_verdict(names, question));
     if (answer.database_charset)
         schema_learn_charset(&names->schema, question->table.db, answer.database_charset);
     struct table *table = make_table(names, question->mapped, answer.definition,
-                                     wanted ? answer.reason : NULL, fault);
+                                     wanted ? answer.reason : nullptr, fault);
     definition_release(answer.definition);
     return table;
 }
@@ -307,7 +307,7 @@ static bool lacks_scale(const struct table *table)
 static void adopt_unplaced(struct names *names, struct table_name table)
 {
     struct table_name unplaced = { "", table.name };
-    struct definition *definition = table.name ? schema_find(&names->schema, unplaced) : NULL;
+    struct definition *definition = table.name ? schema_find(&names->schema, unplaced) : nullptr;
     if (!definition || !table.db[0] || schema_presence(&names->schema, table) != PRESENCE_UNKNOWN)
         return;
     schema_put(&names->schema, table, definition);
@@ -337,12 +337,12 @@ struct table *names_resolve(struct names *names, const struct table *mapped,
     bool enough = proven && !doubts.contradicted && (question.known || !names->full_definitions);
     table_release(draft);
     if (enough || !(wanted || needed))
-        return make_table(names, mapped, question.known, NULL, fault);
+        return make_table(names, mapped, question.known, nullptr, fault);
     const struct verdict *verdict = map_get(&names->verdicts, table_name_key(name, &names->key));
     if (verdict && !verdict->pending && verdict->shape == shape_of(mapped))
-        return make_table(names, mapped, question.known, wanted ? verdict->reason : NULL, fault);
+        return make_table(names, mapped, question.known, wanted ? verdict->reason : nullptr, fault);
     if (doubts.contradicted)
-        question.known = NULL;
+        question.known = nullptr;
     bool may_scan = source_is_server(names->options.source) || names->options.has_past;
     if (names->never_wait && may_scan && !needed)
         return resolve_later(names, &question, proven, fault);
@@ -376,7 +376,7 @@ static bool look_up_before(struct names *names, const struct ddl *ddl, struct fa
 /* A later replay cannot work out what this statement destroys. */
 static void remember_before(struct names *names, const struct ddl *ddl)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     if (ddl->kind != DDL_DROP_TABLES &&
         (ddl->kind != DDL_ALTER_TABLE || ddl_keeps_rows_and_key(ddl)))
         return;
@@ -385,7 +385,7 @@ static void remember_before(struct names *names, const struct ddl *ddl)
         if (question.known && !names->never_wait)
             proof_remember(names->proof, &question);
         else if (question.known && start_worker(names, &ignored))
-            worker_ask(names->worker, &question, NULL);
+            worker_ask(names->worker, &question, nullptr);
     }
 }
 
@@ -433,7 +433,7 @@ const struct statement *names_apply(struct names *names, const struct query *que
     struct logged_sql logged = logged_sql_read(query, names->options.folds_names, &names->scratch);
     const struct ddl *ddl = ddl_parse_logged(&logged, &names->scratch);
     if (ddl_changes_definitions(ddl) && !prepare_for_ddl(names, ddl, fault))
-        return NULL;
+        return nullptr;
     schema_follow(&names->schema, ddl, &names->effects, &names->scratch);
     names->statement = (struct statement){
         .kind = kind_of(ddl),

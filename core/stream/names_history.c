@@ -70,7 +70,7 @@ static char *page_path(const struct history *history, const char *file)
 
 static bool take_digest(struct log *log, struct page *page)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     struct position start = position_at(page->file, POSITION_FIRST_OFFSET);
     struct position end = position_at(page->file, page->through);
     struct reader *reader = reader_open(log, &start, READER_TO_END, &ignored);
@@ -95,17 +95,17 @@ static bool take_digest(struct log *log, struct page *page)
  * has no digest yet gets the saved one's extent. */
 static json_t *load_tables(const struct history *history, struct page *page)
 {
-    struct fault ignored = { 0 };
-    struct buffer contents = { 0 };
+    struct fault ignored = {};
+    struct buffer contents = {};
     char *path = page_path(history, page->file);
     json_t *saved = file_read(path, 2 * (size_t)PAGE_LIMIT_BYTES, &contents, &ignored)
-                        ? json_loadb((const char *)contents.data, contents.size, 0, NULL)
-                        : NULL;
+                        ? json_loadb((const char *)contents.data, contents.size, 0, nullptr)
+                        : nullptr;
     int version = 0;
-    const char *identity = NULL;
-    const char *digest = NULL;
+    const char *identity = nullptr;
+    const char *digest = nullptr;
     json_int_t through = 0;
-    json_t *tables = NULL;
+    json_t *tables = nullptr;
     bool sound =
         json_unpack(saved, "{s:i, s:s, s:I, s:s, s:o}", "version", &version, "server", &identity,
                     "through", &through, "digest", &digest, "tables", &tables) == 0 &&
@@ -116,7 +116,7 @@ static json_t *load_tables(const struct history *history, struct page *page)
         page->bytes = contents.size;
         sound = take_digest(history->log, page);
     }
-    tables = sound && strcmp(digest, page->digest) == 0 ? json_incref(tables) : NULL;
+    tables = sound && strcmp(digest, page->digest) == 0 ? json_incref(tables) : nullptr;
     json_decref(saved);
     buffer_release(&contents);
     free(path);
@@ -141,7 +141,7 @@ static void prune(const char *folder)
     DIR *listing = opendir(folder);
     if (!listing)
         return;
-    struct stored *files = NULL;
+    struct stored *files = nullptr;
     size_t count = 0;
     for (const struct dirent *entry; (entry = readdir(listing));) {
         const char *suffix = strchr(entry->d_name, '.');
@@ -190,7 +190,7 @@ static void save_page(struct history *history)
                   "digest", page->digest, "tables", page->tables);
     char *text = json_dumps(saved, JSON_COMPACT);
     char *path = page_path(history, page->file);
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     if (text && file_make_folders(history->folder, &ignored) &&
         file_replace(path, bytes_of_text(text), &ignored))
         prune(history->folder);
@@ -205,18 +205,18 @@ static bool turn_page(struct history *history, const struct position *at)
 {
     struct page *page = &history->page;
     if (strcmp(page->file, at->file) == 0)
-        return page->tables != NULL;
+        return page->tables != nullptr;
     save_page(history);
     json_decref(page->tables);
-    *page = (struct page){ 0 };
+    *page = (struct page){};
     memcpy(page->file, at->file, sizeof page->file);
     page->tables = load_tables(history, page);
     if (!page->tables) {
         page->bytes = 0;
         page->through = at->offset < FINGERPRINT_BYTES ? at->offset : FINGERPRINT_BYTES;
-        page->tables = take_digest(history->log, page) ? json_object() : NULL;
+        page->tables = take_digest(history->log, page) ? json_object() : nullptr;
     }
-    return page->tables != NULL;
+    return page->tables != nullptr;
 }
 
 /* Makes it, of the same kind as `fresh`, unless it is there. */
@@ -234,7 +234,7 @@ static bool is_recorded(json_t *pairs, uint64_t offset, const char *text)
 {
     for (size_t i = 0; i < json_array_size(pairs); i++) {
         json_int_t old_offset = 0;
-        const char *old_text = NULL;
+        const char *old_text = nullptr;
         if (json_unpack(json_array_get(pairs, i), "[Is]", &old_offset, &old_text) == 0 &&
             offset - (uint64_t)old_offset < REPEAT_DISTANCE_BYTES && strcmp(text, old_text) == 0)
             return true;
@@ -246,7 +246,7 @@ void history_record(struct history *history, struct table_name table, const stru
                     const struct definition *definition)
 {
     struct page *page = &history->page;
-    struct buffer text = { 0 };
+    struct buffer text = {};
     if (history->folder && definition_add_text(&text, definition) && turn_page(history, at) &&
         page->bytes + text.size < PAGE_LIMIT_BYTES) {
         json_t *pairs =
@@ -271,7 +271,7 @@ static void add_anchors(struct history *history, const char *file, const char *d
         json_t *pairs = json_object_iter_value(each);
         for (size_t i = 0; i < json_array_size(pairs); i++) {
             json_int_t offset = 0;
-            const char *text = NULL;
+            const char *text = nullptr;
             if (json_unpack(json_array_get(pairs, i), "[Is]", &offset, &text) != 0)
                 continue;
             history->anchors =
@@ -301,10 +301,10 @@ static int in_log_order(const void *left, const void *right)
 const struct anchor *history_anchors(struct history *history, size_t *count)
 {
     for (size_t i = 0; history->folder && !history->loaded && i < history->log->file_count; i++) {
-        struct page page = { 0 };
+        struct page page = {};
         memcpy(page.file, history->log->files[i].name, sizeof page.file);
         json_t *all = load_tables(history, &page);
-        const char *file = all ? arena_text(&history->arena, page.file) : NULL;
+        const char *file = all ? arena_text(&history->arena, page.file) : nullptr;
         for (void *each = json_object_iter(all); each; each = json_object_iter_next(all, each))
             add_anchors(history, file, json_object_iter_key(each), json_object_iter_value(each));
         json_decref(all);

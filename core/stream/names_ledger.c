@@ -45,7 +45,7 @@ static struct table_name keep_name(struct ledger *ledger, struct table_name tabl
 static struct mark *add_mark(struct ledger *ledger, enum mark_kind kind, struct table_name table,
                              const struct position *at)
 {
-    struct buffer room = { 0 };
+    struct buffer room = {};
     struct bytes key = table_name_key(table, &room);
     struct mark_list *list = map_get(&ledger->marks, key);
     if (!list) {
@@ -134,7 +134,7 @@ static bool visit(void *context, const struct query *query, const struct positio
         return true;
     struct ledger *ledger = context;
     bool seen = ledger->until_marked && position_compare(at, &ledger->until) == 0;
-    struct arena scratch = { 0 };
+    struct arena scratch = {};
     struct logged_sql logged = logged_sql_read(query, ledger->folds_names, &scratch);
     const struct ddl *ddl = ddl_parse_logged(&logged, &scratch);
     if (!seen && ddl_changes_definitions(ddl)) {
@@ -164,7 +164,7 @@ bool ledger_catch_up(struct ledger *ledger, struct log *log, const struct listen
 static const struct mark *find_mark(const struct ledger *ledger, struct table_name table,
                                     size_t order, const struct position *from)
 {
-    struct buffer room = { 0 };
+    struct buffer room = {};
     const struct mark_list *list = map_get(&ledger->marks, table_name_key(table, &room));
     buffer_release(&room);
     size_t low = 0;
@@ -177,7 +177,7 @@ static const struct mark *find_mark(const struct ledger *ledger, struct table_na
         else
             low = middle + 1;
     }
-    return list && low < list->count ? &list->items[low] : NULL;
+    return list && low < list->count ? &list->items[low] : nullptr;
 }
 
 static const struct mark *earlier(const struct mark *left, const struct mark *right)
@@ -197,7 +197,7 @@ static const struct mark *next_mark(const struct ledger *ledger, struct table_na
 bool ledger_touches(const struct ledger *ledger, struct table_name table,
                     const struct position *from)
 {
-    return next_mark(ledger, table, 0, from) != NULL;
+    return next_mark(ledger, table, 0, from) != nullptr;
 }
 
 static void add_step(struct trail *trail, const struct mark *mark)
@@ -241,7 +241,7 @@ bool ledger_follow_copy(const struct ledger *ledger, struct trail *trail)
         step->kind = MARK_BRANCHED;
         trail->count = i + 1;
         trail->table = step->successor;
-        follow_on(ledger, trail, step->order, NULL);
+        follow_on(ledger, trail, step->order, nullptr);
         return true;
     }
     return false;
@@ -257,7 +257,7 @@ static struct definition *invert_step(const struct mark *step, struct definition
     }
     if (step->kind != MARK_ALTERED)
         return definition_hold(after);
-    struct arena scratch = { 0 };
+    struct arena scratch = {};
     struct definition *before = definition_invert(after, ddl_parse_logged(step->text, &scratch));
     arena_release(&scratch);
     return before;
@@ -280,5 +280,5 @@ struct definition *trail_invert(const struct trail *trail, size_t count, struct 
 void trail_release(struct trail *trail)
 {
     free(trail->steps);
-    *trail = (struct trail){ 0 };
+    *trail = (struct trail){};
 }

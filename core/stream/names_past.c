@@ -4,7 +4,7 @@
 #include "core/schema/follow.h"
 
 /* About ten seconds of a dump. */
-#define REACH_BYTES (UINT64_C(4) << 30)
+static constexpr uint64_t REACH_BYTES = UINT64_C(4) << 30;
 
 bool past_has_gap_before(const struct log *log, size_t index)
 {
@@ -48,12 +48,12 @@ static bool visit(void *context, const struct query *query, const struct positio
     if (query_is_plain_dml(query))
         return true;
     struct past *past = context;
-    struct arena scratch = { 0 };
+    struct arena scratch = {};
     struct logged_sql logged = logged_sql_read(query, past->folds_names, &scratch);
     const struct ddl *ddl = ddl_parse_logged(&logged, &scratch);
     take_anchors(past, at);
     if (ddl_changes_definitions(ddl))
-        schema_follow(&past->schema, ddl, NULL, &scratch);
+        schema_follow(&past->schema, ddl, nullptr, &scratch);
     arena_release(&scratch);
     return true;
 }

@@ -61,7 +61,7 @@ static bool open_log(struct proof *proof, struct fault *fault)
     proof->log = log_open(proof->options.source, proof->options.cancel, fault);
     if (proof->log)
         proof->history = history_open(proof->options.history_dir, proof->log);
-    return proof->log != NULL;
+    return proof->log != nullptr;
 }
 
 /* A stream that has overtaken the ledger has seen for itself whether there was DDL. */
@@ -80,8 +80,7 @@ static void keep_up(struct proof *proof, const struct question *question)
 }
 
 /* The first reason stands. */
-__attribute__((format(printf, 2, 3))) static void explain(struct inquiry *inquiry,
-                                                          const char *format, ...)
+[[gnu::format(printf, 2, 3)]] static void explain(struct inquiry *inquiry, const char *format, ...)
 {
     if (inquiry->answer->reason[0])
         return;
@@ -132,7 +131,7 @@ static bool ask_charset(struct inquiry *inquiry)
     struct log *log = inquiry->proof->log;
     const struct question *question = inquiry->question;
     struct table_name database = { question->table.db, "" };
-    const struct charset *charset = NULL;
+    const struct charset *charset = nullptr;
     if (inquiry->charset_asked || !log->server)
         return true;
     inquiry->charset_asked = true;
@@ -203,7 +202,7 @@ static void explain_finding(struct inquiry *inquiry, enum catalog_finding findin
 static bool use_snapshot(struct inquiry *inquiry, const struct snapshot *snapshot, bool *stale)
 {
     const struct question *question = inquiry->question;
-    const struct mark *blame = NULL;
+    const struct mark *blame = nullptr;
     struct definition *then =
         trail_invert(&inquiry->trail, inquiry->trail.count, snapshot->definition, &blame);
     bool contradicted = then && question->mapped && weigh(question, then) == SIZE_MAX;
@@ -245,7 +244,7 @@ static bool try_catalog(struct inquiry *inquiry)
         if (!catch_up(inquiry))
             return false;
     }
-    return fault_set(inquiry->fault, FAULT_RETRY, NULL, "DDL keeps changing %s.%s",
+    return fault_set(inquiry->fault, FAULT_RETRY, nullptr, "DDL keeps changing %s.%s",
                      inquiry->question->table.db, inquiry->question->table.name);
 }
 
@@ -278,7 +277,7 @@ static bool try_later_history(struct inquiry *inquiry)
         long steps = place_on_trail(inquiry, &anchors[i]);
         if (steps < 0)
             continue;
-        const struct mark *blame = NULL;
+        const struct mark *blame = nullptr;
         struct definition *later = definition_from_saved(anchors[i].text);
         struct definition *then = trail_invert(&inquiry->trail, (size_t)steps, later, &blame);
         bool ok = consider(inquiry, then);
@@ -340,14 +339,14 @@ static bool inquire(struct inquiry *inquiry)
 bool proof_find(struct proof *proof, const struct question *question, struct answer *answer,
                 struct fault *fault)
 {
-    *answer = (struct answer){ 0 };
-    struct inquiry inquiry = { proof, question, answer, weigh(question, NULL), .fault = fault };
+    *answer = (struct answer){};
+    struct inquiry inquiry = { proof, question, answer, weigh(question, nullptr), .fault = fault };
     bool ok = inquire(&inquiry);
     explain(&inquiry, "the server does not print all of its definition");
     trail_release(&inquiry.trail);
     if (!ok) {
         definition_release(answer->definition);
-        answer->definition = NULL;
+        answer->definition = nullptr;
     }
     return ok;
 }
@@ -355,7 +354,7 @@ bool proof_find(struct proof *proof, const struct question *question, struct ans
 bool proof_find_charset(struct proof *proof, const struct question *question, struct answer *answer,
                         struct fault *fault)
 {
-    *answer = (struct answer){ 0 };
+    *answer = (struct answer){};
     struct inquiry inquiry = { proof, question, answer, .fault = fault };
     keep_up(proof, question);
     return survive(&inquiry, open_log(proof, fault) && ask_charset(&inquiry));
@@ -363,7 +362,7 @@ bool proof_find_charset(struct proof *proof, const struct question *question, st
 
 void proof_remember(struct proof *proof, const struct question *question)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     if (open_log(proof, &ignored))
         history_record(proof->history, question->table, &question->at, question->known);
 }

@@ -17,12 +17,12 @@ void today_release(struct today *today)
 {
     map_release(&today->snapshots, free_snapshot);
     text_list_release(&today->unread);
-    *today = (struct today){ 0 };
+    *today = (struct today){};
 }
 
 const struct snapshot *today_find(const struct today *today, struct table_name table)
 {
-    struct buffer room = { 0 };
+    struct buffer room = {};
     const struct snapshot *snapshot = map_get(&today->snapshots, table_name_key(table, &room));
     buffer_release(&room);
     return snapshot;
@@ -30,7 +30,7 @@ const struct snapshot *today_find(const struct today *today, struct table_name t
 
 void today_forget(struct today *today, struct table_name table)
 {
-    struct buffer room = { 0 };
+    struct buffer room = {};
     free_snapshot(map_remove(&today->snapshots, table_name_key(table, &room)));
     buffer_release(&room);
 }
@@ -39,7 +39,7 @@ static void keep(struct today *today, struct table_name table, const struct snap
 {
     struct snapshot *kept = memory_new(1, sizeof *kept);
     *kept = *snapshot;
-    struct buffer room = { 0 };
+    struct buffer room = {};
     free_snapshot(map_put(&today->snapshots, table_name_key(table, &room), kept));
     buffer_release(&room);
 }
@@ -67,19 +67,18 @@ struct listing {
     struct text_list others;
 };
 
-static void list_table(void *context, const char *db, const char *name, uint64_t rows)
+static void list_table(void *context, const char *db, const char *name, uint64_t)
 {
     struct listing *listing = context;
     struct text_list *list =
         strcmp(db, listing->db) == 0 ? &listing->same_database : &listing->others;
     text_list_add(list, db);
     text_list_add(list, name);
-    (void)rows;
 }
 
 static void list_unread(struct today *today, struct server *server, const char *db)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     struct listing listing = { .db = db };
     today->listed = true;
     catalog_list_tables(server, false, list_table, &listing, &ignored);
@@ -101,7 +100,7 @@ static void read_ahead(struct today *today, struct server *server, const char *d
         char *name = today->unread.items[--today->unread.count];
         char *database = today->unread.items[--today->unread.count];
         struct table_name table = { database, name };
-        struct fault ignored = { 0 };
+        struct fault ignored = {};
         struct snapshot snapshot = { .since = *since, .read_ahead = true };
         if (!today_find(today, table)) {
             ok = catalog_read_definition(server, table, &snapshot.finding, &snapshot.definition,
@@ -117,7 +116,7 @@ static void read_ahead(struct today *today, struct server *server, const char *d
 /* One query, where listing the files takes two and grows with their number. */
 static bool ends_as_listed(struct log *log)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     struct position listed = log_end(log);
     struct position end;
     return server_log_end(log->server, &end, &ignored) && position_compare(&end, &listed) == 0;

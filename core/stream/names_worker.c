@@ -6,7 +6,7 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
-#define LOOK_US (30 * MILLISECOND_US)
+static constexpr int64_t LOOK_US = 30 * MILLISECOND_US;
 
 enum { CATCHING_UP_BYTES = 512 * 1024 }; /* in that time */
 
@@ -46,7 +46,7 @@ static bool is_awaited(const struct errand *errand)
 /* A scan for mere details would halve the speed of a stream that is catching up. */
 static void await_calm(struct worker *worker)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     while (worker->awaited == 0 && clock_steady_us() >= worker->calm_until_us) {
         uint64_t before = worker->stream_bytes;
         if (!cancel_sleep(worker->cancel, LOOK_US, &ignored))
@@ -69,7 +69,7 @@ static bool run_errand(struct worker *worker, struct errand *errand)
         return true;
     }
     await_calm(worker);
-    struct fault fault = { 0 };
+    struct fault fault = {};
     for (unsigned failures = 1;
          !proof_find(worker->proof, &errand->question, &errand->answer, &fault); failures++)
         if (!cancel_sleep(worker->cancel, clock_backoff_us(failures), &fault))
@@ -96,7 +96,7 @@ static void *work(void *context)
             worker->current = errand->next;
     }
     pthread_mutex_unlock(&worker->lock);
-    return NULL;
+    return nullptr;
 }
 
 static void free_worker(struct worker *worker)
@@ -123,14 +123,14 @@ struct worker *names_worker_start(const struct proof_options *options,
     worker->proof = proof_new(&own);
     worker->finish = finish;
     worker->context = context;
-    pthread_mutex_init(&worker->lock, NULL);
-    pthread_cond_init(&worker->wake, NULL);
-    errno = pthread_create(&worker->thread, NULL, work, worker);
+    pthread_mutex_init(&worker->lock, nullptr);
+    pthread_cond_init(&worker->wake, nullptr);
+    errno = pthread_create(&worker->thread, nullptr, work, worker);
     if (errno == 0)
         return worker;
     fault_errno(fault, FAULT_RETRY, "raise the limit on processes", "cannot start a thread");
     free_worker(worker);
-    return NULL;
+    return nullptr;
 }
 
 void worker_stop(struct worker *worker)
@@ -141,7 +141,7 @@ void worker_stop(struct worker *worker)
     pthread_mutex_lock(&worker->lock);
     pthread_cond_signal(&worker->wake);
     pthread_mutex_unlock(&worker->lock);
-    pthread_join(worker->thread, NULL);
+    pthread_join(worker->thread, nullptr);
     free_worker(worker);
 }
 
@@ -152,7 +152,7 @@ const struct errand *worker_ask(struct worker *worker, const struct question *qu
     errand->question = *question;
     errand->question.table =
         (struct table_name){ memory_text(question->table.db), memory_text(question->table.name) };
-    errand->question.mapped = question->mapped ? table_copy(question->mapped) : NULL;
+    errand->question.mapped = question->mapped ? table_copy(question->mapped) : nullptr;
     definition_hold(question->known);
     errand->unconfirmed = table_hold(unconfirmed);
     worker->awaited += is_awaited(errand);
@@ -169,7 +169,7 @@ const struct errand *worker_ask(struct worker *worker, const struct question *qu
 struct errand *worker_collect(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    struct errand *errand = worker->first == worker->current ? NULL : worker->first;
+    struct errand *errand = worker->first == worker->current ? nullptr : worker->first;
     if (errand)
         worker->first = errand->next;
     pthread_mutex_unlock(&worker->lock);

@@ -48,11 +48,11 @@ static bool search_file(struct log *log, size_t file, const struct group *outcom
     if (position_compare(&outcome->transaction.start, &end) < 0)
         end = outcome->transaction.start;
     struct reader *reader = reader_open(log, &head, READER_TO_END, fault);
-    struct group group = { 0 };
+    struct group group = {};
     enum group_result result = reader ? GROUP_BETWEEN : GROUP_FAILED;
     while (result != GROUP_FAILED && result != GROUP_END &&
            position_compare(&reader->position, &end) < 0) {
-        result = group_read(&group, reader, NULL, fault);
+        result = group_read(&group, reader, nullptr, fault);
         if (result == GROUP_COMPLETE && group.outcome == GROUP_PREPARED &&
             bytes_equal(buffer_bytes(&group.xa_name), buffer_bytes(&outcome->xa_name))) {
             struct group older = *rows;

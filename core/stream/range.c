@@ -43,7 +43,7 @@ bool range_end_find(const struct track *track, const struct place *until, struct
     case PLACE_UNSET:
         break;
     case PLACE_NOW:
-        end->has_position = log->server != NULL;
+        end->has_position = log->server != nullptr;
         break;
     case PLACE_OLDEST:
         end->has_position = true;

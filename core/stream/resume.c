@@ -4,7 +4,7 @@
 #include "core/stream/seek.h"
 
 /* Covers clocks that differ, and a standby that was behind. */
-#define OVERLAP_US (60 * SECOND_US)
+static constexpr int64_t OVERLAP_US = 60 * SECOND_US;
 
 static bool resume_in_place(struct track *track, const struct bookmark *bookmark,
                             struct fault *fault)
@@ -34,7 +34,7 @@ static bool resume_in_place(struct track *track, const struct bookmark *bookmark
 static bool resume_by_gtids(struct track *track, const struct gtid_set *read, bool *related,
                             struct fault *fault)
 {
-    struct gtid_set executed = { 0 };
+    struct gtid_set executed = {};
     char label[SOURCE_LABEL_SIZE];
     bool ok = server_executed_gtids(track->log->server, &executed, fault);
     *related = !ok || gtid_set_is_related(&executed, read);
@@ -59,7 +59,7 @@ static bool resume_elsewhere(struct track *track, const struct bookmark *bookmar
                              struct fault *fault)
 {
     const struct server_facts *facts = server_facts(track->log->server);
-    struct gtid_set read = { 0 };
+    struct gtid_set read = {};
     bookmark_gtids(bookmark, &read);
     bool by_gtids = facts->gtids && read.count && !has_same_server_id(facts, bookmark);
     bool ok = false;
@@ -98,7 +98,7 @@ static struct track *resume_on(const struct source *source, const struct bookmar
 {
     struct track *track = track_new(source, cancel, listener, fault);
     if (!track)
-        return NULL;
+        return nullptr;
     /* Files may be a backup of the server's own, which their creation time shows. */
     bool in_place = !track->log->server || !bookmark->identity[0] ||
                     strcmp(server_facts(track->log->server)->identity, bookmark->identity) == 0;
@@ -106,7 +106,7 @@ static struct track *resume_on(const struct source *source, const struct bookmar
                  : resume_elsewhere(track, bookmark, is_standby, fault))
         return track;
     track_free(track);
-    return NULL;
+    return nullptr;
 }
 
 struct track *resume_track(const struct source *source, const struct bookmark *bookmark,

@@ -4,7 +4,7 @@
 #include "core/stream/track.h"
 
 /* How long a server may be away before the standby takes its place. */
-#define RESUME_FAILOVER_AFTER_US INT64_C(3000000)
+static constexpr int64_t RESUME_FAILOVER_AFTER_US = 3000000;
 
 /* Tries the server that the bookmark was made on and then, with `fail_over`, the other of the
  * source and its standby. After a change of server the track's mark counts one more failover. */

@@ -13,7 +13,7 @@ static bool decode_image(struct row_decoder *decoder, const struct row *row,
     struct value *values = arena_take(&decoder->arena, row->table->column_count * sizeof *values);
     if (row->before ? !image_decode_update(row->table, &row->change->before, image, row->before,
                                            values, &decoder->arena, fault)
-                    : !image_decode(row->table, image, NULL, values, &decoder->arena, fault))
+                    : !image_decode(row->table, image, nullptr, values, &decoder->arena, fault))
         return false;
     *decoded = values;
     return true;

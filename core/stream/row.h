@@ -45,7 +45,7 @@ static inline const struct value *row_side(const struct row *row, size_t column,
 uint64_t row_hash_key(const struct row *row, bool newest, uint64_t seed, struct buffer *scratch);
 
 /* Whether the decoder found the column's bytes alike in both images. The row must have `after`. */
-static ALWAYS_INLINE bool row_is_copy(const struct row *row, size_t column)
+[[gnu::always_inline]] static inline bool row_is_copy(const struct row *row, size_t column)
 {
     return row->before && bytes_equal(bytes_of(&row->before[column], sizeof(struct value)),
                                       bytes_of(&row->after[column], sizeof(struct value)));
@@ -85,9 +85,9 @@ static inline void row_split(const struct row *row, struct row *old_row, struct 
 {
     *old_row = *new_row = *row;
     old_row->op = OP_DELETE;
-    old_row->after = NULL;
+    old_row->after = nullptr;
     new_row->op = OP_INSERT;
-    new_row->before = NULL;
+    new_row->before = nullptr;
 }
 
 /* Whether each image has every column that is not hidden. */

@@ -74,7 +74,7 @@ static bool file_precedes(struct log *log, size_t file, const struct goal *goal,
     struct reader *reader = reader_open(log, &head, READER_TO_END, fault);
     if (!reader)
         return false;
-    struct gtid_set earlier = { 0 };
+    struct gtid_set earlier = {};
     bool ok = true;
     if (goal->kind == GOAL_TIME) {
         *precedes = (reader->format.created_seconds + INT64_C(1)) * SECOND_US <= goal->time_us;
@@ -157,8 +157,8 @@ bool seek_after_gtids(struct track *track, const struct gtid_set *set, struct fa
 
 static bool server_has(struct server *server, const struct gtid_set *set, struct fault *fault)
 {
-    struct gtid_set executed = { 0 };
-    struct buffer text = { 0 };
+    struct gtid_set executed = {};
+    struct buffer text = {};
     bool ok = server_executed_gtids(server, &executed, fault);
     gtid_set_write(&executed, &text);
     if (ok && !server_facts(server)->gtids)
@@ -177,7 +177,7 @@ static bool server_has(struct server *server, const struct gtid_set *set, struct
 /* One MySQL GTID is no executed set that anyone has, so it is taken as a point, as on MariaDB. */
 static bool seek_gtids(struct track *track, const char *text, struct fault *fault)
 {
-    struct gtid_set set = { 0 };
+    struct gtid_set set = {};
     struct goal lone = { .kind = GOAL_AFTER_ONE };
     bool ok = gtid_set_parse(text, &set, fault) &&
               (!track->log->server || server_has(track->log->server, &set, fault)) &&

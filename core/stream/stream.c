@@ -8,8 +8,8 @@
 #include "core/stream/seek.h"
 #include "core/stream/unpacker.h"
 
-#define IDLE_STEP_US (250 * MILLISECOND_US)
-#define REVIEW_EVERY_US (5 * SECOND_US)
+static constexpr int64_t IDLE_STEP_US = 250 * MILLISECOND_US;
+static constexpr int64_t REVIEW_EVERY_US = 5 * SECOND_US;
 
 struct stream {
     struct stream_options options;
@@ -42,7 +42,7 @@ static bool open_names(struct stream *stream, json_t *saved, struct fault *fault
             .start = stream->track->mark.position,
             .saved = saved,
             .schema_file =
-                options->bookmark || stream->unpacker.names ? NULL : options->schema_file,
+                options->bookmark || stream->unpacker.names ? nullptr : options->schema_file,
             .history_dir = options->history_dir,
             .never_wait = options->never_wait_for_names,
             .full_definitions = options->full_definitions,
@@ -81,7 +81,7 @@ static bool review_server(struct stream *stream, struct fault *fault)
     if (!answered)
         return fault->kind != FAULT_RETRY;
     return position_compare(&end, &stream->track->mark.position) >= 0 ||
-           fault_set(fault, FAULT_GONE, NULL, "the server's log now ends before what was read");
+           fault_set(fault, FAULT_GONE, nullptr, "the server's log now ends before what was read");
 }
 
 static void describe_source(struct stream *stream)
@@ -106,8 +106,8 @@ static void describe_source(struct stream *stream)
 /* Definitions hold across a failover by GTID, which resumes at the same point, but not by time. */
 static bool definitions_carry_over(const struct bookmark *from, const struct bookmark *to)
 {
-    struct gtid_set before = { 0 };
-    struct gtid_set after = { 0 };
+    struct gtid_set before = {};
+    struct gtid_set after = {};
     bookmark_gtids(from, &before);
     bookmark_gtids(to, &after);
     bool carry =
@@ -120,7 +120,7 @@ static bool definitions_carry_over(const struct bookmark *from, const struct boo
 static bool open_at_bookmark(struct stream *stream, json_t **saved_names, struct fault *fault)
 {
     const struct stream_options *options = &stream->options;
-    struct bookmark bookmark = { 0 };
+    struct bookmark bookmark = {};
     bool ok = bookmark_from_json(options->bookmark, &bookmark, saved_names, fault);
     int64_t fail_over_us = clock_steady_us() + RESUME_FAILOVER_AFTER_US;
     while (ok) {
@@ -133,7 +133,7 @@ static bool open_at_bookmark(struct stream *stream, json_t **saved_names, struct
              cancel_sleep(options->cancel, IDLE_STEP_US, fault);
     }
     if (ok && !definitions_carry_over(&bookmark, &stream->track->mark))
-        *saved_names = NULL;
+        *saved_names = nullptr;
     bookmark_release(&bookmark);
     if (!ok)
         return false;
@@ -201,12 +201,12 @@ struct stream *stream_open(const struct stream_options *options, struct fault *f
     struct stream *stream = memory_new(1, sizeof *stream);
     stream->options = *options;
     stream->unpacker.options = &stream->options;
-    json_t *saved_names = NULL;
+    json_t *saved_names = nullptr;
     if (!(options->bookmark ? open_at_bookmark(stream, &saved_names, fault)
                             : open_at_place(stream, fault)) ||
         !open_names(stream, saved_names, fault)) {
         stream_close(stream);
-        return NULL;
+        return nullptr;
     }
     describe_source(stream);
     const struct log *log = stream->track->log;
@@ -262,7 +262,7 @@ static bool change_track(struct stream *stream, struct track *track, struct faul
     if (track->mark.failovers != old->mark.failovers) {
         json_t *saved = definitions_carry_over(&old->mark, &track->mark)
                             ? names_save(stream->unpacker.names)
-                            : NULL;
+                            : nullptr;
         ok = stream->end.has_position
                  ? fault_set(fault, FAULT_CONFIG, "run it again",
                              "the server changed, and the end position means nothing on this one")
@@ -301,9 +301,9 @@ static enum stream_result reconnect(struct stream *stream, struct fault *fault)
 /* To MySQL, a file that a reset has replaced under its dump looks damaged. */
 static void look_for_reset(struct stream *stream, struct fault *fault)
 {
-    struct fault cause = { 0 };
+    struct fault cause = {};
     track_free(resume_track(stream->options.source, &stream->track->mark, false,
-                            stream->options.cancel, NULL, &cause));
+                            stream->options.cancel, nullptr, &cause));
     if (cause.kind == FAULT_GONE)
         *fault = cause;
 }
@@ -316,7 +316,7 @@ static enum stream_result lose_track(struct stream *stream, struct fault *fault)
     if (!stream->track->log->server || (fault->kind != FAULT_RETRY && fault->kind != FAULT_GONE))
         return STREAM_FAILED;
     reader_close(stream->track->reader);
-    stream->track->reader = NULL;
+    stream->track->reader = nullptr;
     stream->track->unused = false;
     note_trouble(stream, fault);
     return STREAM_IDLE;
@@ -508,13 +508,13 @@ bool stream_bookmark_position(const json_t *bookmark, struct position *position)
     if (file)
         *position =
             position_at(file, (uint64_t)json_integer_value(json_object_get(bookmark, "offset")));
-    return file != NULL;
+    return file != nullptr;
 }
 
 void stream_gtids(const struct stream *stream, struct buffer *text)
 {
     const struct track *track = stream->track;
-    struct gtid_set set = { 0 };
+    struct gtid_set set = {};
     bookmark_gtids(&track->mark, &set);
     if (stream->unpacking && track->mark.has_gtids)
         gtid_set_add(&set, &track->group.gtid);

@@ -8,7 +8,7 @@ struct track *track_new(const struct source *source, struct cancel *cancel,
 {
     struct log *log = log_open(source, cancel, fault);
     if (!log)
-        return NULL;
+        return nullptr;
     struct track *track = memory_new(1, sizeof *track);
     track->log = log;
     track->listener = listener;
@@ -66,7 +66,7 @@ enum group_result track_next(struct track *track, struct fault *fault)
     struct bookmark *mark = &track->mark;
     struct group *group = &track->group;
     enum group_result result =
-        group_read(group, track->reader, mark->has_gtids ? &mark->executed : NULL, fault);
+        group_read(group, track->reader, mark->has_gtids ? &mark->executed : nullptr, fault);
     if (result == GROUP_BETWEEN)
         move_mark(track);
     if (result != GROUP_COMPLETE)

@@ -53,7 +53,7 @@ static bool name_table(struct unpacker *unpacker, struct mapped_table *mapped, s
     struct position at = position_of(unpacker, mapped->offset);
     mapped->table = names_resolve(unpacker->names, parsed, &at, wanted, fault);
     table_release(parsed);
-    return mapped->table != NULL;
+    return mapped->table != nullptr;
 }
 
 static bool is_undone(struct unpacker *unpacker, uint64_t held_offset)
@@ -95,9 +95,10 @@ static bool enter_rows(struct unpacker *unpacker, const struct event *event, str
         change->table = table;
         change->db = table->db;
         change->name = table->name;
-        change->statement = NULL;
-        change->sql = bytes_of(unpacker->statement_text.size ? unpacker->statement_text.data : NULL,
-                               unpacker->statement_text.size);
+        change->statement = nullptr;
+        change->sql =
+            bytes_of(unpacker->statement_text.size ? unpacker->statement_text.data : nullptr,
+                     unpacker->statement_text.size);
         change->no_foreign_key_checks = rows->no_foreign_key_checks;
         unpacker->rows_left = cursor_over(rows->rows);
         unpacker->has_row = true;
@@ -113,9 +114,9 @@ static bool enter_rows(struct unpacker *unpacker, const struct event *event, str
 static bool hide_history(struct change *change)
 {
     if (change->before.encoded.data && !image_is_current(change->table, &change->before))
-        change->before = (struct image){ 0 };
+        change->before = (struct image){};
     if (change->after.encoded.data && !image_is_current(change->table, &change->after))
-        change->after = (struct image){ 0 };
+        change->after = (struct image){};
     return change->before.encoded.data || change->after.encoded.data;
 }
 
@@ -160,8 +161,8 @@ static void keep_statement_text(struct unpacker *unpacker, const struct event *e
     const struct charset *charset =
         group->client_collation
             ? charset_by_collation(group->client_collation, group->format.mariadb)
-            : NULL;
-    struct arena arena = { 0 };
+            : nullptr;
+    struct arena arena = {};
     if (charset && !charset_is_binary(charset))
         text = charset_to_utf8(charset, text, &arena);
     unpacker->statement_text.size = 0;

@@ -9,7 +9,7 @@ bool walk_stream(struct stream *stream, const struct walk *walk, struct fault *f
     uint64_t reported = 0;
     enum stream_result result = STREAM_IDLE;
     while (result != STREAM_END && result != STREAM_FAILED) {
-        const struct change *change = NULL;
+        const struct change *change = nullptr;
         result = stream_next(stream, &change, fault);
         if (result == STREAM_CHANGE && !walk->change(walk->context, change, fault))
             result = STREAM_FAILED;

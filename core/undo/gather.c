@@ -95,13 +95,13 @@ static bool add_table_entry(struct gather *gather, struct subject *subject, cons
                             struct fault *fault)
 {
     struct entry entry = { .kind = ENTRY_LATER_TABLE, .subject = subject };
-    return add_entry(gather, entry, bits, NULL, fault);
+    return add_entry(gather, entry, bits, nullptr, fault);
 }
 
 /* Nothing that came before can be undone in this table. */
 static bool add_barrier(struct gather *gather, struct subject *subject, struct fault *fault)
 {
-    struct bits bits = { 0 };
+    struct bits bits = {};
     bits_set(&bits, BIT_REPLACED);
     return !subject || add_table_entry(gather, subject, &bits, fault);
 }
@@ -133,7 +133,7 @@ static bool follow_alter(struct gather *gather, struct subject *subject,
     if (!effect->before || !effect->after || !effect->origins || effect->rewrites_values ||
         !have_same_key(effect->before, effect->after))
         return add_barrier(gather, subject, fault);
-    struct bits bits = { 0 };
+    struct bits bits = {};
     for (size_t i = 0; i < effect->before->column_count; i++) {
         if (keeps_column(effect, i))
             continue;
@@ -215,7 +215,7 @@ static bool check_not_reshaped(struct rules *rules, struct table *table, struct 
 {
     const struct table *shaped = rules_shape_table(rules, table, fault);
     if (!shaped || shaped == table)
-        return shaped != NULL;
+        return shaped != nullptr;
     return fault_set(fault, FAULT_USAGE, "leave that rule out",
                      "a drop, mask or route rule applies to %s.%s, and undo can only put the real "
                      "values back in the real table",
@@ -324,13 +324,13 @@ static bool read_log(struct gather *gather, struct fault *fault)
     options.until = goes_on ? options.until : end;
     options.track_gtids = goes_on;
     gather->in_range = true;
-    if (!read_stream(gather, &options, goes_on ? &options.bookmark : NULL, fault))
+    if (!read_stream(gather, &options, goes_on ? &options.bookmark : nullptr, fault))
         return false;
     bool done = true;
     if (goes_on && gather->undo->subjects.count > 0) {
         gather->in_range = false;
         options.until = end;
-        done = read_stream(gather, &options, NULL, fault);
+        done = read_stream(gather, &options, nullptr, fault);
     }
     json_decref(options.bookmark);
     return done;

@@ -97,5 +97,5 @@ void marks_release(struct marks *marks)
     if (!marks->slots && marks->slot_count > 0)
         close(marks->descriptor);
     free(marks->slots);
-    *marks = (struct marks){ 0 };
+    *marks = (struct marks){};
 }

@@ -51,7 +51,7 @@ static const char *column_among(const struct sql_change *change, const struct su
         if (sql_assigns(change, i) && bits_have(bits, subject_column_bit(subject, name)))
             return name;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool assigns_any(const struct sql_change *change)
@@ -78,12 +78,12 @@ static const char *find_obstacle(struct reverse *reverse, const struct entry *en
                : change->table->key_count ? "the row was deleted or given another key later"
                                           : "the row, which has no key, was changed again later";
     if (entry->op != OP_UPDATE)
-        return bits_have(later, BIT_TOUCHED) ? "the row was changed again later" : NULL;
+        return bits_have(later, BIT_TOUCHED) ? "the row was changed again later" : nullptr;
     if (bits_have(later, BIT_TOUCHED) && (*column = column_among(change, subject, later)))
         return "changed again later";
     bool old_key_taken = entry->old_key != entry->new_key && change->table->key_count > 0 &&
                          (marks_get(&reverse->marks, entry->old_key) >> BIT_REPLACED & 1);
-    return old_key_taken ? "its old key was used again later" : NULL;
+    return old_key_taken ? "its old key was used again later" : nullptr;
 }
 
 static bool refers_to_assigned(const struct sql_change *change, const struct foreign_key *key)
@@ -146,8 +146,8 @@ static bool decode(struct reverse *reverse, const struct entry *entry, struct by
                            .has_options = entry->after_has_options };
     arena_reset(&reverse->arena);
     struct value *values = arena_take(&reverse->arena, 2 * table->column_count * sizeof *values);
-    struct value *old_values = entry->op == OP_INSERT ? NULL : values;
-    struct value *new_values = entry->op == OP_DELETE ? NULL : values + table->column_count;
+    struct value *old_values = entry->op == OP_INSERT ? nullptr : values;
+    struct value *new_values = entry->op == OP_DELETE ? nullptr : values + table->column_count;
     *change = (struct sql_change){ .db = table->db,
                                    .name = table->name,
                                    .table = table,
@@ -155,7 +155,7 @@ static bool decode(struct reverse *reverse, const struct entry *entry, struct by
                                    .to = old_values,
                                    .guarded = true };
     return (!old_values ||
-            image_decode(table, &before, NULL, old_values, &reverse->arena, fault)) &&
+            image_decode(table, &before, nullptr, old_values, &reverse->arena, fault)) &&
            (!new_values ||
             image_decode(table, &after, old_values, new_values, &reverse->arena, fault));
 }
@@ -199,7 +199,7 @@ static bool reverse_selected(struct reverse *reverse, const struct entry *entry,
     reverse->text.size = 0;
     if (!sql_add_change(&reverse->text, &change))
         return true;
-    const char *column = NULL;
+    const char *column = nullptr;
     const char *obstacle = find_obstacle(reverse, entry, &change, &later, &column);
     if (obstacle) {
         mark_change(reverse, entry, own);

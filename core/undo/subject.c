@@ -5,7 +5,7 @@
 
 static struct buffer key_of(const char *db, const char *name)
 {
-    struct buffer key = { 0 };
+    struct buffer key = {};
     buffer_add(&key, db, strlen(db) + 1);
     buffer_add_text(&key, name);
     return key;
@@ -83,20 +83,20 @@ static void adopt(struct undo *undo, struct table *child)
 
 static bool read_children(struct undo *undo, struct fault *fault)
 {
-    struct text_list fields = { 0 };
+    struct text_list fields = {};
     bool done = read_fields(undo->server,
                             "SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME, REFERENCED_TABLE_SCHEMA, "
                             "REFERENCED_TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE "
                             "WHERE REFERENCED_TABLE_NAME IS NOT NULL ORDER BY 1, 2",
                             &fields, fault);
-    char **last = NULL;
+    char **last = nullptr;
     for (size_t i = 0; done && i < fields.count; i += 4) {
         char **row = &fields.items[i];
         bool repeated = last && strcmp(last[0], row[0]) == 0 && strcmp(last[1], row[1]) == 0;
         if (repeated || !subject_find(undo, row[2], row[3]))
             continue;
         last = row;
-        struct table *child = NULL;
+        struct table *child = nullptr;
         done = catalog_read_table(undo->server, row[0], row[1], &child, fault);
         if (child)
             adopt(undo, child);
@@ -108,7 +108,7 @@ static bool read_children(struct undo *undo, struct fault *fault)
 
 static bool read_triggers(struct undo *undo, struct fault *fault)
 {
-    struct text_list fields = { 0 };
+    struct text_list fields = {};
     bool done = read_fields(undo->server,
                             "SELECT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE, TRIGGER_NAME "
                             "FROM information_schema.TRIGGERS",
@@ -134,7 +134,7 @@ bool subjects_read_relatives(struct undo *undo, struct fault *fault)
 static void release_subject(void *value)
 {
     struct subject *subject = value;
-    map_release(&subject->column_bits, NULL);
+    map_release(&subject->column_bits, nullptr);
     for (size_t i = 0; i < subject->child_count; i++)
         table_release(subject->children[i].table);
     free(subject->children);

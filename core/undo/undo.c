@@ -18,7 +18,7 @@ struct undo *undo_prepare(const struct undo_options *options, struct fault *faul
         undo_reverse(undo, fault))
         return undo;
     undo_free(undo);
-    return NULL;
+    return nullptr;
 }
 
 void undo_free(struct undo *undo)
@@ -58,8 +58,7 @@ void undo_describe(const struct undo_summary *summary, struct buffer *text)
         buffer_add_text(text, "; cascaded rows cannot be brought back");
 }
 
-static void comment(struct buffer *out, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] static void comment(struct buffer *out, const char *format, ...);
 
 static void comment(struct buffer *out, const char *format, ...)
 {
@@ -82,7 +81,7 @@ static void add_place(struct buffer *out, const char *label, const struct transa
 static void add_range(const struct undo *undo, struct buffer *out)
 {
     char text[SOURCE_LABEL_SIZE];
-    struct buffer summary = { 0 };
+    struct buffer summary = {};
     undo_describe(&undo->summary, &summary);
     comment(out, "%s.", buffer_text(&summary));
     buffer_release(&summary);
@@ -156,7 +155,7 @@ static bool write_part(struct output *output, struct spill *spill, struct fault 
     if (!write_bytes(output, buffer_bytes(&output->text), fault))
         return false;
     output->text.size = 0;
-    struct bytes piece = { 0 };
+    struct bytes piece = {};
     for (uint64_t offset = 0; offset < spill->file_size; offset += piece.size) {
         uint64_t left = spill->file_size - offset;
         if (!spill_read(spill, offset, left < PIECE_BYTES ? left : PIECE_BYTES, &piece, fault) ||

@@ -10,7 +10,7 @@
 #include "sinks/canal/packer.h"
 #include "sinks/canal/port.h"
 
-#define ROOM_WAIT_US (100 * MILLISECOND_US)
+static constexpr int64_t ROOM_WAIT_US = 100 * MILLISECOND_US;
 
 enum {
     USUAL_PORT = 11111,
@@ -44,8 +44,8 @@ static bool read_account(struct canal *canal, struct fault *fault)
 {
     const struct url *url = &canal->url;
     struct account *account = &canal->outlet.account;
-    account->user = url->user && *url->user ? url->user : NULL;
-    const char *hash = sink_setting(canal->options, "canal-password-hash", NULL);
+    account->user = url->user && *url->user ? url->user : nullptr;
+    const char *hash = sink_setting(canal->options, "canal-password-hash", nullptr);
     if (url->password && *url->password) {
         account_set_password(account, url->password);
         return !hash || fault_set(fault, FAULT_USAGE, "give only one",
@@ -71,7 +71,7 @@ static bool read_address(struct canal *canal, struct fault *fault)
 
 static bool is_set(const struct sink_options *options, const char *flag)
 {
-    return sink_setting(options, flag, NULL) != NULL;
+    return sink_setting(options, flag, nullptr) != nullptr;
 }
 
 static bool read_settings(struct canal *canal, struct fault *fault)
@@ -117,14 +117,14 @@ static struct canal *configure(const struct sink_options *options, struct fault 
         subscription_open(&canal->outlet.subscription, options, fault))
         return canal;
     canal_close(&canal->base);
-    return NULL;
+    return nullptr;
 }
 
 static struct sink *canal_open(const struct sink_options *options, struct fault *fault)
 {
     struct canal *canal = configure(options, fault);
     if (!canal)
-        return NULL;
+        return nullptr;
     struct outlet *outlet = &canal->outlet;
     outlet->queue.readers = options->readers;
     queue_init(&outlet->queue);
@@ -132,7 +132,7 @@ static struct sink *canal_open(const struct sink_options *options, struct fault 
     options->readers->served = true;
     if (!port_attach(outlet, &canal->address, fault)) {
         canal_close(&canal->base);
-        return NULL;
+        return nullptr;
     }
     listener_notice(options->listener, NOTICE_INFO, "serving %s to Canal's clients on %s%s",
                     outlet->name, canal->address.text,
@@ -164,7 +164,7 @@ static bool canal_write(struct sink *sink, const struct row *row, uint64_t seria
         return false;
     if (!packer_add(&canal->packer, row, serial)) {
         /* With no entry to acknowledge, a dead letter would hold the checkpoint back. */
-        struct buffer identity = { 0 };
+        struct buffer identity = {};
         sink_identify_row(&identity, row);
         fault_set(fault, FAULT_CONFIG, "leave its large column out with --drop",
                   "%s is over 1 GiB in Canal's protocol", buffer_text(&identity));
@@ -176,19 +176,16 @@ static bool canal_write(struct sink *sink, const struct row *row, uint64_t seria
     return true;
 }
 
-static bool canal_commit(struct sink *sink, const struct transaction *transaction,
-                         struct fault *fault)
+static bool canal_commit(struct sink *sink, const struct transaction *, struct fault *)
 {
-    (void)transaction, (void)fault;
     struct canal *canal = (struct canal *)sink;
     packer_commit(&canal->packer);
     offer(canal);
     return true;
 }
 
-static bool canal_idle(struct sink *sink, struct fault *fault)
+static bool canal_idle(struct sink *sink, struct fault *)
 {
-    (void)fault;
     struct canal *canal = (struct canal *)sink;
     subscription_tell(&canal->outlet.subscription, canal->options);
     return true;
@@ -211,7 +208,7 @@ static bool canal_has_room(struct sink *sink)
 }
 
 const struct sink_type canal_sink = {
-    .schemes = (const char *const[]){ "canal", NULL },
+    .schemes = (const char *const[]){ "canal", nullptr },
     .open = canal_open,
     .probe = canal_probe,
     .flush = canal_flush,

@@ -30,13 +30,13 @@ static struct column_plan plan_column(const struct table *table, size_t index, s
 {
     const struct column *column = &table->columns[index];
     struct column_plan plan = { .type_varies = canal_sql_type_varies(column) };
-    struct buffer type = { 0 };
+    struct buffer type = {};
     canal_add_mysql_type(&type, column);
     Wire__Column fixed = WIRE__COLUMN__INIT;
     fixed.has_index = index > 0;
     fixed.index = (uint32_t)index;
     fixed.has_sql_type = !plan.type_varies;
-    fixed.sql_type = canal_sql_type(column, NULL);
+    fixed.sql_type = canal_sql_type(column, nullptr);
     fixed.has_is_key = fixed.is_key = table_is_key(table, index);
     fixed.has_name = fixed.has_mysql_type = true;
     fixed.name = field_string(bytes_of_text(column->name), arena);

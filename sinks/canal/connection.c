@@ -9,8 +9,8 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
-#define LOGIN_WITHIN_US (10 * SECOND_US)
-#define USUAL_IDLE_US (3600 * SECOND_US)
+static constexpr int64_t LOGIN_WITHIN_US = 10 * SECOND_US;
+static constexpr int64_t USUAL_IDLE_US = 3600 * SECOND_US;
 
 /* For each destination, and for those that have named none yet. */
 enum { MOST_CONNECTIONS = 64 };
@@ -43,7 +43,7 @@ void connection_close(struct connection *connection)
     leave(connection);
     bufferevent_free(connection->events);
     event_free(connection->timer);
-    wire__login__free_unpacked(connection->login, NULL);
+    wire__login__free_unpacked(connection->login, nullptr);
     free(connection);
 }
 
@@ -51,7 +51,7 @@ void connection_close(struct connection *connection)
 static void make_room(const struct connection *newcomer)
 {
     size_t count = 0;
-    struct connection *idlest = NULL;
+    struct connection *idlest = nullptr;
     for (struct connection *other = newcomer->port->connections; other; other = other->next) {
         if (other == newcomer || other->outlet != newcomer->outlet)
             continue;
@@ -65,7 +65,7 @@ static void make_room(const struct connection *newcomer)
 
 void connection_join(struct connection *connection, struct outlet *outlet)
 {
-    connection->roams |= connection->outlet != NULL;
+    connection->roams |= connection->outlet != nullptr;
     leave(connection);
     connection->outlet = outlet;
     outlet->options->readers->connections++;
@@ -77,9 +77,8 @@ bool connection_is_sending(const struct connection *connection)
     return evbuffer_get_length(bufferevent_get_output(connection->events)) > 0;
 }
 
-static void free_sent(const void *data, size_t size, void *context)
+static void free_sent(const void *data, size_t, void *)
 {
-    (void)size, (void)context;
     free((void *)data);
 }
 
@@ -88,9 +87,9 @@ void connection_send(struct connection *connection, struct buffer *bytes)
     if (connection->outlet)
         connection->outlet->options->readers->bytes_sent += bytes->size;
     if (evbuffer_add_reference(bufferevent_get_output(connection->events), bytes->data, bytes->size,
-                               free_sent, NULL) != 0)
+                               free_sent, nullptr) != 0)
         abort();
-    *bytes = (struct buffer){ 0 };
+    *bytes = (struct buffer){};
 }
 
 void connection_answer(struct connection *connection, enum packet_error error,
@@ -98,8 +97,8 @@ void connection_answer(struct connection *connection, enum packet_error error,
 {
     char *message =
         fault ? memory_format("%s%s%s", fault->message, *fault->hint ? ": " : "", fault->hint)
-              : NULL;
-    struct buffer frame = { 0 };
+              : nullptr;
+    struct buffer frame = {};
     packet_add_ack(&frame, error, message);
     connection_send(connection, &frame);
     if (fault && connection->outlet)
@@ -183,15 +182,13 @@ static void take_input(struct bufferevent *events, void *context)
     serve(events, context);
 }
 
-static void take_trouble(struct bufferevent *events, short what, void *context)
+static void take_trouble(struct bufferevent *, short, void *context)
 {
-    (void)events, (void)what;
     connection_close(context);
 }
 
-static void take_time(evutil_socket_t none, short what, void *context)
+static void take_time(evutil_socket_t, short, void *context)
 {
-    (void)none, (void)what;
     struct connection *connection = context;
     if (connection->login)
         serve(connection->events, connection);
@@ -223,7 +220,7 @@ void connection_accept(struct port *port, evutil_socket_t socket)
     bufferevent_set_max_single_write(connection->events, MOST_WRITE_BYTES);
     bufferevent_enable(connection->events, EV_READ);
     connection_wait(connection, LOGIN_WITHIN_US);
-    struct buffer frame = { 0 };
+    struct buffer frame = {};
     packet_add_handshake(&frame, connection->seed);
     connection_send(connection, &frame);
 }

@@ -50,7 +50,7 @@ static inline struct entry *entry_list_shift(struct entry_list *list)
     struct entry *entry = list->first;
     list->first = entry->next;
     if (!list->first)
-        list->last = NULL;
+        list->last = nullptr;
     list->count--;
     list->bytes -= entry->size;
     list->rows -= entry->rows;

@@ -6,7 +6,7 @@
 #include "core/base/memory.h"
 #include "core/rules/pattern.h"
 
-#define TURN_US (10 * MILLISECOND_US)
+static constexpr int64_t TURN_US = 10 * MILLISECOND_US;
 
 enum { MOST_BYTES = 64 << 10, JOINED_BYTES = 4 << 10, MOST_VERDICTS = 100000 };
 
@@ -43,11 +43,11 @@ struct client_filter *client_filter_new(const char *text, struct fault *fault)
     if (strlen(text) > MOST_BYTES) {
         fault_set(fault, FAULT_USAGE, "match several tables with one expression",
                   "the filter is longer than %d bytes", MOST_BYTES);
-        return NULL;
+        return nullptr;
     }
     struct client_filter *filter = memory_new(1, sizeof *filter);
-    struct text_list items = { 0 };
-    struct buffer joined = { 0 };
+    struct text_list items = {};
+    struct buffer joined = {};
     pattern_split_list(text, &items);
     bool ok = true;
     for (size_t i = 0; ok && i < items.count; i++) {
@@ -63,7 +63,7 @@ struct client_filter *client_filter_new(const char *text, struct fault *fault)
     if (ok)
         return filter;
     client_filter_free(filter);
-    return NULL;
+    return nullptr;
 }
 
 void client_filter_free(struct client_filter *filter)
@@ -73,7 +73,7 @@ void client_filter_free(struct client_filter *filter)
     for (size_t i = 0; i < filter->count; i++)
         pattern_free(filter->patterns[i]);
     free((void *)filter->patterns);
-    map_release(&filter->verdicts, NULL);
+    map_release(&filter->verdicts, nullptr);
     free(filter);
 }
 
@@ -91,7 +91,7 @@ static enum filter_answer judge_table(struct client_filter *filter, const char *
     int64_t began_us = clock_steady_us();
     enum pattern_answer answer = PATTERN_MISSES;
     for (size_t i = 0; i < filter->count && answer == PATTERN_MISSES; i++)
-        answer = pattern_match(filter->patterns[i], name, NULL, NULL);
+        answer = pattern_match(filter->patterns[i], name, nullptr, nullptr);
     filter->spent_us += clock_steady_us() - began_us;
     if (answer == PATTERN_TOO_COSTLY) {
         fault_set(fault, FAULT_USAGE, "subscribe with a simpler one",
@@ -99,7 +99,7 @@ static enum filter_answer judge_table(struct client_filter *filter, const char *
         return FILTER_FAILED;
     }
     if (filter->verdicts.count >= MOST_VERDICTS)
-        map_release(&filter->verdicts, NULL);
+        map_release(&filter->verdicts, nullptr);
     known = &verdicts[answer == PATTERN_MATCHES];
     map_put(&filter->verdicts, bytes_of_text(name), (void *)known);
     return *known;

@@ -66,7 +66,7 @@ static void make_entry(struct packer *packer, enum entry_kind kind, Wire__Header
     size_t size = wire__entry__get_packed_size(&message);
     size_t names_size = packer->names.size;
     struct entry *entry =
-        memory_resize(NULL, 1, sizeof *entry + FIELD_HEAD_BYTES + size + names_size);
+        memory_resize(nullptr, 1, sizeof *entry + FIELD_HEAD_BYTES + size + names_size);
     *entry = (struct entry){ .commit_us = packer->transaction.commit_us,
                              .names_size = names_size,
                              .rows = packer->rows,
@@ -96,7 +96,7 @@ static void finish_change(struct packer *packer)
     header.event = packer->event;
     make_entry(packer, packer->kind, header);
     table_release(packer->table);
-    packer->table = NULL;
+    packer->table = nullptr;
 }
 
 static void begin(struct packer *packer)
@@ -156,8 +156,8 @@ static void start_change(struct packer *packer, const struct row *row, enum cana
     bool is_ddl = row->op == OP_DDL || row->op == OP_TRUNCATE;
     if (!is_ddl && !packer->begun && !packer->omits_transactions)
         begin(packer);
-    const char *db = NULL;
-    const char *name = NULL;
+    const char *db = nullptr;
+    const char *name = nullptr;
     canal_subject(row, &db, &name);
     packer->db.size = packer->name.size = packer->log_bytes = 0;
     buffer_add_text(&packer->db, db);

@@ -16,15 +16,15 @@ static bool is_request(Wire__PacketType type)
 
 static bool parse_contents(struct bytes contents, bool first, struct packet *packet)
 {
-    Wire__Packet *outer = wire__packet__unpack(NULL, contents.size, contents.data);
+    Wire__Packet *outer = wire__packet__unpack(nullptr, contents.size, contents.data);
     if (!outer)
         return false;
     packet->type = first ? WIRE__PACKET_TYPE__LOGIN : outer->type;
     if (first)
-        packet->login = wire__login__unpack(NULL, outer->body.len, outer->body.data);
+        packet->login = wire__login__unpack(nullptr, outer->body.len, outer->body.data);
     else if (is_request(packet->type))
-        packet->request = wire__request__unpack(NULL, outer->body.len, outer->body.data);
-    wire__packet__free_unpacked(outer, NULL);
+        packet->request = wire__request__unpack(nullptr, outer->body.len, outer->body.data);
+    wire__packet__free_unpacked(outer, nullptr);
     return packet->login || packet->request || (!first && !is_request(packet->type));
 }
 
@@ -34,7 +34,7 @@ enum packet_result packet_parse(struct bytes input, bool first, struct packet *p
     struct cursor in = cursor_over(input);
     size_t size = cursor_uint_big(&in, PACKET_LENGTH_BYTES);
     if (size > PACKET_MOST_BYTES) {
-        fault_set(fault, FAULT_USAGE, NULL,
+        fault_set(fault, FAULT_USAGE, nullptr,
                   "a frame of %zu bytes is over the limit of %d; this port speaks Canal's protocol",
                   size, PACKET_MOST_BYTES);
         return PACKET_BAD;
@@ -45,14 +45,14 @@ enum packet_result packet_parse(struct bytes input, bool first, struct packet *p
     *packet = (struct packet){ .size = PACKET_LENGTH_BYTES + size };
     if (parse_contents(contents, first, packet))
         return PACKET_WHOLE;
-    fault_set(fault, FAULT_USAGE, NULL, "the frame is not a packet of Canal's protocol");
+    fault_set(fault, FAULT_USAGE, nullptr, "the frame is not a packet of Canal's protocol");
     return PACKET_BAD;
 }
 
 void packet_release(struct packet *packet)
 {
-    wire__login__free_unpacked(packet->login, NULL);
-    wire__request__free_unpacked(packet->request, NULL);
+    wire__login__free_unpacked(packet->login, nullptr);
+    wire__request__free_unpacked(packet->request, nullptr);
 }
 
 int64_t packet_wait_us(const Wire__Request *get)
@@ -78,7 +78,7 @@ static void add_frame(struct buffer *out, Wire__PacketType type, const ProtobufC
     packet.version = VERSION;
     packet.type = type;
     size_t start = out->size;
-    buffer_add(out, &(uint32_t){ 0 }, PACKET_LENGTH_BYTES);
+    buffer_add(out, &(uint32_t){}, PACKET_LENGTH_BYTES);
     field_add_message(out, &packet.base);
     size_t size = protobuf_c_message_get_packed_size(body) + more_bytes;
     if (size > 0)
@@ -99,7 +99,7 @@ void packet_add_handshake(struct buffer *out, const uint8_t seed[PACKET_SEED_BYT
 
 void packet_add_ack(struct buffer *out, enum packet_error error, const char *message)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     Wire__Ack ack = WIRE__ACK__INIT;
     if (error != ERROR_NONE) {
         ack.has_error_code = ack.has_error_message = true;

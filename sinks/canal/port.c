@@ -16,17 +16,15 @@ static struct port **find_port(const struct listen_address *address)
     return link;
 }
 
-static void take_client(struct evconnlistener *listener, evutil_socket_t socket,
-                        struct sockaddr *address, int size, void *port)
+static void take_client(struct evconnlistener *, evutil_socket_t socket, struct sockaddr *, int,
+                        void *port)
 {
-    (void)listener, (void)address, (void)size;
     connection_accept(port, socket);
 }
 
 /* Also those that wait for the outlet to appear. */
-static void wake_connections(evutil_socket_t none, short what, void *context)
+static void wake_connections(evutil_socket_t, short, void *context)
 {
-    (void)none, (void)what;
     struct outlet *outlet = context;
     for (struct connection *next = outlet->port->connections; next; next = next->next)
         if (next->outlet == outlet || !next->outlet)
@@ -60,7 +58,7 @@ static void remove_outlet(void *context)
     *link = outlet->next;
     event_free(outlet->wake);
     if (!port->outlets)
-        evconnlistener_set_cb(port->loop.listener, NULL, NULL);
+        evconnlistener_set_cb(port->loop.listener, nullptr, nullptr);
     for (struct connection *connection = port->connections, *next; connection; connection = next) {
         next = connection->next;
         if (connection->outlet == outlet || connection->roams || !port->outlets)
@@ -74,7 +72,7 @@ static struct port *open_port(const struct listen_address *address, struct fault
     port->address = *address;
     if (!event_loop_open(&port->loop, address, fault)) {
         free(port);
-        return NULL;
+        return nullptr;
     }
     event_loop_start(&port->loop);
     return port;
@@ -101,7 +99,7 @@ bool port_attach(struct outlet *outlet, const struct listen_address *address, st
         event_loop_call(&outlet->port->loop, add_outlet, outlet);
     }
     pthread_mutex_unlock(&ports_lock);
-    return outlet->port != NULL;
+    return outlet->port != nullptr;
 }
 
 void port_detach(struct outlet *outlet)
@@ -116,12 +114,12 @@ void port_detach(struct outlet *outlet)
         free(port);
     }
     pthread_mutex_unlock(&ports_lock);
-    outlet->port = NULL;
+    outlet->port = nullptr;
 }
 
 bool port_probe(const struct listen_address *address, struct fault *fault)
 {
-    struct event_loop loop = { 0 };
+    struct event_loop loop = {};
     pthread_mutex_lock(&ports_lock);
     bool ok = *find_port(address) || event_loop_open(&loop, address, fault);
     event_loop_close(&loop);

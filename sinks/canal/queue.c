@@ -30,8 +30,8 @@ static void count(struct queue *queue, enum reader_stage stage, const struct ent
 
 void queue_init(struct queue *queue)
 {
-    pthread_mutex_init(&queue->lock, NULL);
-    pthread_cond_init(&queue->room, NULL);
+    pthread_mutex_init(&queue->lock, nullptr);
+    pthread_cond_init(&queue->room, nullptr);
     queue->oldest_id = queue->next_id = 1;
 }
 
@@ -40,8 +40,8 @@ void queue_release(struct queue *queue)
     /* They will be offered again, and the difference of these counters is what is held. */
     queue->readers->stages[READERS_ACKNOWLEDGED].entries += queue->entries.count;
     queue->readers->stages[READERS_ACKNOWLEDGED].bytes += queue->entries.bytes;
-    show_waiting(queue, READERS_FETCHED, NULL);
-    show_waiting(queue, READERS_ACKNOWLEDGED, NULL);
+    show_waiting(queue, READERS_FETCHED, nullptr);
+    show_waiting(queue, READERS_ACKNOWLEDGED, nullptr);
     entry_list_release(&queue->entries);
     pthread_cond_destroy(&queue->room);
     pthread_mutex_destroy(&queue->lock);
@@ -68,7 +68,7 @@ bool queue_add(struct queue *queue, struct entry_list *entries)
     if (queue->wanted > 0)
         queue->wanted = wakes ? 0 : queue->wanted - amount;
     pthread_mutex_unlock(&queue->lock);
-    *entries = (struct entry_list){ 0 };
+    *entries = (struct entry_list){};
     return wakes;
 }
 
@@ -106,7 +106,7 @@ static struct entry *first_unfetched(struct queue *queue)
 
 static void let_go_through(struct queue *queue, const struct entry *last)
 {
-    struct entry_list gone = { 0 };
+    struct entry_list gone = {};
     uint64_t serial = queue->acknowledged;
     for (bool done = false; !done;) {
         struct entry *entry = entry_list_shift(&queue->entries);
@@ -205,7 +205,7 @@ static void open_batch(struct queue *queue, struct take *take, const struct choi
 
 static enum take_result take_locked(struct queue *queue, struct take *take, struct fault *fault)
 {
-    struct choice choice = { 0 };
+    struct choice choice = {};
     enum take_result result = choose(queue, take, &choice, fault);
     if (choice.passed)
         pass_over(queue, choice.passed);

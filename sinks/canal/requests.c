@@ -4,7 +4,7 @@
 #include "sinks/canal/connection.h"
 
 /* The port opens with its first destination, and others may be a moment behind. */
-#define DESTINATION_WAIT_US (3 * SECOND_US)
+static constexpr int64_t DESTINATION_WAIT_US = 3 * SECOND_US;
 
 enum { USUAL_SIZE = 1000, MOST_ID_DIGITS = 5 };
 
@@ -20,7 +20,7 @@ static bool refuse(struct connection *connection, enum packet_error error, const
 static bool refuse_login(struct connection *connection)
 {
     connection->closing = true;
-    return refuse(connection, ERROR_REFUSED, NULL, "auth failed: wrong user or password");
+    return refuse(connection, ERROR_REFUSED, nullptr, "auth failed: wrong user or password");
 }
 
 /* Has the request wait until it is that old. False if it already is. */
@@ -44,7 +44,7 @@ static bool subscribe(struct connection *connection, const Wire__Request *reques
     struct outlet *outlet = connection->outlet;
     struct fault fault;
     bool ok = subscription_add(&outlet->subscription, request->client_id, request->filter, &fault);
-    connection_answer(connection, ok ? ERROR_NONE : ERROR_REFUSED, ok ? NULL : &fault);
+    connection_answer(connection, ok ? ERROR_NONE : ERROR_REFUSED, ok ? nullptr : &fault);
     count(connection, REQUEST_SUBSCRIBE);
     port_wake(outlet);
     return true;
@@ -53,7 +53,7 @@ static bool subscribe(struct connection *connection, const Wire__Request *reques
 static bool unsubscribe(struct connection *connection, const Wire__Request *request)
 {
     subscription_remove(&connection->outlet->subscription, request->client_id);
-    connection_answer(connection, ERROR_NONE, NULL);
+    connection_answer(connection, ERROR_NONE, nullptr);
     count(connection, REQUEST_UNSUBSCRIBE);
     return true;
 }
@@ -68,7 +68,7 @@ static void tidy_batches(const struct connection *connection)
     while (holder && holder->number != taker)
         holder = holder->next;
     if (taker && !holder)
-        queue_roll_back(queue, 0, NULL);
+        queue_roll_back(queue, 0, nullptr);
     for (struct connection *other = connection->port->connections, *next; other; other = next) {
         next = other->next;
         if (other->outlet == connection->outlet && other->batch_id > 0 &&
@@ -79,7 +79,7 @@ static void tidy_batches(const struct connection *connection)
 
 static void send_batch(struct connection *connection, struct take *take)
 {
-    struct buffer head = { 0 };
+    struct buffer head = {};
     packet_add_batch_head(&head, take->id, take->entries.size);
     connection_send(connection, &head);
     connection->batch_id = take->id;
@@ -124,7 +124,7 @@ static bool settle(struct connection *connection, int64_t id, enum reader_reques
 {
     struct outlet *outlet = connection->outlet;
     if (how == REQUEST_ACK && id == 0)
-        return refuse(connection, ERROR_NO_BATCH_ID, NULL, "an ack needs a batch id");
+        return refuse(connection, ERROR_NO_BATCH_ID, nullptr, "an ack needs a batch id");
     struct fault fault;
     if (!(how == REQUEST_ACK ? queue_acknowledge : queue_roll_back)(&outlet->queue, id, &fault))
         connection_answer(connection, ERROR_REFUSED, &fault);
@@ -170,7 +170,8 @@ static bool serve_request(struct connection *connection, Wire__PacketType type,
                           const Wire__Request *request)
 {
     if (!*request->destination || !*request->client_id)
-        return refuse(connection, ERROR_NO_IDENTITY, NULL, "the destination or client id is empty");
+        return refuse(connection, ERROR_NO_IDENTITY, nullptr,
+                      "the destination or client id is empty");
     if (!is_client_id(request->client_id))
         return refuse(connection, ERROR_REFUSED, "use 1001", "the client id is not a short number");
     bool settles = type == WIRE__PACKET_TYPE__CLIENT_ACK || type == WIRE__PACKET_TYPE__ROLLBACK;
@@ -201,7 +202,7 @@ static bool log_in(struct connection *connection, struct packet *packet)
     if (!outlet)
         return false;
     connection_log_in(connection, packet->login);
-    packet->login = NULL;
+    packet->login = nullptr;
     return true;
 }
 
@@ -209,7 +210,7 @@ static bool finish_login(struct connection *connection)
 {
     const Wire__Login *login = connection->login;
     if (!*login->destination || !*login->client_id) {
-        connection_answer(connection, ERROR_NONE, NULL);
+        connection_answer(connection, ERROR_NONE, nullptr);
         return true;
     }
     Wire__Request request = WIRE__REQUEST__INIT;
@@ -224,7 +225,7 @@ bool requests_serve(struct connection *connection, struct packet *packet)
     if (packet->request)
         return serve_request(connection, packet->type, packet->request);
     if (!packet->login)
-        return refuse(connection, ERROR_REFUSED, NULL, "this type of packet is not supported");
+        return refuse(connection, ERROR_REFUSED, nullptr, "this type of packet is not supported");
     if (!connection->login && !log_in(connection, packet))
         return refuse_login(connection);
     return finish_login(connection);

@@ -32,8 +32,8 @@ static bool use_filter(struct subscription *subscription, const char *text, stru
 bool subscription_open(struct subscription *subscription, const struct sink_options *options,
                        struct fault *fault)
 {
-    pthread_mutex_init(&subscription->lock, NULL);
-    const char *filter = sink_setting(options, "canal-filter", NULL);
+    pthread_mutex_init(&subscription->lock, nullptr);
+    const char *filter = sink_setting(options, "canal-filter", nullptr);
     subscription->from_client = json_is_object(json_object_get(options->saved, "clients"));
     if (subscription->from_client)
         subscription->state = json_deep_copy(options->saved);
@@ -81,7 +81,7 @@ void subscription_remove(struct subscription *subscription, const char *client)
 
 bool subscription_has(const struct subscription *subscription, const char *client)
 {
-    return json_object_get(clients_of(subscription), client) != NULL;
+    return json_object_get(clients_of(subscription), client) != nullptr;
 }
 
 size_t subscription_count(const struct subscription *subscription)
@@ -92,7 +92,7 @@ size_t subscription_count(const struct subscription *subscription)
 json_t *subscription_save(struct subscription *subscription)
 {
     pthread_mutex_lock(&subscription->lock);
-    json_t *state = subscription->from_client ? json_deep_copy(subscription->state) : NULL;
+    json_t *state = subscription->from_client ? json_deep_copy(subscription->state) : nullptr;
     pthread_mutex_unlock(&subscription->lock);
     return state;
 }
@@ -100,7 +100,7 @@ json_t *subscription_save(struct subscription *subscription)
 void subscription_tell(struct subscription *subscription, const struct sink_options *options)
 {
     pthread_mutex_lock(&subscription->lock);
-    char *text = subscription->filter_is_news ? memory_text(subscription->filter_text) : NULL;
+    char *text = subscription->filter_is_news ? memory_text(subscription->filter_text) : nullptr;
     subscription->filter_is_news = false;
     pthread_mutex_unlock(&subscription->lock);
     if (text)

@@ -33,8 +33,8 @@ static bool note_version(struct share *share, uint64_t version, struct fault *fa
 static bool reject(struct share *share, const struct write *write, const struct misfit *misfit,
                    struct fault *fault)
 {
-    struct buffer reason = { 0 };
-    struct buffer text = { 0 };
+    struct buffer reason = {};
+    struct buffer text = {};
     const struct slot *slot = misfit->slot;
     if (slot) {
         const struct value *value = &write->values[slot->column];
@@ -84,7 +84,7 @@ static bool add_run(struct share *share, const struct write *writes, size_t coun
 {
     struct table *table = writes[*next].table;
     struct binding *binding = share_bind(share, share_relation(share), table, fault);
-    struct buffer *out = binding ? backlog_open(share->warehouse, binding, fault) : NULL;
+    struct buffer *out = binding ? backlog_open(share->warehouse, binding, fault) : nullptr;
     if (!out)
         return false;
     size_t start = out->size;
@@ -103,15 +103,16 @@ static bool add_writes(struct share *share, const struct write *writes, size_t c
 {
     for (size_t next = 0; next < count;) {
         const struct table *table = writes[next].table;
-        struct misfit misfit = { 0 };
+        struct misfit misfit = {};
         if (!add_run(share, writes, count, deletes, version, &next, &misfit, fault))
             return false;
         if (next == count || writes[next].table != table)
             continue;
         bool widened = false;
         if (!fitting_widen(share, &misfit, writes[next].values, &widened, fault) ||
-            (!widened && !reject(share, &writes[next++], &misfit, fault)))
+            (!widened && !reject(share, &writes[next], &misfit, fault)))
             return false;
+        next += !widened;
     }
     return true;
 }
@@ -119,8 +120,9 @@ static bool add_writes(struct share *share, const struct write *writes, size_t c
 bool amend_remove(struct share *share, const struct binding *binding, const struct bytes *keys,
                   size_t count, uint64_t version, struct fault *fault)
 {
-    struct buffer *out =
-        note_version(share, version, fault) ? backlog_open(share->warehouse, binding, fault) : NULL;
+    struct buffer *out = note_version(share, version, fault)
+                             ? backlog_open(share->warehouse, binding, fault)
+                             : nullptr;
     if (!out)
         return false;
     size_t start = out->size;
@@ -159,9 +161,8 @@ struct removal {
     struct arena arena;
 };
 
-static bool take_copy(void *context, struct cursor *in, struct fault *fault)
+static bool take_copy(void *context, struct cursor *in, struct fault *)
 {
-    (void)fault;
     struct removal *removal = context;
     const uint8_t *start = in->next;
     for (size_t i = 0; i < removal->binding->key_count; i++)
@@ -185,7 +186,7 @@ static bool remove_some_copies(struct share *share, const struct write *writes, 
                                                      writes[*next].table, fault) };
     if (!removal.binding)
         return false;
-    struct buffer query = { 0 };
+    struct buffer query = {};
     for (size_t i = 0; i < removal.binding->key_count; i++)
         buffer_format(&query, "%s%s", i ? ", " : "", removal.binding->slots[i].field->quoted);
     add_present_rows(&query, share);
@@ -210,7 +211,7 @@ static bool remove_some_copies(struct share *share, const struct write *writes, 
                      removal.keys.size / sizeof(struct bytes), version, fault);
     buffer_release(&query);
     buffer_release(&removal.keys);
-    map_release(&removal.wanted, NULL);
+    map_release(&removal.wanted, nullptr);
     arena_release(&removal.arena);
     return done;
 }
@@ -244,7 +245,7 @@ static bool is_among(const struct field *field, const struct field *const *field
 static void add_rewrite(struct buffer *out, const struct relation *relation,
                         const struct field *const *nulls, size_t null_count, uint64_t version)
 {
-    struct buffer values = { 0 };
+    struct buffer values = {};
     buffer_format(out, "INSERT INTO %s (", relation->quoted);
     for (size_t i = 0; i < relation->outline.count; i++) {
         const struct field *field = &relation->outline.fields[i];
@@ -267,8 +268,8 @@ bool amend_remove_old(struct share *share, uint64_t old_version, uint64_t versio
                       struct fault *fault)
 {
     const struct relation *relation = &share->site->live;
-    struct buffer rewrite = { 0 };
-    add_rewrite(&rewrite, relation, NULL, 0, version);
+    struct buffer rewrite = {};
+    add_rewrite(&rewrite, relation, nullptr, 0, version);
     bool done = note_version(share, version, fault) &&
                 endpoint_run(share->warehouse->endpoint, ERRAND_WORK, fault,
                              "%s FROM %s FINAL WHERE %s AND _version <= %" PRIu64,
@@ -280,8 +281,8 @@ bool amend_remove_old(struct share *share, uint64_t old_version, uint64_t versio
 static bool find_linked(const struct relation *relation, const struct unlink *unlink,
                         const struct field **fields, struct fault *fault)
 {
-    struct arena arena = { 0 };
-    const char *unfit = NULL;
+    struct arena arena = {};
+    const char *unfit = nullptr;
     for (size_t i = 0; i < unlink->column_count; i++) {
         fields[i] = outline_find(&relation->outline, name_column(&arena, unlink->columns[i]));
         if (!fields[i] || fields[i]->computed || (unlink->set_null && !fields[i]->type.nullable))
@@ -324,7 +325,7 @@ bool amend_unlink(struct share *share, const struct unlink *unlink, uint64_t ver
     if (!relation->exists)
         return true;
     const struct field **fields = memory_new(unlink->column_count, sizeof(struct field *));
-    struct buffer query = { 0 };
+    struct buffer query = {};
     bool done = find_linked(relation, unlink, fields, fault) && note_version(share, version, fault);
     for (size_t next = 0; done && next < unlink->tuple_count; query.size = 0) {
         add_rewrite(&query, relation, fields, unlink->set_null ? unlink->column_count : 0, version);

@@ -41,7 +41,7 @@ struct buffer *backlog_open(struct warehouse *warehouse, const struct binding *b
                             struct fault *fault)
 {
     struct relation *relation = binding->relation;
-    struct buffer head = { 0 };
+    struct buffer head = {};
     add_head(&head, binding, endpoint_is_modern(warehouse->endpoint));
     bool continues =
         relation->held.size &&
@@ -55,7 +55,7 @@ struct buffer *backlog_open(struct warehouse *warehouse, const struct binding *b
         warehouse->holders[warehouse->holder_count++] = relation;
     }
     buffer_release(&head);
-    return done ? &relation->held : NULL;
+    return done ? &relation->held : nullptr;
 }
 
 bool backlog_close(struct warehouse *warehouse, size_t added_bytes, struct fault *fault)

@@ -23,11 +23,11 @@ static void add_columns(struct binding *binding, bool of_key)
 {
     const struct outline *outline = &binding->relation->outline;
     const struct table *table = binding->table;
-    struct arena arena = { 0 };
+    struct arena arena = {};
     for (size_t i = 0; table && i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         const struct field *field =
-            column->hidden ? NULL : outline_find(outline, name_column(&arena, column->name));
+            column->hidden ? nullptr : outline_find(outline, name_column(&arena, column->name));
         binding->missing += of_key && !field && !column->hidden;
         if (!field || field->computed || field->in_key != of_key)
             continue;
@@ -58,8 +58,8 @@ bool binding_make(struct binding *binding, struct relation *relation, struct tab
     add_columns(binding, false);
     add_role(binding, ROLE_SIGN);
     add_role(binding, ROLE_VERSION);
-    struct buffer names = { 0 };
-    const struct field *unknown = NULL;
+    struct buffer names = {};
+    const struct field *unknown = nullptr;
     for (size_t i = 0; i < binding->count; i++) {
         const struct field *field = binding->slots[i].field;
         buffer_format(&names, "%s%s", i ? ", " : "", field->quoted);
@@ -81,7 +81,7 @@ void binding_release(struct binding *binding)
     free(binding->slots);
     free(binding->names);
     buffer_release(&binding->scratch);
-    *binding = (struct binding){ 0 };
+    *binding = (struct binding){};
 }
 
 /* Empty unless another key could read the same: text that other bytes also convert to, or an
@@ -128,7 +128,7 @@ static void encode_role(struct binding *binding, const struct slot *slot, const 
 bool binding_encode(struct binding *binding, const struct entry *entry, size_t first, size_t end,
                     struct buffer *out, struct misfit *misfit)
 {
-    misfit->slot = NULL;
+    misfit->slot = nullptr;
     if (first == 0 && binding->may_share_keys && !binding->parts_keys &&
         stored_key(binding, entry->values).size)
         return false;

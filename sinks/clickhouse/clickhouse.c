@@ -28,7 +28,7 @@ static struct sink *clickhouse_open(const struct sink_options *options, struct f
 {
     struct endpoint *endpoint = endpoint_open(options, fault);
     if (!endpoint)
-        return NULL;
+        return nullptr;
     struct warehouse *warehouse = memory_new(1, sizeof *warehouse);
     warehouse->sink.type = &clickhouse_sink;
     warehouse->options = options;
@@ -37,7 +37,7 @@ static struct sink *clickhouse_open(const struct sink_options *options, struct f
     if (RAND_bytes((uint8_t *)&warehouse->next_copy, sizeof warehouse->next_copy) != 1)
         abort();
     /* The last heartbeat has its writer's clock, which the next must pass. */
-    json_t *heartbeat = NULL;
+    json_t *heartbeat = nullptr;
     bool done =
         records_get(&warehouse->records, RECORD_HEARTBEAT, options->name, &heartbeat, fault);
     json_decref(heartbeat);
@@ -45,13 +45,13 @@ static struct sink *clickhouse_open(const struct sink_options *options, struct f
     if (done)
         return &warehouse->sink;
     clickhouse_close(&warehouse->sink);
-    return NULL;
+    return nullptr;
 }
 
 static bool clickhouse_probe(const struct sink_options *options, struct fault *fault)
 {
     struct endpoint *endpoint = endpoint_open(options, fault);
-    bool answers = endpoint != NULL;
+    bool answers = endpoint != nullptr;
     endpoint_close(endpoint);
     return answers;
 }
@@ -61,10 +61,9 @@ struct overtaking {
     const struct site *site;
 };
 
-static void compare_repair(void *context, enum record_kind kind, const char *subject,
-                           const char *source, json_t *document)
+static void compare_repair(void *context, enum record_kind, const char *subject, const char *,
+                           json_t *document)
 {
-    (void)kind, (void)source;
     struct overtaking *overtaking = context;
     const struct site *site = map_get(&overtaking->warehouse->sites, bytes_of_text(subject));
     uint64_t version = (uint64_t)json_integer_value(json_object_get(document, "version"));
@@ -76,17 +75,16 @@ static void compare_repair(void *context, enum record_kind kind, const char *sub
 static bool check_repairs(struct warehouse *warehouse, struct fault *fault)
 {
     struct overtaking overtaking = { .warehouse = warehouse };
-    return records_read(&warehouse->records, RECORD_REPAIR, NULL, compare_repair, &overtaking,
+    return records_read(&warehouse->records, RECORD_REPAIR, nullptr, compare_repair, &overtaking,
                         fault) &&
            (!overtaking.site ||
-            fault_set(fault, FAULT_RETRY, NULL,
+            fault_set(fault, FAULT_RETRY, nullptr,
                       "a repair has raised the versions in %s, so the last changes are sent again",
                       overtaking.site->live.label));
 }
 
-static bool clickhouse_flush(struct sink *sink, json_t **state, struct fault *fault)
+static bool clickhouse_flush(struct sink *sink, json_t **, struct fault *fault)
 {
-    (void)state;
     struct warehouse *warehouse = warehouse_of(sink);
     bool checks = warehouse->wrote && !warehouse->repairs;
     warehouse->wrote = false;
@@ -107,11 +105,11 @@ static void clickhouse_preview(const struct row *row, bool merged, struct buffer
         buffer_add_text(out, "A statement is no row: the mirror follows its effect.\n");
         return;
     }
-    struct outline outline = { 0 };
+    struct outline outline = {};
     outline_design(&outline, row->table, merged, RELEASE_MODERN);
     buffer_format(out, "%s %s.%s, ordered by (%s):\n", row->after ? "Stored in" : "Deleted from",
                   row->db, row->name, outline.order);
-    struct buffer text = { 0 };
+    struct buffer text = {};
     const struct field *field = outline.fields;
     for (size_t i = 0; i < row->table->column_count; i++) {
         if (row->table->columns[i].hidden)
@@ -126,7 +124,7 @@ static void clickhouse_preview(const struct row *row, bool merged, struct buffer
         }
         field++;
     }
-    buffer_format(out, "  _sign Int8 = %d\n", row->after != NULL);
+    buffer_format(out, "  _sign Int8 = %d\n", row->after != nullptr);
     buffer_release(&text);
     outline_release(&outline);
 }
@@ -134,7 +132,7 @@ static void clickhouse_preview(const struct row *row, bool merged, struct buffer
 /* The share, once all that came before is in ClickHouse; or NULL. */
 static struct share *reach(struct sink *sink, struct target *target, struct fault *fault)
 {
-    return backlog_drain(warehouse_of(sink), fault) ? share_of(sink, target) : NULL;
+    return backlog_drain(warehouse_of(sink), fault) ? share_of(sink, target) : nullptr;
 }
 
 static bool mirror_inspect(struct sink *sink, struct target *target, struct holding *holding,
@@ -226,7 +224,7 @@ static const struct sink_mirror clickhouse_mirror = {
 };
 
 const struct sink_type clickhouse_sink = {
-    .schemes = (const char *const[]){ "clickhouse", "clickhouses", NULL },
+    .schemes = (const char *const[]){ "clickhouse", "clickhouses", nullptr },
     .open = clickhouse_open,
     .probe = clickhouse_probe,
     .flush = clickhouse_flush,

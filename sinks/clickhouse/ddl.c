@@ -11,7 +11,7 @@ bool ddl_drop(struct endpoint *endpoint, struct relation *relation, struct fault
         endpoint_run(endpoint, ERRAND_WORK, fault, "DROP TABLE IF EXISTS %s", relation->quoted);
     if (!done && !endpoint_missed_table(endpoint))
         return false;
-    *fault = (struct fault){ 0 };
+    *fault = (struct fault){};
     outline_release(&relation->outline);
     relation->exists = false;
     relation->edition++;
@@ -21,7 +21,7 @@ bool ddl_drop(struct endpoint *endpoint, struct relation *relation, struct fault
 /* It asks first, as even IF NOT EXISTS needs the right to create databases. */
 static bool create_database(struct endpoint *endpoint, const char *db, struct fault *fault)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     bool done =
         endpoint_run(endpoint, ERRAND_ASK, fault, "SELECT 1 FROM system.databases WHERE name = %s",
                      quote_text(&arena, db)) &&
@@ -35,7 +35,7 @@ static bool create_database(struct endpoint *endpoint, const char *db, struct fa
 bool ddl_create(struct endpoint *endpoint, struct relation *relation, const struct outline *outline,
                 struct fault *fault)
 {
-    struct buffer body = { 0 };
+    struct buffer body = {};
     for (size_t i = 0; i < outline->count; i++) {
         const struct field *field = &outline->fields[i];
         buffer_format(&body, "%s%s %s%s", i ? ", " : "(", field->quoted, field->type.text,
@@ -77,7 +77,7 @@ bool ddl_alter(struct endpoint *endpoint, struct relation *relation, struct buff
 static bool swap_by_renames(struct endpoint *endpoint, struct relation *from, struct relation *to,
                             struct fault *fault)
 {
-    struct relation old = { 0 };
+    struct relation old = {};
     relation_name(&old, to->db, name_helper(&old.names, "old", to->name));
     bool done = ddl_drop(endpoint, &old, fault) &&
                 endpoint_run(endpoint, ERRAND_WORK, fault, "RENAME TABLE %s TO %s, %s TO %s",

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdckdint.h>
 
 #include "core/base/clock.h"
 #include "core/binlog/value_text.h"
@@ -56,7 +57,7 @@ static void add_digits(struct buffer *out, const struct numeral *numeral, size_t
         add_number(out, numeral->negative ? -number : number, size);
         return;
     }
-    uint32_t limbs[WIDE_LIMBS] = { 0 };
+    uint32_t limbs[WIDE_LIMBS] = {};
     for (size_t i = 0; i < count; i++) {
         uint64_t carry = digit_at(numeral, i);
         for (size_t k = 0; k < WIDE_LIMBS; k++, carry >>= 32)
@@ -74,7 +75,7 @@ static bool is_integer(const struct value *value)
 
 static bool encode_decimal(struct buffer *out, const struct type *type, const struct value *value)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     if (is_integer(value))
         text_add_value(&text, value);
     else if (value->kind != VALUE_DECIMAL)
@@ -110,8 +111,7 @@ static bool encode_integer(struct buffer *out, const struct type *type, const st
     struct numeral numeral = read_numeral(value->bytes);
     uint64_t number = 0;
     for (size_t i = 0; i < numeral.whole.size; i++)
-        if (__builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, digit_at(&numeral, i), &number))
+        if (ckd_mul(&number, number, 10) || ckd_add(&number, number, digit_at(&numeral, i)))
             return false;
     bool negative = numeral.negative && number;
     return !numeral.fraction.size && (!negative || number - 1 <= INT64_MAX) &&
@@ -198,7 +198,7 @@ static bool encode_string(struct buffer *out, const struct value *value)
         add_string(out, value->bytes);
         return true;
     }
-    struct buffer text = { 0 };
+    struct buffer text = {};
     text_add_value(&text, value);
     add_string(out, buffer_bytes(&text));
     buffer_release(&text);
@@ -224,7 +224,7 @@ static bool encode_uuid(struct buffer *out, struct bytes text)
     size_t digits = 0;
     for (size_t i = 0; text.size == UUID_TEXT_SIZE && i < text.size; i++) {
         bool is_dash = i == 8 || i == 13 || i == 18 || i == 23;
-        const char *digit = text.data[i] ? strchr(hex, text.data[i]) : NULL;
+        const char *digit = text.data[i] ? strchr(hex, text.data[i]) : nullptr;
         if (is_dash ? text.data[i] != '-' : !digit)
             return false;
         if (is_dash)

@@ -13,8 +13,8 @@
 #include "sinks/clickhouse/errors.h"
 #include "sinks/clickhouse/row_binary.h"
 
-#define EARLIER_QUERY_WAIT_US (5 * SECOND_US)
-#define EARLIER_QUERY_POLL_US (50 * MILLISECOND_US)
+static constexpr int64_t EARLIER_QUERY_WAIT_US = 5 * SECOND_US;
+static constexpr int64_t EARLIER_QUERY_POLL_US = 50 * MILLISECOND_US;
 
 enum { USUAL_PORT = 8123, USUAL_TLS_PORT = 8443, LONG_PATIENCE_S = 6 * 3600, HTTP_OK = 200 };
 enum { ROW_MARKER = 1 };
@@ -53,7 +53,7 @@ static void set_up(struct endpoint *endpoint, const struct url *url)
     struct http_options settings = {
         .user = user && *user ? user : "default",
         .password = credential(url, url->password, "password", "CLICKHOUSE_PASSWORD"),
-        .ca_file = sink_setting(options, "to-ca", NULL),
+        .ca_file = sink_setting(options, "to-ca", nullptr),
         .cancel = options->cancel,
     };
     endpoint->quick = http_new(&settings);
@@ -62,7 +62,7 @@ static void set_up(struct endpoint *endpoint, const struct url *url)
 
     bool tls = strcmp(url->scheme, "clickhouses") == 0;
     unsigned usual_port = tls ? USUAL_TLS_PORT : USUAL_PORT;
-    struct buffer address = { 0 };
+    struct buffer address = {};
     http_add_origin(&address, tls, url->hosts->name,
                     url->hosts->port ? url->hosts->port : usual_port);
     endpoint->label = memory_format("ClickHouse at %s", strstr(buffer_text(&address), "//") + 2);
@@ -82,10 +82,10 @@ static bool meet_server(struct endpoint *endpoint, struct fault *fault)
     struct cursor in = endpoint_reply(endpoint);
     char *version = memory_bytes(read_string(&in));
     endpoint->zone = memory_bytes(read_string(&in));
-    char *dot = NULL;
+    char *dot = nullptr;
     unsigned long year = strtoul(version, &dot, 10);
     if (*dot == '.' && !in.overrun && !in.left)
-        endpoint->release = (unsigned)(100 * year + strtoul(dot + 1, NULL, 10));
+        endpoint->release = (unsigned)(100 * year + strtoul(dot + 1, nullptr, 10));
     free(version);
     return endpoint->release || errors_refuse_stranger(endpoint->label, HTTP_OK, fault);
 }
@@ -94,19 +94,19 @@ struct endpoint *endpoint_open(const struct sink_options *options, struct fault 
 {
     struct url url;
     if (!url_parse(options->url, &url, fault))
-        return NULL;
+        return nullptr;
     struct endpoint *endpoint = memory_new(1, sizeof *endpoint);
     endpoint->options = options;
     bool done =
         check_url(&url, fault) &&
-        http_check_tls(url.scheme, "clickhouses", sink_setting(options, "to-ca", NULL), fault);
+        http_check_tls(url.scheme, "clickhouses", sink_setting(options, "to-ca", nullptr), fault);
     if (done)
         set_up(endpoint, &url);
     url_release(&url);
     if (done && meet_server(endpoint, fault))
         return endpoint;
     endpoint_close(endpoint);
-    return NULL;
+    return nullptr;
 }
 
 void endpoint_close(struct endpoint *endpoint)
@@ -150,12 +150,12 @@ static bool send_once(struct endpoint *endpoint, enum errand errand, struct http
                       struct fault *fault)
 {
     /* libcurl repeats a request whose kept connection breaks, so the patient one is not kept. */
-    static const char *const closing[] = { "Connection: close", NULL };
+    static const char *const closing[] = { "Connection: close", nullptr };
     const struct sink_options *options = endpoint->options;
     bool is_long = errand == ERRAND_SEARCH || errand == ERRAND_WORK;
     request->method = "POST";
-    request->url = url_for(endpoint, errand, request->receiver != NULL);
-    request->headers = is_long ? closing : NULL;
+    request->url = url_for(endpoint, errand, request->receiver != nullptr);
+    request->headers = is_long ? closing : nullptr;
     endpoint->code = 0;
     if (errand >= ERRAND_WRITE && options->fence &&
         !options->state->type->check(options->state, fault))
@@ -177,7 +177,7 @@ static bool send_in_turn(struct endpoint *endpoint, enum errand errand,
         if (endpoint->code != CODE_SAME_QUERY_RUNS || clock_steady_us() > deadline_us ||
             !cancel_sleep(endpoint->options->cancel, EARLIER_QUERY_POLL_US, fault))
             return false;
-        *fault = (struct fault){ 0 };
+        *fault = (struct fault){};
     }
     return true;
 }
@@ -211,9 +211,9 @@ static void *send_parcel(void *context)
 {
     struct endpoint *endpoint = context;
     struct http_request request = { .body = buffer_bytes(&endpoint->parcel) };
-    endpoint->sender_fault = (struct fault){ 0 };
+    endpoint->sender_fault = (struct fault){};
     send_in_turn(endpoint, ERRAND_WRITE, &request, &endpoint->sender_fault);
-    return NULL;
+    return nullptr;
 }
 
 bool endpoint_start_insert(struct endpoint *endpoint, const char *table, struct buffer *insert,
@@ -223,18 +223,18 @@ bool endpoint_start_insert(struct endpoint *endpoint, const char *table, struct 
         return false;
     buffer_release(&endpoint->parcel);
     endpoint->parcel = *insert;
-    *insert = (struct buffer){ 0 };
+    *insert = (struct buffer){};
     free(endpoint->addressee);
     endpoint->addressee = memory_text(table);
-    endpoint->sending = pthread_create(&endpoint->sender, NULL, send_parcel, endpoint) == 0;
-    return endpoint->sending || fault_set(fault, FAULT_RETRY, NULL, "cannot start a thread");
+    endpoint->sending = pthread_create(&endpoint->sender, nullptr, send_parcel, endpoint) == 0;
+    return endpoint->sending || fault_set(fault, FAULT_RETRY, nullptr, "cannot start a thread");
 }
 
 bool endpoint_finish_insert(struct endpoint *endpoint, struct fault *fault)
 {
     if (!endpoint->sending)
         return true;
-    pthread_join(endpoint->sender, NULL);
+    pthread_join(endpoint->sender, nullptr);
     endpoint->sending = false;
     endpoint->code = 0; /* it is not the next query's */
     buffer_release(&endpoint->parcel);
@@ -284,7 +284,7 @@ bool endpoint_scan(struct endpoint *endpoint, const char *columns_and_source, ro
                 send_in_turn(endpoint, ERRAND_SEARCH, &request, fault);
     if (scan.unread.size && (done || fault->kind == FAULT_RETRY)) {
         if (!errors_explain(endpoint->label, buffer_bytes(&scan.unread), fault) && done)
-            fault_set(fault, FAULT_RETRY, NULL, "%s: its reply was cut short", endpoint->label);
+            fault_set(fault, FAULT_RETRY, nullptr, "%s: its reply was cut short", endpoint->label);
         done = false;
     }
     buffer_release(&scan.unread);

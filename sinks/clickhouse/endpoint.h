@@ -49,8 +49,8 @@ static inline bool endpoint_is_modern(const struct endpoint *endpoint)
     return endpoint->release >= RELEASE_MODERN;
 }
 
-bool endpoint_run(struct endpoint *endpoint, enum errand errand, struct fault *fault,
-                  const char *format, ...) __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]] bool endpoint_run(struct endpoint *endpoint, enum errand errand,
+                                                struct fault *fault, const char *format, ...);
 /* The last reply, for a query that ends in FORMAT RowBinary. Borrowed until the next query. */
 struct cursor endpoint_reply(const struct endpoint *endpoint);
 /* Whether the last failure was for want of a table or its database. */

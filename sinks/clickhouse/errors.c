@@ -24,8 +24,8 @@ static const struct verdict {
       "the table was dropped or altered meanwhile",
       { 16, 47, CODE_UNKNOWN_TABLE, CODE_UNKNOWN_DATABASE, 117, 218 } },
     /* Limits on time, memory and load; the network; a shutdown; replication. */
-    { FAULT_RETRY, NULL, { 3,   32,  33,  159, 173, 201, 202, 203, 209, 210, 225, 236,
-                           241, 242, 285, 286, 319, 394, 439, 473, 517, 745, 999, 1000 } },
+    { FAULT_RETRY, nullptr, { 3,   32,  33,  159, 173, 201, 202, 203, 209, 210, 225, 236,
+                              241, 242, 285, 286, 319, 394, 439, 473, 517, 745, 999, 1000 } },
 };
 
 static const struct verdict *judge(unsigned code)
@@ -54,7 +54,7 @@ unsigned errors_explain(const char *label, struct bytes reply, struct fault *fau
     if (!start)
         return 0;
     char *text = memory_bytes(bytes_after(reply, (size_t)(start - reply.data) + strlen(opening)));
-    char *cause = NULL;
+    char *cause = nullptr;
     unsigned code = (unsigned)strtoul(text, &cause, 10);
     char *named = strstr(cause, exception);
     if (named)

@@ -11,7 +11,7 @@ static struct endpoint *endpoint_of(const struct share *share)
 
 static struct outline design(const struct share *share, const struct table *table)
 {
-    struct outline wanted = { 0 };
+    struct outline wanted = {};
     outline_design(&wanted, table, share->target->merged, endpoint_of(share)->release);
     return wanted;
 }
@@ -33,7 +33,7 @@ static bool has_same_key(const struct outline *outline, const struct outline *wa
 /* Whether MySQL's table had that column when rowtap last looked. */
 static bool was_known(const struct site *site, const char *name)
 {
-    return json_object_get(site->columns, name) != NULL;
+    return json_object_get(site->columns, name) != nullptr;
 }
 
 static bool is_as_designed(const struct site *site, const struct outline *wanted)
@@ -81,7 +81,7 @@ static bool conform_clone(struct share *share, struct relation *clone, const str
                           struct fault *fault)
 {
     struct endpoint *endpoint = endpoint_of(share);
-    struct buffer changes = { 0 };
+    struct buffer changes = {};
     for (size_t i = 0; i < clone->outline.count; i++) {
         const struct field *field = &clone->outline.fields[i];
         if (!has_same(wanted, field) &&
@@ -92,7 +92,7 @@ static bool conform_clone(struct share *share, struct relation *clone, const str
     for (size_t i = 0; i < wanted->count; i++) {
         const struct field *field = &wanted->fields[i];
         if (!outline_find_exactly(&clone->outline, field->name))
-            add_column(&changes, endpoint, field, field->type.text, i ? field - 1 : NULL);
+            add_column(&changes, endpoint, field, field->type.text, i ? field - 1 : nullptr);
     }
     done = done && ddl_alter(endpoint, clone, &changes, fault);
     buffer_release(&changes);
@@ -116,7 +116,7 @@ static bool make_successor(struct share *share, struct relation *next, const str
     listener_notice(share->warehouse->options->listener, NOTICE_WARNING,
                     "%s is made anew, without what was added to it by hand: %s", live->label,
                     fault->message);
-    *fault = (struct fault){ 0 };
+    *fault = (struct fault){};
     return ddl_create(endpoint, next, wanted, fault);
 }
 
@@ -153,7 +153,7 @@ bool fitting_check_key(const struct share *share, const struct outline *wanted, 
     const struct relation *live = &share->site->live;
     if (outline_has_key(&live->outline, wanted))
         return true;
-    fault_set(fault, FAULT_CONFIG, NULL,
+    fault_set(fault, FAULT_CONFIG, nullptr,
               "%s in ClickHouse is ordered by (%s), and to mirror %s it must be ordered by (%s)",
               live->label, live->outline.order, share->source, wanted->order);
     return fault_hint(fault, "drop it, and rowtap makes and fills it again%s",
@@ -167,10 +167,10 @@ static bool extend(struct share *share, const struct outline *wanted, struct fau
     struct site *site = share->site;
     if (!fitting_check_key(share, wanted, fault))
         return false;
-    struct buffer changes = { 0 };
-    struct buffer left_out = { 0 };
-    struct arena arena = { 0 };
-    const struct field *before = NULL;
+    struct buffer changes = {};
+    struct buffer left_out = {};
+    struct arena arena = {};
+    const struct field *before = nullptr;
     for (size_t i = 0; i < wanted->count; i++) {
         const struct field *field = &wanted->fields[i];
         const struct field *found = outline_find(&site->live.outline, field->name);
@@ -193,7 +193,7 @@ static bool extend(struct share *share, const struct outline *wanted, struct fau
                         "%s in ClickHouse lacks these columns, which are left out: %s",
                         site->live.label, buffer_text(&left_out));
     if (done && (note_columns(share, wanted) || !site->claimed))
-        share_put_claim(share, NULL);
+        share_put_claim(share, nullptr);
     buffer_release(&changes);
     buffer_release(&left_out);
     arena_release(&arena);
@@ -221,8 +221,8 @@ static bool drop_site(struct share *share, struct fault *fault)
         return false;
     site->claimed = site->own = site->filled = false;
     json_decref(site->columns);
-    site->columns = NULL;
-    records_put(&share->warehouse->records, RECORD_CLAIM, site->live.quoted, "", NULL);
+    site->columns = nullptr;
+    records_put(&share->warehouse->records, RECORD_CLAIM, site->live.quoted, "", nullptr);
     return true;
 }
 
@@ -247,7 +247,7 @@ bool fitting_clear(struct share *share, bool drop, uint64_t version, struct faul
         return false;
     share_put_sweep(share, false, 0);
     if (drop && share->mark)
-        share_put_mark(share, NULL);
+        share_put_mark(share, nullptr);
     return records_send(&share->warehouse->records, fault);
 }
 

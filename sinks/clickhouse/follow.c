@@ -31,7 +31,7 @@ static bool add_renames(struct buffer *changes, struct arena *arena, const struc
         if (before->columns[i].hidden)
             continue;
         const char *old_name = name_column(arena, before->columns[i].name);
-        const char *name = NULL;
+        const char *name = nullptr;
         for (size_t k = 0; k < after->column_count; k++)
             if (reshape->origins[k] == (int)i && !after->columns[k].hidden)
                 name = name_column(arena, after->columns[k].name);
@@ -68,7 +68,7 @@ static bool add_new_columns(struct buffer *changes, struct arena *arena,
                             const struct outline *outline, const struct reshape *reshape,
                             unsigned release)
 {
-    const char *previous = NULL;
+    const char *previous = nullptr;
     for (size_t i = 0; i < reshape->after->column_count; i++) {
         const struct column *column = &reshape->after->columns[i];
         if (column->hidden)
@@ -93,8 +93,8 @@ bool follow_reshape(struct share *share, const struct reshape *reshape, bool *do
 {
     struct endpoint *endpoint = share->warehouse->endpoint;
     struct relation *live = &share->site->live;
-    struct buffer changes = { 0 };
-    struct arena arena = { 0 };
+    struct buffer changes = {};
+    struct arena arena = {};
     bool possible = endpoint_is_modern(endpoint) && live->exists && share_is_replaceable(share) &&
                     add_renames(&changes, &arena, &live->outline, reshape) &&
                     add_new_columns(&changes, &arena, &live->outline, reshape, endpoint->release);
@@ -103,6 +103,6 @@ bool follow_reshape(struct share *share, const struct reshape *reshape, bool *do
     arena_release(&arena);
     /* What ClickHouse refuses, such as to drop a column that has an index, a copy can do. */
     if (possible && !*done && fault->kind == FAULT_CONFIG && endpoint->code)
-        *fault = (struct fault){ 0 };
+        *fault = (struct fault){};
     return !possible || *done || fault->kind == FAULT_NONE;
 }

@@ -153,7 +153,7 @@ struct bytes unquote(struct arena *arena, const char **at)
     const char *next = *at + 1;
     for (; *next && *next != **at; next++) {
         bool escaped = *next == '\\' && next[1];
-        const char *letter = escaped ? strchr(letters, *++next) : NULL;
+        const char *letter = escaped ? strchr(letters, *++next) : nullptr;
         buffer_add(out, letter ? &meanings[letter - letters] : next, 1);
     }
     *at = next + (*next != '\0');

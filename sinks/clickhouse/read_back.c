@@ -42,17 +42,17 @@ static struct binding *bind_if_fit(struct share *share, struct table *table, str
         share->binding.edition == live->edition)
         return &share->binding;
     if (!live->exists || (table && share->unfit == table))
-        return NULL;
-    struct outline wanted = { 0 };
+        return nullptr;
+    struct outline wanted = {};
     if (table)
         outline_design(&wanted, table, share->target->merged, share->warehouse->endpoint->release);
     /* The forward replaces its own table when the key has changed. */
     bool fits = !table || (share_is_replaceable(share) ? outline_has_key(&live->outline, &wanted)
                                                        : fitting_check_key(share, &wanted, fault));
     outline_release(&wanted);
-    struct binding *binding = fits ? share_bind(share, live, table, fault) : NULL;
+    struct binding *binding = fits ? share_bind(share, live, table, fault) : nullptr;
     table_release(share->unfit);
-    share->unfit = binding ? NULL : table_hold(table);
+    share->unfit = binding ? nullptr : table_hold(table);
     return binding;
 }
 
@@ -80,9 +80,9 @@ static void expect(struct sink *sink, struct target *target, struct table *table
     struct share *share = share_of(sink, target);
     struct buffer *row = &share->warehouse->row;
     struct buffer *handle = &share->warehouse->handle;
-    struct fault ignored = { 0 }; /* the scan meets it too */
+    struct fault ignored = {}; /* the scan meets it too */
     struct binding *binding = bind_if_fit(share, table, &ignored);
-    uint8_t digest[DIGEST_SIZE] = { 0 };
+    uint8_t digest[DIGEST_SIZE] = {};
     if (!mirror_has_key(table))
         mirror_digest(table, values, row, digest);
     row->size = handle->size = 0;
@@ -153,7 +153,7 @@ static bool scan(struct sink *sink, struct target *target, struct table *table,
     struct endpoint *endpoint = share->warehouse->endpoint;
     struct relation *live = &share->site->live;
     table_release(share->unfit);
-    share->unfit = NULL;
+    share->unfit = nullptr;
     /* After a change, this round differs, and the next one has the table as it is. */
     if (!relation_describe(endpoint, live, fault) ||
         (live->exists && !relation_check_engine(live, fault)))
@@ -162,7 +162,7 @@ static bool scan(struct sink *sink, struct target *target, struct table *table,
     const struct binding *binding = bind_if_fit(share, table, fault);
     if (!binding)
         return fault->kind == FAULT_NONE;
-    struct buffer query = { 0 };
+    struct buffer query = {};
     for (size_t i = 0; i < binding->count - CLOSING_SLOTS; i++)
         buffer_format(&query, "%s%s", i ? ", " : "", binding->slots[i].field->quoted);
     for (size_t i = 0; i < binding->key_count; i++)
@@ -175,10 +175,9 @@ static bool scan(struct sink *sink, struct target *target, struct table *table,
     return done;
 }
 
-static void describe(struct sink *sink, struct target *target, struct table *table,
-                     struct bytes handle, struct buffer *out)
+static void describe(struct sink *, struct target *, struct table *, struct bytes handle,
+                     struct buffer *out)
 {
-    (void)sink, (void)target, (void)table;
     struct cursor in = cursor_over(handle);
     read_string(&in);
     buffer_add_bytes(out, cursor_rest(&in));
@@ -207,7 +206,7 @@ static bool remove_rows(struct sink *sink, struct target *target, const struct b
 
 static bool unmark(struct sink *sink, struct target *target, struct fault *fault)
 {
-    share_put_mark(share_of(sink, target), NULL);
+    share_put_mark(share_of(sink, target), nullptr);
     return records_send(&warehouse_of(sink)->records, fault);
 }
 
@@ -216,13 +215,11 @@ struct listing {
     void *context;
 };
 
-static void list_mark(void *context, enum record_kind kind, const char *subject, const char *source,
-                      json_t *document)
+static void list_mark(void *context, enum record_kind, const char *, const char *, json_t *document)
 {
-    (void)kind, (void)subject, (void)source;
     const struct listing *listing = context;
-    const char *db = NULL;
-    const char *name = NULL;
+    const char *db = nullptr;
+    const char *name = nullptr;
     if (json_unpack(document, "{ss ss}", "db", &db, "table", &name) == 0)
         listing->visit(listing->context, db, name);
 }
@@ -230,7 +227,7 @@ static void list_mark(void *context, enum record_kind kind, const char *subject,
 static bool list(struct sink *sink, void (*visit)(void *context, const char *db, const char *name),
                  void *context, struct fault *fault)
 {
-    return records_read(&warehouse_of(sink)->records, RECORD_MARK, NULL, list_mark,
+    return records_read(&warehouse_of(sink)->records, RECORD_MARK, nullptr, list_mark,
                         &(struct listing){ visit, context }, fault);
 }
 

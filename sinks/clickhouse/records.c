@@ -30,7 +30,7 @@ static bool read_record(struct records *records, struct cursor *in, record_visit
         return fault_set(fault, FAULT_CONFIG, "use the rowtap that wrote it",
                          RECORDS " has a record of format %u, and this rowtap reads format %d",
                          (unsigned)format, RECORD_FORMAT);
-    json_t *document = json_loadb((const char *)text.data, text.size, 0, NULL);
+    json_t *document = json_loadb((const char *)text.data, text.size, 0, nullptr);
     for (enum record_kind i = 0; document && i < RECORD_KIND_COUNT; i++)
         if (bytes_equal(kind, bytes_of_text(kind_names[i])))
             visit(context, i, subject, source, document);
@@ -52,7 +52,7 @@ bool records_read(struct records *records, enum record_kind kind, const char *su
         /* The records that this run made are gone, and with them what it knows of its tables. */
         if (!endpoint_missed_table(endpoint) || records->table_exists)
             return false;
-        *fault = (struct fault){ 0 };
+        *fault = (struct fault){};
         return true;
     }
     records->table_exists = true;
@@ -62,10 +62,9 @@ bool records_read(struct records *records, enum record_kind kind, const char *su
     return true;
 }
 
-static void keep_document(void *context, enum record_kind kind, const char *subject,
-                          const char *source, json_t *document)
+static void keep_document(void *context, enum record_kind, const char *, const char *,
+                          json_t *document)
 {
-    (void)kind, (void)subject, (void)source;
     json_t **kept = context;
     json_decref(*kept);
     *kept = json_incref(document);
@@ -74,7 +73,7 @@ static void keep_document(void *context, enum record_kind kind, const char *subj
 bool records_get(struct records *records, enum record_kind kind, const char *subject,
                  json_t **document, struct fault *fault)
 {
-    *document = NULL;
+    *document = nullptr;
     return records_read(records, kind, subject, keep_document, document, fault);
 }
 
@@ -86,7 +85,7 @@ void records_put(struct records *records, enum record_kind kind, const char *sub
         buffer_add_text(out, "INSERT INTO " RECORDS
                              " (kind, subject, source, format, document, _version) FORMAT "
                              "RowBinary\n");
-    char *text = document ? json_dumps(document, JSON_COMPACT) : NULL;
+    char *text = document ? json_dumps(document, JSON_COMPACT) : nullptr;
     uint64_t now_us = (uint64_t)clock_wall_us();
     records->newest = MAX(records->newest + 1, now_us);
     add_string(out, bytes_of_text(kind_names[kind]));

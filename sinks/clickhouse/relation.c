@@ -54,7 +54,7 @@ void outline_design(struct outline *outline, const struct table *table, bool mer
                                   : name_column(arena, column->name);
         outline_add(outline, name, type)->in_key = in_key;
     }
-    struct buffer order = { 0 };
+    struct buffer order = {};
     if (merged)
         buffer_format(&order, ", %s", outline_add_role(outline, ROLE_SOURCE, release)->name);
     for (size_t i = 0; keyed && i < table->key_count; i++) {
@@ -71,7 +71,7 @@ void outline_design(struct outline *outline, const struct table *table, bool mer
 
 const struct field *outline_find(const struct outline *outline, const char *name)
 {
-    const struct field *alike = NULL;
+    const struct field *alike = nullptr;
     for (size_t i = 0; i < outline->count; i++) {
         const struct field *field = &outline->fields[i];
         if (strcmp(field->name, name) == 0)
@@ -87,7 +87,7 @@ const struct field *outline_find(const struct outline *outline, const char *name
 const struct field *outline_find_exactly(const struct outline *outline, const char *name)
 {
     const struct field *field = outline_find(outline, name);
-    return field && strcmp(field->name, name) == 0 ? field : NULL;
+    return field && strcmp(field->name, name) == 0 ? field : nullptr;
 }
 
 const struct field *outline_find_role(const struct outline *outline, enum role role)
@@ -98,7 +98,7 @@ const struct field *outline_find_role(const struct outline *outline, enum role r
 /* Two keys could have the same value of an expression, and would then be one row. */
 static bool orders_by_expression(const char *order)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     while (*order && !strchr("(+-*/%", *order)) {
         if (*order == '`')
             unquote(&arena, &order);
@@ -129,7 +129,7 @@ void outline_release(struct outline *outline)
 {
     free(outline->fields);
     arena_release(&outline->arena);
-    *outline = (struct outline){ 0 };
+    *outline = (struct outline){};
 }
 
 void relation_name(struct relation *relation, const char *db, const char *name)
@@ -154,7 +154,7 @@ void relation_release(struct relation *relation)
 static bool ask_about(struct endpoint *endpoint, const struct relation *relation, const char *what,
                       const char *name_column, struct fault *fault)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     bool done = endpoint_run(
         endpoint, ERRAND_ASK, fault, "SELECT %s WHERE database = %s AND %s = %s FORMAT RowBinary",
         what, quote_text(&arena, relation->db), name_column, quote_text(&arena, relation->name));
@@ -226,7 +226,7 @@ bool relation_check_unchanged(struct endpoint *endpoint, struct relation *relati
     uint64_t description = 0;
     return ask_for_columns(endpoint, relation, &description, fault) &&
            (description == relation->description ||
-            fault_set(fault, FAULT_RETRY, NULL, "%s: %s was dropped or altered meanwhile",
+            fault_set(fault, FAULT_RETRY, nullptr, "%s: %s was dropped or altered meanwhile",
                       endpoint->label, relation->label));
 }
 
@@ -234,7 +234,7 @@ bool relation_check_unchanged(struct endpoint *endpoint, struct relation *relati
 static bool replaces_by_version(const char *engine)
 {
     const char *start = strstr(engine, "ReplacingMergeTree(");
-    const char *found = start ? strstr(start, "_version") : NULL;
+    const char *found = start ? strstr(start, "_version") : nullptr;
     while (found && (!strchr("( ", found[-1]) || !strchr(",)", found[strlen("_version")])))
         found = strstr(found + 1, "_version");
     return found && found < strchr(start, ')');

@@ -5,7 +5,8 @@
 #include "core/base/cursor.h"
 
 /* The low 1 to 8 bytes. */
-static ALWAYS_INLINE void add_number(struct buffer *out, uint64_t number, size_t size)
+[[gnu::always_inline]] static inline void add_number(struct buffer *out, uint64_t number,
+                                                     size_t size)
 {
     number = htole64(number);
     memcpy(buffer_reserve(out, sizeof number), &number, sizeof number);

@@ -7,7 +7,7 @@
 #include "sinks/clickhouse/names.h"
 #include "sinks/clickhouse/zone.h"
 
-#define HIGHEST_VERSION (INT64_MAX - INT64_MAX / 64)
+static constexpr int64_t HIGHEST_VERSION = INT64_MAX - INT64_MAX / 64;
 
 static struct site *find_site(struct warehouse *warehouse, const char *db, const char *name)
 {
@@ -51,9 +51,8 @@ struct share *share_of(struct sink *sink, struct target *target)
     return share;
 }
 
-void share_forget(struct sink *sink, struct target *target)
+void share_forget(struct sink *, struct target *target)
 {
-    (void)sink;
     struct share *share = target->sink_data;
     if (!share)
         return;
@@ -62,7 +61,7 @@ void share_forget(struct sink *sink, struct target *target)
     table_release(share->unfit);
     arena_release(&share->arena);
     free(share);
-    target->sink_data = NULL;
+    target->sink_data = nullptr;
 }
 
 bool share_has_rows(struct share *share, const char *condition, bool *found, struct fault *fault)
@@ -99,10 +98,9 @@ struct findings {
     json_t *documents[RECORD_KIND_COUNT];
 };
 
-static void note_record(void *context, enum record_kind kind, const char *subject,
-                        const char *source, json_t *document)
+static void note_record(void *context, enum record_kind kind, const char *, const char *source,
+                        json_t *document)
 {
-    (void)subject;
     struct findings *findings = context;
     if (!*source || strcmp(source, findings->share->source) == 0)
         findings->documents[kind] = json_incref(document);
@@ -124,13 +122,13 @@ static void read_claim(struct site *site, json_t *claim)
     site->own = site->claimed && json_is_true(json_object_get(claim, "own"));
     site->era = site->claimed ? number_in(claim, "era") : 0;
     json_decref(site->columns);
-    site->columns = site->claimed ? json_incref(json_object_get(claim, "columns")) : NULL;
+    site->columns = site->claimed ? json_incref(json_object_get(claim, "columns")) : nullptr;
 }
 
 static bool has_lost_columns(const struct site *site)
 {
-    const char *name = NULL;
-    json_t *ignored = NULL;
+    const char *name = nullptr;
+    json_t *ignored = nullptr;
     bool lost = false;
     json_object_foreach(site->columns, name, ignored)
     {
@@ -149,7 +147,7 @@ static void read_records(struct share *share, json_t *const *documents)
     bool holds =
         site->claimed && number_in(mark, "era") == site->era && !emptied && !has_lost_columns(site);
     json_decref(share->mark);
-    share->mark = holds ? json_incref(json_object_get(mark, "mark")) : NULL;
+    share->mark = holds ? json_incref(json_object_get(mark, "mark")) : nullptr;
     share->sweeps = site->claimed && number_in(sweep, "era") == site->era;
     share->old_version = (uint64_t)number_in(sweep, "version");
     uint64_t repaired = (uint64_t)number_in(documents[RECORD_REPAIR], "version");
@@ -224,7 +222,7 @@ struct binding *share_bind(struct share *share, struct relation *relation, struc
         find_zones(share->warehouse, binding, fault))
         return binding;
     binding_release(binding);
-    return NULL;
+    return nullptr;
 }
 
 void share_put_claim(struct share *share, const struct relation *next)
@@ -253,7 +251,7 @@ void share_put_mark(struct share *share, json_t *mark)
                 mark ? json_pack("{sI sb ss ss sO}", "era", site->era, "filled", site->filled, "db",
                                  share->target->source_db, "table", share->target->source_name,
                                  "mark", mark)
-                     : NULL);
+                     : nullptr);
 }
 
 void share_put_sweep(struct share *share, bool sweeps, uint64_t old_version)
@@ -263,7 +261,7 @@ void share_put_sweep(struct share *share, bool sweeps, uint64_t old_version)
         records_put(&share->warehouse->records, RECORD_SWEEP, site->live.quoted, share->source,
                     sweeps
                         ? json_pack("{sI sI}", "era", site->era, "version", (json_int_t)old_version)
-                        : NULL);
+                        : nullptr);
     share->sweeps = sweeps;
     share->old_version = old_version;
 }

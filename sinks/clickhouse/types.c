@@ -6,12 +6,12 @@
 #include "sinks/clickhouse/endpoint.h"
 #include "sinks/clickhouse/names.h"
 
-#define YEAR_1_S (-62135596800)
-#define YEAR_1900_S (-2208988800)
-#define YEAR_2106_S 4291747200
-#define YEAR_2262_S 9214646400
-#define YEAR_2300_S 10413792000
-#define YEAR_10000_S 253402300800
+static constexpr int64_t YEAR_1_S = -62135596800;
+static constexpr int64_t YEAR_1900_S = -2208988800;
+static constexpr int64_t YEAR_2106_S = 4291747200;
+static constexpr int64_t YEAR_2262_S = 9214646400;
+static constexpr int64_t YEAR_2300_S = 10413792000;
+static constexpr int64_t YEAR_10000_S = 253402300800;
 
 enum { DAY_S = 86400, OLD_DECIMAL_DIGITS = 38, MICROSECOND_SCALE = 6, TYPE_TEXT_SIZE = 48 };
 
@@ -39,7 +39,7 @@ static bool skip(const char **at, const char *word)
 
 static long take_number(const char **at)
 {
-    char *end = NULL;
+    char *end = nullptr;
     long number = strtol(*at, &end, 10);
     *at = end;
     return number;
@@ -106,7 +106,7 @@ struct type type_parse(struct arena *arena, const char *text, unsigned release)
     wrappers += nullable;
     size_t size = strlen(at) < wrappers ? 0 : strlen(at) - wrappers;
     const char *bare = (const char *)arena_copy(arena, bytes_of(at, size)).data;
-    struct type type = { 0 };
+    struct type type = {};
     for (size_t i = 0; i < COUNT_OF(plain_types); i++)
         if (strcmp(bare, plain_types[i].bare) == 0)
             type = plain_types[i];

@@ -14,7 +14,7 @@ static bool is_time(const struct type *type)
 
 static bool holds(const struct type *type, const struct value *value)
 {
-    struct buffer ignored = { 0 };
+    struct buffer ignored = {};
     bool fits = put_value(&ignored, type, value);
     buffer_release(&ignored);
     return fits;
@@ -46,8 +46,8 @@ static bool rebuild(struct share *share, struct relation *relation, const struct
 {
     struct endpoint *endpoint = share->warehouse->endpoint;
     struct relation *draft = &share->site->draft;
-    struct outline outline = { 0 };
-    struct buffer names = { 0 };
+    struct outline outline = {};
+    struct buffer names = {};
     for (size_t i = 0; i < relation->outline.count; i++) {
         const struct field *field = &relation->outline.fields[i];
         if (field->role == ROLE_SIGN && !changed)
@@ -75,7 +75,7 @@ static bool rebuild(struct share *share, struct relation *relation, const struct
 static bool retype(struct share *share, struct relation *relation, const struct field *field,
                    const struct type *wider, const struct value *value, struct fault *fault)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     text_add_value(&text, value);
     listener_notice(share->warehouse->options->listener, NOTICE_WARNING,
                     "the column %s of %s in ClickHouse becomes %s, since %s cannot hold %s",
@@ -97,8 +97,8 @@ bool fitting_widen(struct share *share, const struct misfit *misfit, const struc
     struct relation *relation = binding->relation;
     if (!share->site->own && relation == &share->site->live)
         return true;
-    struct arena arena = { 0 };
-    struct type wider = { 0 };
+    struct arena arena = {};
+    struct type wider = {};
     *widened = slot
                    ? choose_type(&arena, slot, &binding->table->columns[slot->column],
                                  &values[slot->column], share->warehouse->endpoint->release, &wider)
@@ -106,7 +106,7 @@ bool fitting_widen(struct share *share, const struct misfit *misfit, const struc
     bool done = !*widened ||
                 (backlog_drain(share->warehouse, fault) &&
                  (slot ? retype(share, relation, slot->field, &wider, &values[slot->column], fault)
-                       : rebuild(share, relation, NULL, NULL, fault)));
+                       : rebuild(share, relation, nullptr, nullptr, fault)));
     arena_release(&arena);
     return done;
 }

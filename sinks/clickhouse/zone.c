@@ -23,7 +23,7 @@ static char *offset_at(const char *zone, const char *instant)
 /* Finds the days on which the offset changes, and then the minutes. */
 static bool ask_for_periods(struct endpoint *endpoint, const char *name, struct fault *fault)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     const char *zone = quote_text(&arena, name);
     char *at[] = { offset_at(zone, "t"), offset_at(zone, "t - 60"), offset_at(zone, "day"),
                    offset_at(zone, "day + 86400") };
@@ -43,7 +43,7 @@ static bool ask_for_periods(struct endpoint *endpoint, const char *name, struct 
 bool zone_find(struct endpoint *endpoint, struct map *zones, const char *name,
                const struct zone **zone, struct fault *fault)
 {
-    *zone = NULL;
+    *zone = nullptr;
     if (strcmp(name, "UTC") == 0)
         return true;
     struct zone *found = map_get(zones, bytes_of_text(name));

@@ -3,7 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
-#define DAY_US (86400 * SECOND_US)
+static constexpr int64_t DAY_US = 86400 * SECOND_US;
 
 enum { WRITE_BYTES = 256 << 10, HELD_LIMIT_BYTES = 16 << 20 };
 
@@ -44,7 +44,7 @@ static struct draft *find_draft(struct file_batch *batch, const struct row *row,
     if (!batch->formatter->format->commit)
         return draft;
     draft->own_formatter = sink_open_formatter(batch->publisher->options, fault);
-    return draft->own_formatter ? draft : NULL;
+    return draft->own_formatter ? draft : nullptr;
 }
 
 static struct draft *draft_of(struct file_batch *batch, const struct row *row, struct fault *fault)
@@ -116,7 +116,7 @@ void file_batch_commit(struct file_batch *batch)
         draft->own_formatter->format->commit(draft->own_formatter, &draft->unstored);
         draft->in_transaction = false;
     }
-    batch->in_transaction = NULL;
+    batch->in_transaction = nullptr;
 }
 
 static bool seal_all(struct file_batch *batch, struct fault *fault)
@@ -157,7 +157,7 @@ void file_batch_release(struct file_batch *batch)
     table_cache_release(&batch->tables);
     map_release(&batch->drafts, free_draft);
     buffer_release(&batch->folder);
-    batch->in_transaction = NULL;
+    batch->in_transaction = nullptr;
     batch->numbered = 0;
     batch->most_rows = 0;
 }

@@ -34,7 +34,7 @@ struct files {
 static bool read_mode(const struct sink_options *options, mode_t *mode, struct fault *fault)
 {
     const char *text = sink_setting(options, "file-mode", "600");
-    char *end = NULL;
+    char *end = nullptr;
     unsigned long number = strtoul(text, &end, 8);
     *mode = (mode_t)number;
     return (!*end && (number & ~0066UL) == 0600) ||
@@ -55,11 +55,11 @@ static struct store *open_store(struct files *files, const struct sink_options *
         fault_set(fault, FAULT_USAGE,
                   "write file:///DIR, with three slashes, and %40 for an @ or %3F for a ? in it",
                   "--to does not name a folder on this machine");
-    else if (sink_setting(options, "local-copy", NULL))
+    else if (sink_setting(options, "local-copy", nullptr))
         fault_set(fault, FAULT_USAGE, "leave it out", "--local-copy is only for HDFS");
     else
         return local_store_open(files->layout.root, mode);
-    return NULL;
+    return nullptr;
 }
 
 static bool open_stores(struct files *files, const struct sink_options *options,
@@ -117,7 +117,7 @@ static struct files *files_new(const struct sink_options *options, struct fault 
 {
     struct url url;
     if (!url_parse(options->url, &url, fault))
-        return NULL;
+        return nullptr;
     struct files *files = memory_new(1, sizeof *files);
     files->base.type = &files_sink;
     files->url = url;
@@ -127,17 +127,17 @@ static struct files *files_new(const struct sink_options *options, struct fault 
     if (read_settings(files, options, fault) && open_stores(files, options, fault))
         return files;
     files_close(&files->base);
-    return NULL;
+    return nullptr;
 }
 
 static struct sink *files_open(const struct sink_options *options, struct fault *fault)
 {
     struct files *files = files_new(options, fault);
     if (!files)
-        return NULL;
+        return nullptr;
     if (!publisher_start(&files->publisher, options, fault)) {
         files_close(&files->base);
-        return NULL;
+        return nullptr;
     }
     expire_local_copies(files);
     return &files->base;
@@ -155,20 +155,16 @@ static bool files_probe(const struct sink_options *options, struct fault *fault)
     return fit;
 }
 
-static bool files_write(struct sink *sink, const struct row *row, uint64_t serial,
-                        struct fault *fault)
+static bool files_write(struct sink *sink, const struct row *row, uint64_t, struct fault *fault)
 {
-    (void)serial;
     struct files *files = (struct files *)sink;
     if (files->roll_at_us == 0)
         files->roll_at_us = clock_steady_us() + (int64_t)files->roll_s * SECOND_US;
     return file_batch_write(&files->batch, row, fault);
 }
 
-static bool files_commit(struct sink *sink, const struct transaction *transaction,
-                         struct fault *fault)
+static bool files_commit(struct sink *sink, const struct transaction *, struct fault *)
 {
-    (void)transaction, (void)fault;
     file_batch_commit(&((struct files *)sink)->batch);
     return true;
 }
@@ -204,7 +200,7 @@ static const char *const schemes[] = {
     "webhdfs",
     "swebhdfs",
 #endif
-    NULL,
+    nullptr,
 };
 
 const struct sink_type files_sink = {

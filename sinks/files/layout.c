@@ -39,7 +39,7 @@ static const struct template_style style = { .has_date = true, .add_name = add_n
 /* With one slash before each part, and none after. */
 static char *tidy_path(struct bytes path)
 {
-    struct buffer tidy = { 0 };
+    struct buffer tidy = {};
     for (size_t i = 0; i < path.size; i++) {
         if (path.data[i] == '/')
             continue;
@@ -66,7 +66,7 @@ static bool add_rule(struct layout *layout, const char *text, struct fault *faul
     if (!colon)
         return fault_set(fault, FAULT_USAGE, "write FOLDER:PATTERN, such as ods/orders:shop.order*",
                          "'%s' has no pattern", text);
-    struct text_list items = { 0 };
+    struct text_list items = {};
     pattern_split_list(colon + 1, &items);
     bool ok = items.count > 0 ||
               fault_set(fault, FAULT_USAGE, "add one after the colon", "'%s' has no pattern", text);
@@ -91,7 +91,7 @@ bool layout_read(struct layout *layout, const char *path, const struct sink_opti
     layout->usual = tidy_path(bytes_of_text(rest));
     if (!check_folder(layout->usual, fault))
         return fault_locate(fault, "--to");
-    const char *text = NULL;
+    const char *text = nullptr;
     for (size_t i = 0; (text = sink_setting_at(options, "folder", i)); i++)
         if (!add_rule(layout, text, fault))
             return fault_locate(fault, "--folder");
@@ -103,7 +103,7 @@ void layout_add_folder(const struct layout *layout, const struct template_values
 {
     size_t i = 0;
     while (i < layout->rule_count && pattern_match(layout->rules[i].pattern, values->db,
-                                                   values->name, NULL) != PATTERN_MATCHES)
+                                                   values->name, nullptr) != PATTERN_MATCHES)
         i++;
     template_expand(out, i < layout->rule_count ? layout->rules[i].folder : layout->usual, &style,
                     values);

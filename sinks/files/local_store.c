@@ -77,7 +77,7 @@ static bool seal(struct store *store, const struct store_draft *draft, struct fa
 {
     const char *path = whole_path(store, draft->path);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-    struct stat facts = { 0 };
+    struct stat facts = {};
     bool ok = descriptor >= 0 && fsync(descriptor) == 0 && fstat(descriptor, &facts) == 0;
     return finish(descriptor, ok, path, fault) &&
            ((uint64_t)facts.st_size == draft->size ||
@@ -118,7 +118,7 @@ static bool sync_folder(struct store *store, const char *path, struct fault *fau
 static bool remove_drafts(const char *path, struct fault *fault)
 {
     int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
-    DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
+    DIR *folder = descriptor < 0 ? nullptr : fdopendir(descriptor);
     if (!folder)
         return finish(descriptor, errno == ENOENT, path, fault);
     bool ok = true;
@@ -168,9 +168,9 @@ struct store *local_store_open(const char *root, mode_t file_mode)
 
 void local_store_expire(struct store *store, bool (*is_ours)(const char *name), uint64_t age_s)
 {
-    time_t oldest = time(NULL) - (time_t)age_s;
-    char *roots[] = { ((struct local_store *)store)->root, NULL };
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    time_t oldest = time(nullptr) - (time_t)age_s;
+    char *roots[] = { ((struct local_store *)store)->root, nullptr };
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, nullptr);
     if (!walk)
         return;
     for (FTSENT *entry; (entry = fts_read(walk));) {

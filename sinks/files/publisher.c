@@ -115,8 +115,8 @@ static void forget_batch(struct publisher *publisher)
 {
     json_decref(publisher->folders);
     free(publisher->file_name);
-    publisher->folders = NULL;
-    publisher->file_name = NULL;
+    publisher->folders = nullptr;
+    publisher->file_name = nullptr;
     publisher->has_staging = false;
 }
 
@@ -143,8 +143,8 @@ static bool read_state(struct publisher *publisher, json_t *state, struct fault 
     json_int_t batch = 0;
     json_int_t time_us = 0;
     json_int_t fence = 0;
-    json_t *folders = NULL;
-    const char *name = NULL;
+    json_t *folders = nullptr;
+    const char *name = nullptr;
     if (json_unpack(state, "{si sI sI sI s?o s?s}", "version", &version, "batch", &batch, "time_us",
                     &time_us, "fence", &fence, "folders", &folders, "name", &name) != 0 ||
         version != STATE_VERSION || (folders && !name))

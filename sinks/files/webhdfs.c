@@ -51,7 +51,7 @@ static char *choose_user(const struct url *url)
     if (!user)
         user = getenv("HADOOP_USER_NAME");
     struct passwd account;
-    struct passwd *found = NULL;
+    struct passwd *found = nullptr;
     char room[4096];
     if (!user && getpwuid_r(geteuid(), &account, room, sizeof room, &found) == 0 && found)
         user = found->pw_name;
@@ -61,9 +61,9 @@ static char *choose_user(const struct url *url)
 struct webhdfs *webhdfs_new(const struct sink_options *options, const struct url *url,
                             struct fault *fault)
 {
-    const char *ca_file = sink_setting(options, "to-ca", NULL);
+    const char *ca_file = sink_setting(options, "to-ca", nullptr);
     if (!check_url(url, fault) || !http_check_tls(url->scheme, "swebhdfs", ca_file, fault))
-        return NULL;
+        return nullptr;
     struct webhdfs *hdfs = memory_new(1, sizeof *hdfs);
     hdfs->http = http_new(&(struct http_options){ .ca_file = ca_file, .cancel = options->cancel });
     hdfs->url = url;
@@ -114,14 +114,15 @@ static bool exchange(struct webhdfs *hdfs, struct http_request request, struct f
     static const char *const headers[] = {
         "Content-Type: application/octet-stream",
         "X-XSRF-HEADER: rowtap",
-        NULL,
+        nullptr,
     };
     request.headers = headers;
     json_decref(hdfs->answer);
-    hdfs->answer = NULL;
+    hdfs->answer = nullptr;
     if (!http_send(hdfs->http, &request, &hdfs->reply, fault))
         return false;
-    hdfs->answer = json_loadb((const char *)hdfs->reply.body.data, hdfs->reply.body.size, 0, NULL);
+    hdfs->answer =
+        json_loadb((const char *)hdfs->reply.body.data, hdfs->reply.body.size, 0, nullptr);
     return true;
 }
 
@@ -145,7 +146,7 @@ static int printable_size(const struct webhdfs *hdfs, const char *message)
     const char *end = message + strcspn(message, "\n");
     const char *secrets[] = { "delegation=", hdfs->token };
     for (size_t i = 0; i < COUNT_OF(secrets); i++) {
-        const char *found = secrets[i] ? strstr(message, secrets[i]) : NULL;
+        const char *found = secrets[i] ? strstr(message, secrets[i]) : nullptr;
         if (found && found < end)
             end = found;
     }
@@ -217,7 +218,7 @@ static bool locate(const struct webhdfs *hdfs, const struct webhdfs_call *call, 
 bool webhdfs_call(struct webhdfs *hdfs, const struct webhdfs_call *call, json_t **answer,
                   struct fault *fault)
 {
-    *answer = NULL;
+    *answer = nullptr;
     if (!ask(hdfs, call, fault))
         return locate(hdfs, call, fault);
     if (call->may_be_absent && hdfs->reply.status == HTTP_NOT_FOUND &&

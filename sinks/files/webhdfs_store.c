@@ -53,7 +53,7 @@ static const char *permission(struct webhdfs_store *hdfs, const char *lead, mode
 static bool ask_yes_or_no(struct webhdfs_store *hdfs, struct webhdfs_call call, bool *yes,
                           struct fault *fault)
 {
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     bool answered = webhdfs_call(hdfs->hdfs, &call, &answer, fault);
     *yes = json_is_true(json_object_get(answer, "boolean"));
     return answered;
@@ -63,9 +63,9 @@ static bool ask_yes_or_no(struct webhdfs_store *hdfs, struct webhdfs_call call, 
 static bool read_size(struct webhdfs_store *hdfs, const char *path, int64_t *size,
                       struct fault *fault)
 {
-    struct webhdfs_call call = call_of(hdfs, "GET", "GETFILESTATUS", path, NULL);
+    struct webhdfs_call call = call_of(hdfs, "GET", "GETFILESTATUS", path, nullptr);
     call.may_be_absent = true;
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     bool answered = webhdfs_call(hdfs->hdfs, &call, &answer, fault);
     *size =
         answer
@@ -76,7 +76,7 @@ static bool read_size(struct webhdfs_store *hdfs, const char *path, int64_t *siz
 
 static bool probe(struct store *store, struct fault *fault)
 {
-    return read_size((struct webhdfs_store *)store, "", &(int64_t){ 0 }, fault);
+    return read_size((struct webhdfs_store *)store, "", &(int64_t){}, fault);
 }
 
 static bool report_refusal(const struct webhdfs_store *hdfs, const char *verb, const char *path,
@@ -166,7 +166,7 @@ static void forget_drafts(struct webhdfs_store *hdfs)
     for (size_t i = 0; i < hdfs->draft_count; i++)
         free(hdfs->drafts[i].items);
     free(hdfs->drafts);
-    hdfs->drafts = NULL;
+    hdfs->drafts = nullptr;
     hdfs->draft_count = 0;
     spill_release(&hdfs->spill);
 }
@@ -208,7 +208,7 @@ struct store *webhdfs_store_open(const struct sink_options *options, const struc
     };
     struct webhdfs *client = webhdfs_new(options, url, fault);
     if (!client)
-        return NULL;
+        return nullptr;
     struct webhdfs_store *hdfs = memory_new(1, sizeof *hdfs);
     hdfs->base.type = &type;
     hdfs->hdfs = client;

@@ -22,7 +22,7 @@ static bool compile(struct canal_rule *rule, struct fault *fault)
     char *slashed = memory_format("/%s/", rule->text);
     rule->pattern = pattern_new(slashed, PATTERN_OF_TABLES, fault);
     free(slashed);
-    return rule->pattern != NULL;
+    return rule->pattern != nullptr;
 }
 
 static bool add_rule(struct canal_rules *rules, const char *start, const char *end,
@@ -79,8 +79,9 @@ void canal_rules_release(struct canal_rules *rules)
 
 static bool matches(const struct canal_rule *rule, const char *subject)
 {
-    return rule->pattern ? pattern_match(rule->pattern, subject, NULL, NULL) == PATTERN_MATCHES
-                         : strcasecmp(rule->text, subject) == 0;
+    return rule->pattern
+               ? pattern_match(rule->pattern, subject, nullptr, nullptr) == PATTERN_MATCHES
+               : strcasecmp(rule->text, subject) == 0;
 }
 
 const struct canal_rule *canal_rules_find(const struct canal_rules *rules, const char *subject)
@@ -88,7 +89,7 @@ const struct canal_rule *canal_rules_find(const struct canal_rules *rules, const
     for (size_t i = 0; i < rules->count; i++)
         if (matches(&rules->items[i], subject))
             return &rules->items[i];
-    return NULL;
+    return nullptr;
 }
 
 /* An expression is for tables if it has an escaped dot, and otherwise for databases. */
@@ -97,7 +98,7 @@ static bool add_topic(const struct canal_rules *rules, const char *subject, bool
 {
     for (size_t i = 0; i < rules->count; i++) {
         const struct canal_rule *rule = &rules->items[i];
-        if ((rule->pattern && (strstr(rule->text, "\\.") != NULL) != is_table) ||
+        if ((rule->pattern && (strstr(rule->text, "\\.") != nullptr) != is_table) ||
             !matches(rule, subject))
             continue;
         if (rule->argument)

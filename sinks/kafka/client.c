@@ -7,9 +7,9 @@
 
 enum { STEP_MS = 100, METADATA_MS = 2000, USUAL_PORT = 9092, ERROR_SIZE = 512 };
 
-#define PATIENCE_US (30 * SECOND_US)
-#define PATIENCE_WHEN_DOWN_US (3 * SECOND_US)
-#define PATIENCE_FOR_TOPIC_US (5 * SECOND_US)
+static constexpr int64_t PATIENCE_US = 30 * SECOND_US;
+static constexpr int64_t PATIENCE_WHEN_DOWN_US = 3 * SECOND_US;
+static constexpr int64_t PATIENCE_FOR_TOPIC_US = 5 * SECOND_US;
 
 static const char *const usual_settings[][2] = {
     { "client.id", "rowtap" },
@@ -20,28 +20,24 @@ static const char *const usual_settings[][2] = {
     { "reconnect.backoff.max.ms", "1000" },
 };
 
-static void ignore_log(const rd_kafka_t *producer, int level, const char *facility,
-                       const char *text)
+static void ignore_log(const rd_kafka_t *, int, const char *, const char *)
 {
-    (void)producer, (void)level, (void)facility, (void)text;
 }
 
-static void note_error(rd_kafka_t *producer, int error, const char *reason, void *context)
+static void note_error(rd_kafka_t *, int error, const char *reason, void *context)
 {
-    (void)producer;
     struct kafka_client *client = context;
     if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
         client->all_down = true;
     } else if (client->trouble.kind != FAULT_CONFIG) {
         bool refused = (error == RD_KAFKA_RESP_ERR__AUTHENTICATION && !strstr(reason, "Local: ")) ||
                        strstr(reason, "certificate verify failed");
-        fault_set(&client->trouble, refused ? FAULT_CONFIG : FAULT_RETRY, NULL, "%s", reason);
+        fault_set(&client->trouble, refused ? FAULT_CONFIG : FAULT_RETRY, nullptr, "%s", reason);
     }
 }
 
-static void pass_report(rd_kafka_t *producer, const rd_kafka_message_t *report, void *context)
+static void pass_report(rd_kafka_t *, const rd_kafka_message_t *report, void *context)
 {
-    (void)producer;
     struct kafka_client *client = context;
     if (!report->err) {
         client->all_down = false;
@@ -76,8 +72,8 @@ static bool set(rd_kafka_conf_t *conf, const char *name, const char *value, stru
 static bool configure(const struct kafka_client *client, rd_kafka_conf_t *conf, struct fault *fault)
 {
     const struct sink_options *options = client->options;
-    const char *compression = sink_setting(options, "compress", NULL);
-    const char *authority = sink_setting(options, "to-ca", NULL);
+    const char *compression = sink_setting(options, "compress", nullptr);
+    const char *authority = sink_setting(options, "to-ca", nullptr);
     bool ok = set(conf, "bootstrap.servers", client->brokers, fault);
     for (size_t i = 0; ok && i < COUNT_OF(usual_settings); i++)
         ok = set(conf, usual_settings[i][0], usual_settings[i][1], fault);
@@ -85,10 +81,10 @@ static bool configure(const struct kafka_client *client, rd_kafka_conf_t *conf, 
          (!authority || (set(conf, "ssl.ca.location", authority, fault) &&
                          set(conf, "ssl.endpoint.identification.algorithm", "https", fault) &&
                          set(conf, "security.protocol", "ssl", fault)));
-    const char *pair = NULL;
+    const char *pair = nullptr;
     for (size_t i = 0; ok && (pair = sink_setting_at(options, "property", i)); i++) {
         char *name = memory_bytes(bytes_of(pair, strcspn(pair, "=")));
-        ok = set(conf, name, pair + strlen(name) + (strchr(pair, '=') != NULL), fault);
+        ok = set(conf, name, pair + strlen(name) + (strchr(pair, '=') != nullptr), fault);
         free(name);
     }
     /* Without idempotence, a retry could overtake a later request. */
@@ -99,10 +95,10 @@ static bool configure(const struct kafka_client *client, rd_kafka_conf_t *conf, 
 
 static char *list_brokers(const struct url *url)
 {
-    struct buffer list = { 0 };
+    struct buffer list = {};
     for (size_t i = 0; i < url->host_count; i++) {
         const struct url_host *host = &url->hosts[i];
-        bool ipv6 = strchr(host->name, ':') != NULL;
+        bool ipv6 = strchr(host->name, ':') != nullptr;
         buffer_format(&list, "%s%s%s%s:%d", i > 0 ? "," : "", ipv6 ? "[" : "", host->name,
                       ipv6 ? "]" : "", host->port ? host->port : USUAL_PORT);
     }
@@ -149,7 +145,7 @@ static bool may_wait_on(const struct kafka_client *client, int64_t since_us, str
         return false;
     if (client->trouble.kind == FAULT_CONFIG ||
         (client->all_down && clock_steady_us() - since_us > PATIENCE_WHEN_DOWN_US))
-        return kafka_client_fault(client, RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN, NULL, fault);
+        return kafka_client_fault(client, RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN, nullptr, fault);
     return true;
 }
 
@@ -171,9 +167,9 @@ bool kafka_client_drain(struct kafka_client *client, struct fault *fault)
 /* With no topic, it only asks for the brokers. */
 static rd_kafka_resp_err_t read_metadata(struct kafka_client *client, struct kafka_topic *topic)
 {
-    const struct rd_kafka_metadata *metadata = NULL;
-    rd_kafka_resp_err_t error = rd_kafka_metadata(client->producer, 0, topic ? topic->handle : NULL,
-                                                  &metadata, METADATA_MS);
+    const struct rd_kafka_metadata *metadata = nullptr;
+    rd_kafka_resp_err_t error = rd_kafka_metadata(
+        client->producer, 0, topic ? topic->handle : nullptr, &metadata, METADATA_MS);
     rd_kafka_poll(client->producer, 0);
     if (error)
         return error;
@@ -191,7 +187,7 @@ static bool await_metadata(struct kafka_client *client, struct kafka_topic *topi
 {
     int64_t since_us = clock_steady_us();
     for (rd_kafka_resp_err_t error; (error = read_metadata(client, topic));) {
-        kafka_client_fault(client, error, topic ? topic->name : NULL, fault);
+        kafka_client_fault(client, error, topic ? topic->name : nullptr, fault);
         /* A broker calls a topic unknown while it creates it. */
         int64_t patience_us = error > 0 ? PATIENCE_FOR_TOPIC_US : PATIENCE_US;
         if (fault->kind != FAULT_RETRY || clock_steady_us() - since_us > patience_us ||
@@ -218,7 +214,7 @@ bool kafka_client_start(struct kafka_client *client, const struct sink_options *
         fault_set(fault, FAULT_USAGE, "check the -X settings", "Kafka's client cannot start: %s",
                   error);
     if (client->producer)
-        return await_metadata(client, NULL, fault);
+        return await_metadata(client, nullptr, fault);
     rd_kafka_conf_destroy(conf);
     return false;
 }
@@ -236,17 +232,17 @@ const struct kafka_topic *kafka_client_topic(struct kafka_client *client, const 
     struct kafka_topic *topic = map_get(&client->topics, bytes_of_text(name));
     if (topic)
         return topic;
-    rd_kafka_topic_t *handle = rd_kafka_topic_new(client->producer, name, NULL);
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(client->producer, name, nullptr);
     if (!handle) {
         kafka_client_fault(client, RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION, name, fault);
-        return NULL;
+        return nullptr;
     }
     topic = memory_new(1, sizeof *topic);
     topic->handle = handle;
     topic->name = rd_kafka_topic_name(handle);
     if (!await_metadata(client, topic, fault)) {
         free_topic(topic);
-        return NULL;
+        return nullptr;
     }
     map_put(&client->topics, bytes_of_text(name), topic);
     return topic;

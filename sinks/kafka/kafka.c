@@ -61,7 +61,7 @@ static bool start(struct kafka *kafka, const struct url *url, struct fault *faul
         return false;
     const struct format *format = kafka->formatter->format;
     if (!format->key)
-        kafka->key_formatter = json_format.open(&(struct format_options){ 0 });
+        kafka->key_formatter = json_format.open(&(struct format_options){});
     const char *prefix = format->header_prefix ? format->header_prefix : "rowtap.";
     kafka->headers[OLD] = memory_format("%snewkey", prefix);
     kafka->headers[NEW] = memory_format("%soldkey", prefix);
@@ -72,7 +72,7 @@ static struct sink *kafka_open(const struct sink_options *options, struct fault 
 {
     struct url url;
     if (!url_parse(options->url, &url, fault))
-        return NULL;
+        return nullptr;
     struct kafka *kafka = memory_new(1, sizeof *kafka);
     kafka->base.type = &kafka_sink;
     kafka->options = options;
@@ -81,7 +81,7 @@ static struct sink *kafka_open(const struct sink_options *options, struct fault 
     if (started)
         return &kafka->base;
     kafka_close(&kafka->base);
-    return NULL;
+    return nullptr;
 }
 
 static bool kafka_probe(const struct sink_options *options, struct fault *fault)
@@ -89,14 +89,14 @@ static bool kafka_probe(const struct sink_options *options, struct fault *fault)
     struct sink *sink = kafka_open(options, fault);
     if (sink)
         kafka_close(sink);
-    return sink != NULL;
+    return sink != nullptr;
 }
 
 static void kafka_explain(const struct sink_options *options, const char *db, const char *name,
                           struct buffer *out)
 {
     struct url url;
-    struct router router = { 0 };
+    struct router router = {};
     struct fault ignored;
     if (!url_parse(options->url, &url, &ignored))
         return;
@@ -141,7 +141,7 @@ static bool post(struct kafka *kafka, const struct row *row, enum side side, boo
     if (!route)
         return false;
     struct bytes key = buffer_bytes(&kafka->keys[side]);
-    struct bytes none = { 0 };
+    struct bytes none = {};
     struct letter letter = {
         .topic = route->topic,
         .partition =
@@ -172,10 +172,8 @@ static bool post_key_change(struct kafka *kafka, const struct row *row, struct f
            post(kafka, splits ? &halves[NEW] : row, NEW, true, fault);
 }
 
-static bool kafka_write(struct sink *sink, const struct row *row, uint64_t serial,
-                        struct fault *fault)
+static bool kafka_write(struct sink *sink, const struct row *row, uint64_t, struct fault *fault)
 {
-    (void)serial;
     struct kafka *kafka = (struct kafka *)sink;
     format_key(kafka, row, NEW);
     if (row_changes_key(row) && (kafka->router.partitioning == BY_KEY ||
@@ -184,21 +182,19 @@ static bool kafka_write(struct sink *sink, const struct row *row, uint64_t seria
     return post(kafka, row, NEW, false, fault);
 }
 
-static bool kafka_idle(struct sink *sink, struct fault *fault)
+static bool kafka_idle(struct sink *sink, struct fault *)
 {
-    (void)fault;
     rd_kafka_poll(((struct kafka *)sink)->outbox.client.producer, 0);
     return true;
 }
 
-static bool kafka_flush(struct sink *sink, json_t **state, struct fault *fault)
+static bool kafka_flush(struct sink *sink, json_t **, struct fault *fault)
 {
-    (void)state;
     return outbox_settle(&((struct kafka *)sink)->outbox, fault);
 }
 
 const struct sink_type kafka_sink = {
-    .schemes = (const char *const[]){ "kafka", NULL },
+    .schemes = (const char *const[]){ "kafka", nullptr },
     .open = kafka_open,
     .probe = kafka_probe,
     .explain = kafka_explain,

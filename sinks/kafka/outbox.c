@@ -84,7 +84,7 @@ static bool reject(struct outbox *outbox, struct posted *posted, rd_kafka_resp_e
     posted->dead = true;
     posted->error = RD_KAFKA_RESP_ERR_NO_ERROR;
     char *reason = reason_for(letter, error);
-    struct buffer identity = { 0 };
+    struct buffer identity = {};
     buffer_format(&identity, "%s.%s ", posted->db, posted->name);
     if (letter->key.size > 0 && letter->key.size <= KEY_IN_IDENTITY_BYTES) {
         buffer_add_bytes(&identity, letter->key);
@@ -132,11 +132,11 @@ static bool resend_partition(struct outbox *outbox, struct posted *refused, stru
         bool alone = is_refusal(posted->error);
         if (alone && !kafka_client_drain(&outbox->client, fault))
             return false;
-        if (!send_letter(outbox, posted, NULL, fault))
+        if (!send_letter(outbox, posted, nullptr, fault))
             return false;
         if (alone &&
             !(kafka_client_drain(&outbox->client, fault) && check_delivery(outbox, posted, fault) &&
-              (!posted->error || reject(outbox, posted, posted->error, NULL, fault))))
+              (!posted->error || reject(outbox, posted, posted->error, nullptr, fault))))
             return false;
     }
     return kafka_client_drain(&outbox->client, fault);
@@ -152,7 +152,7 @@ bool outbox_settle(struct outbox *outbox, struct fault *fault)
             (posted->error && !resend_partition(outbox, posted, fault)))
             return false;
     arena_reset(&outbox->arena);
-    outbox->first = outbox->last = NULL;
+    outbox->first = outbox->last = nullptr;
     outbox->held_bytes = 0;
     outbox->has_failures = false;
     return true;
@@ -177,9 +177,9 @@ bool outbox_post(struct outbox *outbox, const struct letter *letter, const struc
     struct posted *posted = arena_take(&outbox->arena, sizeof *posted);
     *posted = (struct posted){
         .letter = *letter,
-        .db = keep_text(outbox, row->db, last ? last->db : NULL),
-        .name = keep_text(outbox, row->name, last ? last->name : NULL),
-        .file = keep_text(outbox, position->file, last ? last->file : NULL),
+        .db = keep_text(outbox, row->db, last ? last->db : nullptr),
+        .name = keep_text(outbox, row->name, last ? last->name : nullptr),
+        .file = keep_text(outbox, position->file, last ? last->file : nullptr),
         .offset = position->offset,
     };
     posted->letter.key = keep(outbox, letter->key);

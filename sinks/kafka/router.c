@@ -49,7 +49,7 @@ static bool read_rules(struct canal_rules *rules, const struct sink_options *opt
 
 static uint64_t count_of_rule(const struct canal_rule *rule)
 {
-    char *end = NULL;
+    char *end = nullptr;
     uint64_t count = rule->argument ? strtoull(rule->argument, &end, 10) : 0;
     return count <= INT32_MAX && end && !*end ? count : 0;
 }
@@ -71,10 +71,10 @@ static bool read_counts(struct router *router, const struct sink_options *option
 static bool read_partitioning(struct router *router, const struct sink_options *options,
                               struct fault *fault)
 {
-    static const char *const words[] = {
-        [BY_KEY] = "key", [BY_TABLE] = "table", [BY_DATABASE] = "database"
-    };
-    const char *word = sink_setting(options, "partition-by", NULL);
+    static const char *const words[] = { [BY_KEY] = "key",
+                                         [BY_TABLE] = "table",
+                                         [BY_DATABASE] = "database" };
+    const char *word = sink_setting(options, "partition-by", nullptr);
     if (router->hash_rules.count > 0) {
         router->partitioning = BY_CANAL_HASH;
         return !word || fault_set(fault, FAULT_USAGE, "give one of them",
@@ -98,7 +98,7 @@ bool router_read(struct router *router, const char *topic, const struct sink_opt
 {
     router->topic = memory_text(topic);
     router->routes.free_entry = free_route;
-    router->hashes_database = !sink_setting(options, "no-database-hash", NULL);
+    router->hashes_database = !sink_setting(options, "no-database-hash", nullptr);
     return check_topic(router, fault) &&
            read_rules(&router->hash_rules, options, "partition-hash", RULE_THEN_ARGUMENT, fault) &&
            read_rules(&router->topic_rules, options, "dynamic-topic", ARGUMENT_THEN_RULE, fault) &&
@@ -114,7 +114,7 @@ static void replace_dots(struct buffer *text)
 static const char *topic_of(struct router *router, const struct row *row)
 {
     struct buffer *topic = &router->text;
-    struct buffer chosen = { 0 };
+    struct buffer chosen = {};
     topic->size = 0;
     if (canal_rules_add_topic(&router->topic_rules, row->db, row->name, &chosen)) {
         replace_dots(&chosen);
@@ -156,7 +156,7 @@ static const struct canal_rule *hash_rule_of(const struct router *router, const 
 static void apply_hash_rule(const struct router *router, struct route *route, const struct row *row)
 {
     const struct table *table = row->table;
-    const struct canal_rule *rule = table ? hash_rule_of(router, row) : NULL;
+    const struct canal_rule *rule = table ? hash_rule_of(router, row) : nullptr;
     if (!rule)
         return;
     if (!rule->argument) {
@@ -206,13 +206,13 @@ const struct route *router_route(struct router *router, struct kafka_client *cli
 {
     struct route *route = &router->statement_route;
     if (!row->table)
-        return plan_route(router, client, row, route, fault) ? route : NULL;
+        return plan_route(router, client, row, route, fault) ? route : nullptr;
     if ((route = table_cache_get(&router->routes, row->table)))
         return route;
     route = memory_new(1, sizeof *route);
     if (!plan_route(router, client, row, route, fault)) {
         free(route);
-        return NULL;
+        return nullptr;
     }
     table_cache_put(&router->routes, row->table, route);
     return route;
@@ -223,7 +223,7 @@ int32_t router_partition(struct router *router, const struct route *route, const
 {
     if (router->partitioning == BY_KEY && key.size > 0)
         return rd_kafka_msg_partitioner_murmur2(route->topic->handle, key.data, key.size,
-                                                route->partition_count, NULL, NULL);
+                                                route->partition_count, nullptr, nullptr);
     if (!route->columns)
         return route->partition;
     uint32_t hash = route->seed;

@@ -57,7 +57,7 @@ static struct bytes id_of(struct bytes document)
     bson_iter_t first;
     bool found =
         bson_iter_init_from_data(&first, document.data, document.size) && bson_iter_next(&first);
-    return found ? encoded_element(&first) : bytes_of(NULL, 0);
+    return found ? encoded_element(&first) : bytes_of(nullptr, 0);
 }
 
 static void add_statement(struct buffer *out, enum action action, uint32_t index,
@@ -207,7 +207,7 @@ static void *run_share(void *argument)
          action++)
         share->done = send_action(share, action);
     buffer_release(&share->command);
-    return NULL;
+    return nullptr;
 }
 
 /* Sends the items that have one of those actions. */
@@ -233,12 +233,12 @@ static bool send_round(struct bulk *bulk, enum action first, enum action last, s
         share->count = count * (i + 1) / share_count - start;
         share->first_action = first;
         share->last_action = last;
-        share->threaded = i > 0 && pthread_create(&share->thread, NULL, run_share, share) == 0;
+        share->threaded = i > 0 && pthread_create(&share->thread, nullptr, run_share, share) == 0;
     }
     bool done = true;
     for (size_t i = 0; i < share_count; i++) {
         if (shares[i].threaded)
-            pthread_join(shares[i].thread, NULL);
+            pthread_join(shares[i].thread, nullptr);
         else
             run_share(&shares[i]);
         if (done && !shares[i].done)
@@ -348,7 +348,7 @@ bool bulk_delete(struct bulk *bulk, struct bytes id, struct fault *fault)
     size_t start = encode_open(&bulk->documents);
     buffer_add_bytes(&bulk->documents, id);
     encode_close(&bulk->documents, start);
-    return bulk_add(bulk, ACTION_DELETE, NULL, fault);
+    return bulk_add(bulk, ACTION_DELETE, nullptr, fault);
 }
 
 void bulk_release(struct bulk *bulk)

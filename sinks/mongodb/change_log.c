@@ -15,15 +15,14 @@ struct change_log {
     struct buffer id;
 };
 
-static bool reject_change(void *context, const void *tag, struct bytes document, const char *reason,
+static bool reject_change(void *context, const void *, struct bytes document, const char *reason,
                           struct fault *fault)
 {
-    (void)tag;
     bson_t change;
     bson_init_static(&change, document.data, document.size);
     char *identity = memory_format("%s.%s at %s", reply_text(&change, "db"),
                                    reply_text(&change, "table"), reply_text(&change, "position"));
-    char *text = bson_as_relaxed_extended_json(&change, NULL);
+    char *text = bson_as_relaxed_extended_json(&change, nullptr);
     const struct destination *destination = context;
     bool kept = sink_reject_message(destination->options, identity, bytes_of_text(text ? text : ""),
                                     reason, fault);
@@ -135,7 +134,7 @@ static bool add_statement(struct destination *destination, const struct row *row
     struct layout layout = { .fields = &field, .field_count = 1 };
     struct value text = { .kind = utf8_is_valid(row->sql) ? VALUE_TEXT : VALUE_BINARY,
                           .bytes = row->sql };
-    return add_part(destination, NULL, &layout, &text, fault);
+    return add_part(destination, nullptr, &layout, &text, fault);
 }
 
 static bool log_write(struct sink *sink, const struct row *row, uint64_t serial,
@@ -157,7 +156,7 @@ static bool log_write(struct sink *sink, const struct row *row, uint64_t serial,
     if (!(row->table ? add_images : add_statement)(destination, row, fault))
         return false;
     encode_close(out, start);
-    return bulk_add(&log->bulk, ACTION_INSERT, NULL, fault);
+    return bulk_add(&log->bulk, ACTION_INSERT, nullptr, fault);
 }
 
 static bool log_idle(struct sink *sink, struct fault *fault)

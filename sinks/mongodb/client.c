@@ -24,13 +24,13 @@ static const char login_hint[] = "check the user, the password and authSource in
  * and complains on standard error if it finds one there under the same process id. */
 static void silence_library(void)
 {
-    mongoc_log_set_handler(NULL, NULL);
+    mongoc_log_set_handler(nullptr, nullptr);
 }
 
-__attribute__((section(".preinit_array"),
-               used)) static void (*const before_libraries)(void) = silence_library;
+[[gnu::section(".preinit_array"), gnu::used]]
+static void (*const before_libraries)(void) = silence_library;
 
-__attribute__((constructor)) static void remove_shared_counters(void)
+[[gnu::constructor]] static void remove_shared_counters(void)
 {
     char name[sizeof "/mongoc-4294967295"];
     snprintf(name, sizeof name, "/mongoc-%u", (unsigned)getpid());
@@ -54,9 +54,9 @@ static mongoc_uri_t *parse_url(const char *text, struct fault *fault)
 {
     struct url url;
     if (!url_parse(text, &url, fault))
-        return NULL;
+        return nullptr;
     char *strict = url_strict(&url);
-    mongoc_uri_t *uri = mongoc_uri_new_with_error(strict, NULL);
+    mongoc_uri_t *uri = mongoc_uri_new_with_error(strict, nullptr);
     free(strict);
     url_release(&url);
     if (uri)
@@ -68,7 +68,7 @@ static mongoc_uri_t *parse_url(const char *text, struct fault *fault)
     fault_set(fault, FAULT_USAGE, "write mongodb://USER:PASSWORD@HOST:PORT/?OPTION=VALUE",
               "%s is not a MongoDB URL%s%s", public, *error.message ? ": " : "", error.message);
     free(public);
-    return NULL;
+    return nullptr;
 }
 
 struct client *client_open(const char *url, const char *ca_file, enum client_patience patience,
@@ -78,7 +78,7 @@ struct client *client_open(const char *url, const char *ca_file, enum client_pat
     pthread_once(&started, start_library);
     mongoc_uri_t *uri = parse_url(url, fault);
     if (!uri)
-        return NULL;
+        return nullptr;
     if (patience != CLIENT_NORMAL || !mongoc_uri_has_option(uri, MONGOC_URI_SOCKETTIMEOUTMS))
         mongoc_uri_set_option_as_int32(uri, MONGOC_URI_SOCKETTIMEOUTMS, silence_ms[patience]);
     default_option(uri, MONGOC_URI_CONNECTTIMEOUTMS,
@@ -102,7 +102,7 @@ struct client *client_open(const char *url, const char *ca_file, enum client_pat
     if (!client->driver) {
         fault_set(fault, FAULT_RETRY, reach_hint, "%s: %s", client->label, error.message);
         client_close(client);
-        return NULL;
+        return nullptr;
     }
     mongoc_client_set_error_api(client->driver, MONGOC_ERROR_API_VERSION_2);
     return client;
@@ -204,8 +204,8 @@ static bool run(struct client *client, const char *db, const bson_t *command, st
     client->code = 0;
     bson_t options = BSON_INITIALIZER;
     if (client->transaction)
-        (void)mongoc_client_session_append(client->transaction, &options, NULL);
-    bool answered = mongoc_client_command_with_opts(client->driver, db, command, NULL, &options,
+        (void)mongoc_client_session_append(client->transaction, &options, nullptr);
+    bool answered = mongoc_client_command_with_opts(client->driver, db, command, nullptr, &options,
                                                     &client->reply, &error);
     bson_destroy(&options);
     if (!answered)
@@ -258,7 +258,7 @@ bool client_write_encoded(struct client *client, const char *db, struct buffer *
 
 bool client_write(struct client *client, const char *db, bson_t *command, struct fault *fault)
 {
-    struct buffer unended = { 0 };
+    struct buffer unended = {};
     buffer_add(&unended, bson_get_data(command), command->len - 1);
     bson_destroy(command);
     bool done = client_write_encoded(client, db, &unended, fault);
@@ -277,15 +277,15 @@ bool client_scan(struct client *client, const char *db, bson_t *command,
     /* A cursor lives in one session on one server. */
     bson_error_t error;
     client->code = 0;
-    mongoc_client_session_t *session = mongoc_client_start_session(client->driver, NULL, &error);
+    mongoc_client_session_t *session = mongoc_client_start_session(client->driver, nullptr, &error);
     mongoc_server_description_t *server =
-        session ? mongoc_client_select_server(client->driver, true, NULL, &error) : NULL;
+        session ? mongoc_client_select_server(client->driver, true, nullptr, &error) : nullptr;
     bson_t options = BSON_INITIALIZER;
     bson_t first = BSON_INITIALIZER;
     bool answered =
         server && mongoc_client_session_append(session, &options, &error) &&
         BSON_APPEND_INT32(&options, "serverId", (int32_t)mongoc_server_description_id(server)) &&
-        mongoc_client_command_with_opts(client->driver, db, command, NULL, &options, &first,
+        mongoc_client_command_with_opts(client->driver, db, command, nullptr, &options, &first,
                                         &error);
     bool visited = true;
     if (answered) {
@@ -317,7 +317,7 @@ bool client_find_one(struct client *client, const char *db, const char *collecti
     bson_destroy(filter);
     bson_t first;
     bool matched = done && reply_document(&client->reply, "cursor.firstBatch.0", &first);
-    *found = matched ? bson_copy(&first) : NULL;
+    *found = matched ? bson_copy(&first) : nullptr;
     return done;
 }
 
@@ -360,14 +360,14 @@ const char *reply_text(const bson_t *document, const char *path)
 {
     bson_iter_t found;
     return reply_find(document, path, &found) && BSON_ITER_HOLDS_UTF8(&found)
-               ? bson_iter_utf8(&found, NULL)
+               ? bson_iter_utf8(&found, nullptr)
                : "";
 }
 
 bool reply_view(const bson_iter_t *iterator, bson_t *inner)
 {
     uint32_t size = 0;
-    const uint8_t *data = NULL;
+    const uint8_t *data = nullptr;
     if (BSON_ITER_HOLDS_DOCUMENT(iterator))
         bson_iter_document(iterator, &size, &data);
     else if (BSON_ITER_HOLDS_ARRAY(iterator))

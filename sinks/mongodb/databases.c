@@ -19,7 +19,7 @@ static void fold_case(struct buffer *out, const char *name)
 /* Returns the spelling that has the name, which is this one if it is the first. */
 static const char *take_spelling(struct databases *databases, const char *name)
 {
-    struct buffer folded = { 0 };
+    struct buffer folded = {};
     fold_case(&folded, name);
     char *spelling = map_get(&databases->spellings, buffer_bytes(&folded));
     if (!spelling) {
@@ -62,12 +62,12 @@ static bool load(struct destination *destination, struct fault *fault)
 const char *databases_resolve(struct destination *destination, const char *db, struct fault *fault)
 {
     if (!destination->databases && !load(destination, fault))
-        return NULL;
+        return nullptr;
     struct databases *databases = destination->databases;
     char *chosen = map_get(&databases->chosen, bytes_of_text(db));
     if (chosen)
         return chosen;
-    struct buffer name = { 0 };
+    struct buffer name = {};
     escape_database(&name, db, false);
     const char *spelling = take_spelling(databases, buffer_text(&name));
     if (strcmp(spelling, buffer_text(&name)) != 0) {
@@ -99,6 +99,6 @@ void databases_free(struct databases *databases)
         return;
     map_release(&databases->chosen, free);
     map_release(&databases->spellings, free);
-    map_release(&databases->claimed, NULL);
+    map_release(&databases->claimed, nullptr);
     free(databases);
 }

@@ -17,7 +17,7 @@ bool destination_connect(struct destination *destination, struct fault *fault)
     const struct sink_options *options = destination->options;
     for (size_t i = 0; i <= CONNECTION_COUNT; i++) {
         struct client **client = client_at(destination, i);
-        *client = client_open(options->url, sink_setting(options, "to-ca", NULL),
+        *client = client_open(options->url, sink_setting(options, "to-ca", nullptr),
                               i < CONNECTION_COUNT ? CLIENT_NORMAL : CLIENT_PATIENT, fault);
         if (!*client)
             return false;
@@ -30,7 +30,7 @@ bool destination_connect(struct destination *destination, struct fault *fault)
     for (size_t i = 0; i <= CONNECTION_COUNT; i++) {
         struct client *client = *client_at(destination, i);
         client->deferred = !destination->sharded && i < CONNECTION_COUNT;
-        client->lease = options->fence ? options->state : NULL;
+        client->lease = options->fence ? options->state : nullptr;
     }
     return true;
 }
@@ -52,7 +52,7 @@ static bool check_same(const struct destination *destination, const bson_t *repl
         (reply_find(destination->hello, path, &first) &&
          bytes_equal(encoded_element(&first), encoded_element(&now))))
         return true;
-    return fault_set(fault, FAULT_RETRY, NULL,
+    return fault_set(fault, FAULT_RETRY, nullptr,
                      "%s restarted or held an election, so the last writes are sent again",
                      destination->client->label);
 }
@@ -105,7 +105,7 @@ bool destination_flush(struct destination *destination, struct fault *fault)
 bson_t *record_from_json(const json_t *object)
 {
     char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    struct buffer encoded = { 0 };
+    struct buffer encoded = {};
     bool exact = true;
     bool is_document =
         text && structure_encode(&encoded, bytes_of_text(text), &exact) == BSON_TYPE_DOCUMENT;
@@ -117,8 +117,8 @@ bson_t *record_from_json(const json_t *object)
 
 json_t *record_to_json(const bson_t *record)
 {
-    char *text = bson_as_relaxed_extended_json(record, NULL);
-    json_t *object = text ? json_loads(text, 0, NULL) : NULL;
+    char *text = bson_as_relaxed_extended_json(record, nullptr);
+    json_t *object = text ? json_loads(text, 0, nullptr) : nullptr;
     bson_free(text);
     return object;
 }

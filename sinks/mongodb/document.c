@@ -23,7 +23,7 @@ static void free_layout(void *entry)
 
 static struct field make_field(struct arena *arena, const struct table *table, size_t column)
 {
-    struct buffer name = { 0 };
+    struct buffer name = {};
     escape_field(&name, table->columns[column].name);
     struct field field = { .column = column,
                            .name = arena_copy(arena, buffer_bytes(&name)),
@@ -75,7 +75,7 @@ static bson_oid_t attachment_id(const struct document *document, const struct fi
     EVP_DigestUpdate(context, document->id.data, document->id.size);
     EVP_DigestUpdate(context, field->name.data, field->name.size + 1);
     EVP_DigestUpdate(context, content.data, content.size);
-    EVP_DigestFinal(context, hash, NULL);
+    EVP_DigestFinal(context, hash, nullptr);
     EVP_MD_CTX_free(context);
     bson_oid_t id;
     bson_oid_init_from_data(&id, hash);
@@ -111,7 +111,8 @@ bool document_read_reference(const bson_iter_t *field, bson_oid_t *id, enum valu
         return false;
     for (size_t i = 0; i < COUNT_OF(attachment_types); i++) {
         *kind = (enum value_kind)i;
-        if (attachment_types[i] && strcmp(attachment_types[i], bson_iter_utf8(&inner, NULL)) == 0)
+        if (attachment_types[i] &&
+            strcmp(attachment_types[i], bson_iter_utf8(&inner, nullptr)) == 0)
             return true;
     }
     return false;
@@ -191,8 +192,8 @@ static bool *choose_attachments(const struct document *document, size_t excess)
 {
     size_t count = document->layout->field_count;
     size_t *sizes = memory_new(count, sizeof *sizes);
-    struct buffer trial = { 0 };
-    struct buffer exact = { 0 };
+    struct buffer trial = {};
+    struct buffer exact = {};
     for (size_t i = 0; i < count; i++) {
         const struct field *field = &document->layout->fields[i];
         const struct value *value = &document->values[field->column];
@@ -221,7 +222,7 @@ static bool *choose_attachments(const struct document *document, size_t excess)
 void document_encode(struct encoder *encoder, const struct document *document, struct buffer *out)
 {
     size_t start = out->size;
-    encode(encoder, document, NULL, out);
+    encode(encoder, document, nullptr, out);
     size_t size = out->size - start;
     if (size <= document->limit_bytes)
         return;
@@ -282,7 +283,7 @@ void document_add_copy_id(struct buffer *out, const char *name, const char *sour
 void document_match_copies(struct buffer *out, const char *source,
                            const uint8_t digest[DIGEST_SIZE])
 {
-    bson_oid_t tail = { 0 };
+    bson_oid_t tail = {};
     size_t range = encode_open_named(out, "_id");
     document_add_copy_id(out, "$gte", source, digest, &tail);
     memset(tail.bytes, 0xFF, sizeof tail.bytes);

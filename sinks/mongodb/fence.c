@@ -14,7 +14,7 @@ struct fence {
 
 static bool superseded(struct fault *fault)
 {
-    return fault_set(fault, FAULT_RETRY, NULL, "another process has taken over this forward");
+    return fault_set(fault, FAULT_RETRY, nullptr, "another process has taken over this forward");
 }
 
 static bool read_record(struct destination *destination, bson_t **record, struct fault *fault)
@@ -49,7 +49,7 @@ bool fence_raise(struct destination *destination, struct fault *fault)
     fence->number = (int64_t)destination->options->fence;
     bson_error_t error;
     if (destination->sharded || *reply_text(destination->hello, "setName")) {
-        fence->session = mongoc_client_start_session(client->driver, NULL, &error);
+        fence->session = mongoc_client_start_session(client->driver, nullptr, &error);
         if (!fence->session)
             return client_fault(client, &error, fault);
     }
@@ -116,14 +116,14 @@ bool fence_write(struct destination *destination, const char *db, struct buffer 
     client->transaction = session;
     bool done =
         touch_record(destination, fault) && client_write_encoded(client, db, command, fault);
-    client->transaction = NULL;
+    client->transaction = nullptr;
     *undone = done && bson_has_field(&client->reply, "writeErrors");
     if (!done || *undone) {
-        (void)mongoc_client_session_abort_transaction(session, NULL);
+        (void)mongoc_client_session_abort_transaction(session, nullptr);
         return done;
     }
     bson_error_t error;
-    return mongoc_client_session_commit_transaction(session, NULL, &error) ||
+    return mongoc_client_session_commit_transaction(session, nullptr, &error) ||
            client_fault(client, &error, fault);
 }
 
@@ -134,8 +134,8 @@ void fence_confess(struct destination *destination, const char *record)
         return;
     /* A successor that has not raised its fence yet will write over the late write anyway. */
     struct client *witness =
-        client_open(destination->options->url, sink_setting(destination->options, "to-ca", NULL),
-                    CLIENT_NORMAL, &(struct fault){ 0 });
+        client_open(destination->options->url, sink_setting(destination->options, "to-ca", nullptr),
+                    CLIENT_NORMAL, &(struct fault){});
     struct fault fault;
     for (unsigned failures = 0; witness && failures < CONFESSION_ATTEMPTS; failures++) {
         if (client_update(witness, RECORDS_DB, fences,
@@ -151,7 +151,7 @@ void fence_confess(struct destination *destination, const char *record)
 
 bool fence_check_doubts(struct destination *destination, struct fault *fault)
 {
-    bson_t *record = NULL;
+    bson_t *record = nullptr;
     if (destination->fence && !read_record(destination, &record, fault))
         return false;
     bson_t doubts;
@@ -168,7 +168,7 @@ bool fence_check_doubts(struct destination *destination, struct fault *fault)
         client_update(client, RECORDS_DB, fences,
                       BCON_NEW("_id", BCON_UTF8(destination->options->name)),
                       BCON_NEW("$pullAll", "{", "doubts", BCON_ARRAY(&doubts), "}"), false, fault))
-        fault_set(fault, FAULT_RETRY, NULL,
+        fault_set(fault, FAULT_RETRY, nullptr,
                   "a process that had lost its lease may have written to %s, so it is copied again",
                   reply_text(&doubts, "0"));
     bson_destroy(record);

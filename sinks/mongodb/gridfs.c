@@ -49,7 +49,7 @@ static bool store_chunks(struct destination *destination, const struct attachmen
         encode_binary(out, bytes_of(attachment->content.data + offset,
                                     MIN(CHUNK_BYTES, attachment->content.size - offset)));
         encode_close(out, start);
-        done = bulk_add(&bulk, ACTION_REPLACE, NULL, fault) && bulk_send(&bulk, fault);
+        done = bulk_add(&bulk, ACTION_REPLACE, nullptr, fault) && bulk_send(&bulk, fault);
     }
     bulk_release(&bulk);
     return done;
@@ -79,14 +79,13 @@ bool gridfs_store(struct destination *destination, const char *owner, struct byt
     return done;
 }
 
-static bool add_chunk(void *context, const bson_t *chunk, struct fault *fault)
+static bool add_chunk(void *context, const bson_t *chunk, struct fault *)
 {
-    (void)fault;
     bson_iter_t field;
     if (reply_find(chunk, "data", &field) && BSON_ITER_HOLDS_BINARY(&field)) {
         uint32_t size;
         const uint8_t *data;
-        bson_iter_binary(&field, NULL, &size, &data);
+        bson_iter_binary(&field, nullptr, &size, &data);
         buffer_add(context, data, size);
     }
     return true;
@@ -99,7 +98,7 @@ bool gridfs_read(struct destination *destination, const bson_oid_t *id, struct b
     if (!client_find_one(destination->client, RECORDS_DB, files, BCON_NEW("_id", BCON_OID(id)),
                          &file, fault))
         return false;
-    bool exists = file != NULL;
+    bool exists = file != nullptr;
     bson_destroy(file);
     return !exists || client_scan(destination->client, RECORDS_DB,
                                   BCON_NEW("find", BCON_UTF8(chunks), "filter", "{", "files_id",
@@ -150,7 +149,7 @@ bool gridfs_sweep(struct home *home, struct bytes id, struct fault *fault)
         bson_destroy(&holder);
         map_remove(&home->file_holders, id);
     } else {
-        map_release(&home->file_holders, NULL);
+        map_release(&home->file_holders, nullptr);
         home->files_known = true;
     }
     bson_t *command = BCON_NEW("find", BCON_UTF8(files), "filter", BCON_DOCUMENT(filter));
@@ -160,7 +159,7 @@ bool gridfs_sweep(struct home *home, struct bytes id, struct fault *fault)
 
 bool gridfs_learn(struct home *home, struct fault *fault)
 {
-    return home->files_known || gridfs_sweep(home, bytes_of(NULL, 0), fault);
+    return home->files_known || gridfs_sweep(home, bytes_of(nullptr, 0), fault);
 }
 
 bool gridfs_tidy(struct home *home, struct fault *fault)

@@ -12,10 +12,10 @@ struct home *home_of(struct sink *sink, struct target *target, struct fault *fau
         return target->sink_data;
     const char *db = databases_resolve(destination_of(sink), target->db, fault);
     if (!db)
-        return NULL;
+        return nullptr;
     struct home *home = target->sink_data = memory_new(1, sizeof *home);
     *home = (struct home){ .destination = destination_of(sink), .target = target, .db = db };
-    struct buffer name = { 0 };
+    struct buffer name = {};
     escape_collection(&name, db, target->name);
     home->collection = buffer_take_text(&name);
     buffer_format(&name, "%s.%s", db, home->collection);
@@ -30,9 +30,8 @@ struct home *home_of(struct sink *sink, struct target *target, struct fault *fau
     return home;
 }
 
-void home_forget(struct sink *sink, struct target *target)
+void home_forget(struct sink *, struct target *target)
 {
-    (void)sink;
     struct home *home = target->sink_data;
     if (!home)
         return;
@@ -40,11 +39,11 @@ void home_forget(struct sink *sink, struct target *target)
     free(home->staging);
     free(home->source);
     free(home->record);
-    map_release(&home->file_holders, NULL);
+    map_release(&home->file_holders, nullptr);
     buffer_release(&home->expected);
     buffer_release(&home->scratch);
     free(home);
-    target->sink_data = NULL;
+    target->sink_data = nullptr;
 }
 
 bson_t *home_filter(const struct home *home)
@@ -65,7 +64,7 @@ bool home_describe(struct home *home, const char *collection, bson_t **listing, 
                             fault);
     bson_t first;
     bool found = done && reply_document(&client->reply, "cursor.firstBatch.0", &first);
-    *listing = found ? bson_copy(&first) : NULL;
+    *listing = found ? bson_copy(&first) : nullptr;
     return done;
 }
 
@@ -104,7 +103,7 @@ bool home_has_match(struct home *home, const char *db, const char *collection, b
 
 static bool check_fitness(const struct home *home, const bson_t *listing, struct fault *fault)
 {
-    const char *flaw = NULL;
+    const char *flaw = nullptr;
     bson_t collation;
     if (strcmp(reply_text(listing, "type"), "collection") != 0)
         flaw = "is a view or a time series";
@@ -168,9 +167,9 @@ static bool inspect_collection(struct home *home, const bson_t *record, const bs
 
 bool home_inspect(struct home *home, struct holding *holding, struct fault *fault)
 {
-    bson_t *record = NULL;
-    bson_t *listing = NULL;
-    bson_t *staging = NULL;
+    bson_t *record = nullptr;
+    bson_t *listing = nullptr;
+    bson_t *staging = nullptr;
     holding->empty = true;
     bool done = client_find_one(home->destination->client, RECORDS_DB, HOME_RECORDS,
                                 BCON_NEW("_id", BCON_UTF8(home->record)), &record, fault) &&
@@ -179,7 +178,7 @@ bool home_inspect(struct home *home, struct holding *holding, struct fault *faul
                 (!listing || inspect_collection(home, record, listing, holding, fault)) &&
                 (!record || !reply_number(record, "staged") ||
                  home_describe(home, home->staging, &staging, fault));
-    holding->staged = staging != NULL;
+    holding->staged = staging != nullptr;
     bson_destroy(record);
     bson_destroy(listing);
     bson_destroy(staging);
@@ -226,7 +225,7 @@ bool home_claim(struct home *home, struct home *holder, const char *collection, 
     home->claimed =
         listing && reply_find(listing, "info.uuid", &uuid)
             ? write_record(home, BCON_NEW("$addToSet", "{", "uuids", BCON_ITER(&uuid), "}"), fault)
-            : fault_set(fault, FAULT_RETRY, NULL, "%s.%s was dropped while rowtap was using it",
+            : fault_set(fault, FAULT_RETRY, nullptr, "%s.%s was dropped while rowtap was using it",
                         holder->db, collection);
     bson_destroy(listing);
     return home->claimed;

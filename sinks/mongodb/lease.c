@@ -41,7 +41,7 @@ static bson_t *held_filter(const struct lease *lease)
 
 static bool lost(const struct lease *lease, struct fault *fault)
 {
-    return fault_set(fault, FAULT_RETRY, NULL, "the lease in %s ran out", lease->label);
+    return fault_set(fault, FAULT_RETRY, nullptr, "the lease in %s ran out", lease->label);
 }
 
 /* Frees `filter` and `fields`. Sets `*matched`, and leaves the document in the reply's "value". */
@@ -73,7 +73,7 @@ static void *renew(void *argument)
         if (extend(lease, lease->renewer, held_filter(lease), bson_new(), &held, &fault) && !held)
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The fence is at least the time, so it goes on rising even if the document is deleted. */
@@ -103,7 +103,7 @@ static bool read_record(struct lease *lease, bson_t **record, struct fault *faul
 
 static bool announce_wait(struct lease *lease, const struct listener *listener, struct fault *fault)
 {
-    bson_t *record = NULL;
+    bson_t *record = nullptr;
     bool done = read_record(lease, &record, fault);
     if (done && record)
         listener_notice(listener, NOTICE_INFO, "standing by: %s holds the lease of %s",
@@ -139,7 +139,7 @@ static void lease_close(struct state *state)
     struct lease *lease = (struct lease *)state;
     cancel_trigger(lease->closing);
     if (lease->renewing) {
-        pthread_join(lease->thread, NULL);
+        pthread_join(lease->thread, nullptr);
         struct fault ignored; /* it runs out soon anyway */
         client_update(lease->renewer, RECORDS_DB, checkpoints, held_filter(lease),
                       BCON_NEW("$unset", "{", "expires", "", "holder", "", "}"), false, &ignored);
@@ -158,24 +158,24 @@ static struct state *lease_open(const struct state_options *options, struct faul
     lease->state.type = &mongodb_state;
     lease->name = memory_text(options->name);
     lease->closing = cancel_new();
-    lease->client = client_open(options->location, NULL, CLIENT_NORMAL, fault);
+    lease->client = client_open(options->location, nullptr, CLIENT_NORMAL, fault);
     lease->renewer =
-        lease->client ? client_open(options->location, NULL, CLIENT_HASTY, fault) : NULL;
+        lease->client ? client_open(options->location, nullptr, CLIENT_HASTY, fault) : nullptr;
     if (lease->renewer && take(lease, options, fault)) {
         lease->label = memory_format(RECORDS_DB ".%s of %s", checkpoints, lease->client->label);
         lease->state.label = lease->label;
-        lease->renewing = pthread_create(&lease->thread, NULL, renew, lease) == 0;
+        lease->renewing = pthread_create(&lease->thread, nullptr, renew, lease) == 0;
         if (lease->renewing)
             return &lease->state;
-        fault_set(fault, FAULT_RETRY, NULL, "cannot start a thread to renew the lease");
+        fault_set(fault, FAULT_RETRY, nullptr, "cannot start a thread to renew the lease");
     }
     lease_close(&lease->state);
-    return NULL;
+    return nullptr;
 }
 
 static bool lease_load(struct state *state, struct buffer *text, bool *found, struct fault *fault)
 {
-    bson_t *record = NULL;
+    bson_t *record = nullptr;
     bool done = read_record((struct lease *)state, &record, fault);
     *found = done && record && bson_has_field(record, "checkpoint");
     if (*found)

@@ -21,28 +21,27 @@ static bool mirror_inspect(struct sink *sink, struct target *target, struct hold
     return home && home_inspect(home, holding, fault);
 }
 
-static bool mirror_prepare(struct sink *sink, struct target *target, struct table *table,
+static bool mirror_prepare(struct sink *sink, struct target *target, struct table *,
                            struct fault *fault)
 {
-    (void)table;
     struct home *home = home_of(sink, target, fault);
     if (!home || home->claimed)
-        return home != NULL;
+        return home != nullptr;
     /* A mark that is left from a collection that was dropped says nothing of this one. */
     return home_update_record(home, BCON_NEW("$unset", "{", "mark", "", "uuids", "", "}"), fault) &&
-           home_create(home, home->collection, NULL, fault) &&
+           home_create(home, home->collection, nullptr, fault) &&
            home_claim(home, home, home->collection, fault);
 }
 
 static bool mirror_mark(struct sink *sink, struct target *const *targets, size_t count,
                         json_t *mark, struct fault *fault)
 {
-    struct buffer list = { 0 };
+    struct buffer list = {};
     encode_open(&list);
     bool done = true;
     for (uint32_t i = 0; done && i < count; i++) {
         struct home *home = home_of(sink, targets[i], fault);
-        done = home != NULL;
+        done = home != nullptr;
         encode_item(&list, BSON_TYPE_UTF8, i);
         encode_string(&list, bytes_of_text(home ? home->record : ""));
     }
@@ -62,9 +61,8 @@ static bool mirror_mark(struct sink *sink, struct target *const *targets, size_t
 }
 
 static bool mirror_write(struct sink *sink, struct target *target, const struct write *writes,
-                         size_t count, uint64_t version, struct fault *fault)
+                         size_t count, uint64_t, struct fault *fault)
 {
-    (void)version;
     struct home *home = home_of(sink, target, fault);
     return home && conclude(home, rows_write(home, writes, count, fault));
 }
@@ -91,27 +89,23 @@ static bool clear_home(struct home *home, bool drop, struct fault *fault)
     return remove_rows(home, fault) && (!drop || home_unmark(home, fault));
 }
 
-static bool mirror_clear(struct sink *sink, struct target *target, bool drop, uint64_t version,
+static bool mirror_clear(struct sink *sink, struct target *target, bool drop, uint64_t,
                          struct fault *fault)
 {
-    (void)version;
     struct home *home = home_of(sink, target, fault);
     return home && conclude(home, clear_home(home, drop, fault) && gridfs_tidy(home, fault));
 }
 
-static bool mirror_stage(struct sink *sink, struct target *target, struct table *table,
+static bool mirror_stage(struct sink *sink, struct target *target, struct table *,
                          struct fault *fault)
 {
-    (void)table;
     struct home *home = home_of(sink, target, fault);
     return home && conclude(home, staging_begin(home, fault));
 }
 
-static bool mirror_publish(struct sink *sink, struct target *target, struct table *table,
-                           uint64_t version, struct fault *fault)
+static bool mirror_publish(struct sink *sink, struct target *target, struct table *, uint64_t,
+                           struct fault *fault)
 {
-    (void)table;
-    (void)version;
     struct home *home = home_of(sink, target, fault);
     return home && conclude(home, staging_publish(home, fault));
 }
@@ -120,7 +114,7 @@ static bool mirror_rename(struct sink *sink, struct target *from, struct target 
                           struct fault *fault)
 {
     struct home *old_home = home_of(sink, from, fault);
-    struct home *new_home = old_home ? home_of(sink, to, fault) : NULL;
+    struct home *new_home = old_home ? home_of(sink, to, fault) : nullptr;
     if (!new_home)
         return false;
     if (shortcut_rename(old_home, new_home, done, fault))
@@ -137,9 +131,8 @@ static bool mirror_reshape(struct sink *sink, struct target *target, const struc
 }
 
 static bool mirror_unlink(struct sink *sink, struct target *target, const struct unlink *unlink,
-                          uint64_t version, struct fault *fault)
+                          uint64_t, struct fault *fault)
 {
-    (void)version;
     struct home *home = home_of(sink, target, fault);
     return home && conclude(home, shortcut_unlink(home, unlink, fault));
 }

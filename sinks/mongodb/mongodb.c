@@ -25,13 +25,13 @@ static struct sink *mongodb_open(const struct sink_options *options, struct faul
         (!options->as_log || change_log_open(destination, fault)))
         return &destination->sink;
     mongodb_close(&destination->sink);
-    return NULL;
+    return nullptr;
 }
 
 static bool mongodb_probe(const struct sink_options *options, struct fault *fault)
 {
     struct client *client =
-        client_open(options->url, sink_setting(options, "to-ca", NULL), CLIENT_NORMAL, fault);
+        client_open(options->url, sink_setting(options, "to-ca", nullptr), CLIENT_NORMAL, fault);
     if (!client)
         return false;
     /* Unlike a ping, this needs the login to work. */
@@ -56,7 +56,7 @@ static bool mongodb_heartbeat(struct sink *sink, json_t *report, struct fault *f
            fence_check_doubts(destination, fault);
 }
 
-const char *const mongodb_schemes[] = { "mongodb", "mongodb+srv", NULL };
+const char *const mongodb_schemes[] = { "mongodb", "mongodb+srv", nullptr };
 
 const struct sink_type mongodb_sink = {
     .schemes = mongodb_schemes,

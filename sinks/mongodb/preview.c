@@ -7,8 +7,8 @@ static void add_json(struct buffer *out, struct bytes encoded)
 {
     bson_t document;
     char *text = bson_init_static(&document, encoded.data, encoded.size)
-                     ? bson_as_relaxed_extended_json(&document, NULL)
-                     : NULL;
+                     ? bson_as_relaxed_extended_json(&document, nullptr)
+                     : nullptr;
     buffer_format(out, "%s\n", text ? text : "(it cannot be shown as text)");
     bson_free(text);
 }
@@ -19,7 +19,7 @@ void mongodb_preview(const struct row *row, bool merged, struct buffer *out)
         buffer_add_text(out, "A statement is no document: the mirror follows its effect.\n");
         return;
     }
-    struct encoder encoder = { 0 };
+    struct encoder encoder = {};
     struct value *values = memory_new(row->table->column_count, sizeof *values);
     for (size_t i = 0; i < row->table->column_count; i++)
         values[i] = *row_value(row, i);
@@ -27,9 +27,9 @@ void mongodb_preview(const struct row *row, bool merged, struct buffer *out)
                                  .values = values,
                                  .limit_bytes = DOCUMENT_LIMIT_BYTES,
                                  .owner = "" };
-    char *source = merged ? memory_format("%s.%s", row->change->db, row->change->name) : NULL;
-    struct buffer id = { 0 };
-    struct buffer encoded = { 0 };
+    char *source = merged ? memory_format("%s.%s", row->change->db, row->change->name) : nullptr;
+    struct buffer id = {};
+    struct buffer encoded = {};
     if (document.layout->key_count > 0)
         document_add_id(&id, "_id", source, document.layout, values);
     document.id = buffer_bytes(&id);

@@ -47,8 +47,8 @@ static uint64_t hash_member(const bson_iter_t *field)
 static bool hash_attachment(struct home *home, const bson_iter_t *reference, const bson_oid_t *id,
                             enum value_kind kind, uint64_t *sum, struct fault *fault)
 {
-    struct buffer content = { 0 };
-    struct buffer encoded = { 0 };
+    struct buffer content = {};
+    struct buffer encoded = {};
     bool done = gridfs_read(home->destination, id, &content, fault);
     struct field field = { .name = bytes_of_text(bson_iter_key(reference)) };
     struct document document = {
@@ -88,7 +88,7 @@ static void identify(struct buffer *scratch, const bson_iter_t *id, bool has_key
 static bool take_fingerprint(struct home *home, struct bytes document, bool has_key,
                              struct fingerprint *fingerprint, struct fault *fault)
 {
-    *fingerprint = (struct fingerprint){ 0 };
+    *fingerprint = (struct fingerprint){};
     bson_iter_t field;
     bson_iter_t id;
     bool has_id = false;
@@ -123,7 +123,7 @@ static void reader_expect(struct sink *sink, struct target *target, struct table
         uint8_t digest[DIGEST_SIZE];
         mirror_digest(table, values, &home->scratch, digest);
         home->scratch.size = 0;
-        document_add_copy_id(&home->scratch, "_id", home->source, digest, &(bson_oid_t){ 0 });
+        document_add_copy_id(&home->scratch, "_id", home->source, digest, &(bson_oid_t){});
     }
     struct document document = { .layout = layout,
                                  .values = values,
@@ -132,7 +132,8 @@ static void reader_expect(struct sink *sink, struct target *target, struct table
     buffer_reset(&home->expected, KEPT_BYTES);
     document_encode(encoder, &document, &home->expected);
     /* Only reading GridFS can fail, and this document refers to no file. */
-    take_fingerprint(home, buffer_bytes(&home->expected), layout->key_count > 0, fingerprint, NULL);
+    take_fingerprint(home, buffer_bytes(&home->expected), layout->key_count > 0, fingerprint,
+                     nullptr);
 }
 
 static bool scan_document(void *context, const bson_t *document, struct fault *fault)
@@ -181,7 +182,7 @@ static void describe_value(struct buffer *out, const bson_iter_t *value)
         text_add_json_string(out, bytes_of(data, size));
         break;
     case BSON_TYPE_BINARY:
-        bson_iter_binary(value, NULL, &size, &data);
+        bson_iter_binary(value, nullptr, &size, &data);
         buffer_add_text(out, "0x");
         text_add_hex(out, bytes_of(data, size));
         break;
@@ -199,10 +200,9 @@ static void describe_value(struct buffer *out, const bson_iter_t *value)
     }
 }
 
-static void reader_describe(struct sink *sink, struct target *target, struct table *table,
+static void reader_describe(struct sink *, struct target *target, struct table *table,
                             struct bytes handle, struct buffer *out)
 {
-    (void)sink;
     size_t key_count = table && mirror_has_key(table) ? table->key_count : 0;
     bson_t wrapped;
     bson_iter_t key;
@@ -224,9 +224,8 @@ static void reader_describe(struct sink *sink, struct target *target, struct tab
 }
 
 static bool reader_remove(struct sink *sink, struct target *target, const struct bytes *handles,
-                          size_t count, uint64_t version, struct fault *fault)
+                          size_t count, uint64_t, struct fault *fault)
 {
-    (void)version;
     struct home *home = target->sink_data;
     struct bulk bulk = { .destination = destination_of(sink),
                          .db = home->db,
@@ -239,9 +238,8 @@ static bool reader_remove(struct sink *sink, struct target *target, const struct
     return done;
 }
 
-static bool reader_unmark(struct sink *sink, struct target *target, struct fault *fault)
+static bool reader_unmark(struct sink *, struct target *target, struct fault *fault)
 {
-    (void)sink;
     return home_unmark(target->sink_data, fault);
 }
 
@@ -275,7 +273,7 @@ static bool reader_report(struct sink *sink, const char *forward, json_t **repor
     bson_t *record;
     bool done = client_find_one(destination_of(sink)->client, RECORDS_DB, HEARTBEAT_RECORDS,
                                 BCON_NEW("_id", BCON_UTF8(forward)), &record, fault);
-    *report = record ? record_to_json(record) : NULL;
+    *report = record ? record_to_json(record) : nullptr;
     bson_destroy(record);
     return done;
 }

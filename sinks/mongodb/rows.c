@@ -18,10 +18,9 @@ struct writer {
     struct buffer identity;
 };
 
-static bool reject_write(void *context, const void *tag, struct bytes document, const char *reason,
+static bool reject_write(void *context, const void *tag, struct bytes, const char *reason,
                          struct fault *fault)
 {
-    (void)document;
     const struct home *home = context;
     return sink_reject_write(home->destination->options, home->target, tag, reason, fault);
 }
@@ -98,7 +97,7 @@ static bool apply_patches(struct writer *writer, struct fault *fault)
                                      "{", "$in", BCON_ARRAY(&ids), "}", "}"),
                             patch_document, writer, fault);
     writer->patched_ids.size = 0;
-    map_release(&writer->patches, NULL);
+    map_release(&writer->patches, nullptr);
     return done;
 }
 
@@ -121,10 +120,10 @@ static bool queue_patch(struct writer *writer, const struct write *write, struct
 static bool add_copy(struct writer *writer, const struct write *write, struct fault *fault)
 {
     bson_oid_t tail;
-    bson_oid_init(&tail, NULL);
+    bson_oid_init(&tail, nullptr);
     writer->id.size = 0;
     document_add_copy_id(&writer->id, "_id", writer->home->source, write->digest, &tail);
-    return put(writer, write, ACTION_INSERT, NULL, fault);
+    return put(writer, write, ACTION_INSERT, nullptr, fault);
 }
 
 static bool remove_copy(struct writer *writer, const struct write *write, struct fault *fault)
@@ -145,7 +144,7 @@ static bool add_write(struct writer *writer, const struct write *write, struct f
     case WRITE_REPLACE:
         identify(writer, write);
         return put(writer, write, write->kind == WRITE_INSERT ? ACTION_INSERT : ACTION_REPLACE,
-                   NULL, fault);
+                   nullptr, fault);
     case WRITE_PATCH:
         return queue_patch(writer, write, fault);
     case WRITE_DELETE:
@@ -192,7 +191,7 @@ bool rows_write(struct home *home, const struct write *writes, size_t count, str
     buffer_release(&writer.id);
     buffer_release(&writer.patched_ids);
     buffer_release(&writer.identity);
-    map_release(&writer.sweeps, NULL);
-    map_release(&writer.patches, NULL);
+    map_release(&writer.sweeps, nullptr);
+    map_release(&writer.patches, nullptr);
     return done;
 }

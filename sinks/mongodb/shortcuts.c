@@ -21,7 +21,7 @@ static bool update_all(struct home *home, const bson_t *filter, bson_t *update, 
 
 static char *field_name(const char *prefix, const char *column)
 {
-    struct buffer name = { 0 };
+    struct buffer name = {};
     buffer_add_text(&name, prefix);
     escape_field(&name, column);
     return buffer_take_text(&name);
@@ -58,7 +58,7 @@ static void match_tuples(struct buffer *out, char *const *fields, size_t width,
 static bool unlink_some(struct home *home, const struct unlink *unlink, char *const *fields,
                         size_t first, struct fault *fault)
 {
-    struct buffer match = { 0 };
+    struct buffer match = {};
     match_tuples(&match, fields, unlink->column_count,
                  unlink->tuples + first * unlink->column_count,
                  MIN(TUPLES_AT_ONCE, unlink->tuple_count - first));
@@ -107,7 +107,7 @@ static void add_move(bson_t *fields, const char *prefix, const char *old_column,
 
 static void add_fill(bson_t *fields, const struct column *column, const struct value *fill)
 {
-    struct buffer out = { 0 };
+    struct buffer out = {};
     bool exact = true;
     char *name = field_name("", column->name);
     size_t literal = encode_open_named(&out, name);

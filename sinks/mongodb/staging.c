@@ -12,21 +12,20 @@ bool staging_discard(struct home *home, struct fault *fault)
 
 bool staging_begin(struct home *home, struct fault *fault)
 {
-    bson_t *listing = NULL;
+    bson_t *listing = nullptr;
     bson_t options;
     bool done =
         staging_discard(home, fault) && home_describe(home, home->collection, &listing, fault) &&
         home_create(home, home->staging,
-                    listing && reply_document(listing, "options", &options) ? &options : NULL,
+                    listing && reply_document(listing, "options", &options) ? &options : nullptr,
                     fault) &&
         home_note_staging(home, fault);
     bson_destroy(listing);
     return done;
 }
 
-static bool add_index(void *context, const bson_t *index, struct fault *fault)
+static bool add_index(void *context, const bson_t *index, struct fault *)
 {
-    (void)fault;
     bson_t *indexes = context;
     char digits[16];
     const char *name;
@@ -103,7 +102,7 @@ static bool delete_unstaged(struct home *home, struct fault *fault)
 /* For a collection that has other sources' rows, or may be sharded. */
 static bool merge(struct home *home, struct fault *fault)
 {
-    return home_create(home, home->collection, NULL, fault) &&
+    return home_create(home, home->collection, nullptr, fault) &&
            home_claim(home, home, home->collection, fault) &&
            client_write(home->destination->patient, home->db,
                         BCON_NEW("aggregate", BCON_UTF8(home->staging), "pipeline", "[", "{",

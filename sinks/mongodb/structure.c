@@ -47,7 +47,7 @@ static uint32_t parse_code_unit(struct parser *parser)
         if (!isxdigit((unsigned char)digits[i]))
             cursor_fail(&parser->in);
     }
-    return (uint32_t)strtoul(digits, NULL, 16);
+    return (uint32_t)strtoul(digits, nullptr, 16);
 }
 
 /* What follows a backslash. */

@@ -17,7 +17,7 @@ static void use_filter(const char *text)
     if (filter) {
         client_filter_judge(filter, bytes_of(names, sizeof names), &fault);
     } else {
-        struct buffer answer = { 0 };
+        struct buffer answer = {};
         packet_add_ack(&answer, ERROR_REFUSED, fault.message);
         buffer_release(&answer);
     }
@@ -34,7 +34,7 @@ static void read_frame(struct bytes input, bool first)
     if (packet.login) {
         struct account account = { .user = "canal" };
         account_set_password(&account, "secret");
-        assert(!account_admits(&account, packet.login, (uint8_t[PACKET_SEED_BYTES]){ 0 }));
+        assert(!account_admits(&account, packet.login, (uint8_t[PACKET_SEED_BYTES]){}));
         use_filter(packet.login->filter);
     }
     if (packet.request) {
@@ -46,7 +46,7 @@ static void read_frame(struct bytes input, bool first)
 
 static void run(struct bytes input)
 {
-    struct buffer framed = { 0 };
+    struct buffer framed = {};
     buffer_add(&framed, &(uint32_t){ htobe32((uint32_t)input.size) }, PACKET_LENGTH_BYTES);
     buffer_add_bytes(&framed, input);
     struct bytes frame = fuzz_copy(buffer_bytes(&framed));

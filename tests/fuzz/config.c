@@ -21,8 +21,8 @@ static void read_properties(struct bytes input)
 static void read_json(struct bytes input)
 {
     struct fault fault;
-    struct config config = { 0 };
-    struct buffer written = { 0 };
+    struct config config = {};
+    struct buffer written = {};
     if (config_json_parse(input, "forwards.json", &config, &fault)) {
         assert(config.count > 0);
         config_json_write(&config.forwards[0].arguments, &written);

@@ -27,8 +27,8 @@ static struct dialect choose_dialect(unsigned bits)
 /* What a checkpoint holds must be readable, and mean the same. */
 static void check_saved_text(const struct definition *definition)
 {
-    struct buffer saved = { 0 };
-    struct buffer again = { 0 };
+    struct buffer saved = {};
+    struct buffer again = {};
     if (definition && definition_add_text(&saved, definition)) {
         struct definition *restored = definition_from_saved(buffer_text(&saved));
         assert(restored && definition_add_text(&again, restored));
@@ -41,14 +41,14 @@ static void check_saved_text(const struct definition *definition)
 
 static void follow(struct schema *schema, struct bytes sql, const struct dialect *dialect)
 {
-    struct arena arena = { 0 };
-    struct effect_list effects = { 0 };
+    struct arena arena = {};
+    struct effect_list effects = {};
     sql = utf8_repair(sql, &arena);
     const struct ddl *ddl = ddl_parse(sql, "d", dialect, &arena);
     secrets_remove(sql, dialect, ddl, &arena);
     bool alters = ddl->kind == DDL_ALTER_TABLE;
-    struct definition *later = alters ? schema_find(schema, ddl->tables[0]) : NULL;
-    struct definition *earlier = later ? definition_invert(later, ddl) : NULL;
+    struct definition *later = alters ? schema_find(schema, ddl->tables[0]) : nullptr;
+    struct definition *earlier = later ? definition_invert(later, ddl) : nullptr;
     if (earlier)
         definition_release(definition_invert(earlier, ddl));
     table_release(describe_definition("d", "t", earlier));
@@ -57,7 +57,7 @@ static void follow(struct schema *schema, struct bytes sql, const struct dialect
     if (alters || ddl->kind == DDL_CREATE_TABLE) {
         later = schema_find(schema, ddl->tables[0]);
         check_saved_text(later);
-        definition_release(alters && later ? definition_invert(later, ddl) : NULL);
+        definition_release(alters && later ? definition_invert(later, ddl) : nullptr);
     }
     effect_list_release(&effects);
     arena_release(&arena);
@@ -66,7 +66,7 @@ static void follow(struct schema *schema, struct bytes sql, const struct dialect
 static void check_restores(struct schema *schema)
 {
     struct fault fault;
-    struct schema restored = { 0 };
+    struct schema restored = {};
     json_t *saved = schema_save(schema);
     assert(schema_restore(&restored, saved, &fault));
     json_decref(saved);
@@ -77,7 +77,7 @@ static void run(struct bytes input)
 {
     struct fault fault;
     struct dialect dialect = choose_dialect(input.size > 3 ? input.data[3] : 0);
-    struct schema schema = { 0 };
+    struct schema schema = {};
     schema_create_database(&schema, "d", charset_by_name("utf8mb4"), false);
     for (struct bytes rest = input; rest.size;) {
         struct bytes sql = fuzz_copy(fuzz_take(&rest, ";\n"));

@@ -54,7 +54,7 @@ static size_t mutate_event(uint8_t *data, size_t size, size_t max_size, unsigned
     size_t room = max_size - (starts[index] + size - rest);
     if (size > max_size || room <= new_size)
         return 0;
-    uint8_t *event = memcpy(memory_resize(NULL, room, 1), data + starts[donor], new_size);
+    uint8_t *event = memcpy(memory_resize(nullptr, room, 1), data + starts[donor], new_size);
     if (choice == 3) {
         new_size = 0;
     } else if (choice > 3) {
@@ -157,18 +157,18 @@ static void commit(struct consumers *all, const struct transaction *transaction)
 /* Returns a bookmark of the end, if it gets there. */
 static json_t *read_stream(const struct stream_options *options, bool on_terminal, size_t turn)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct stream *stream = stream_open(options, &fault);
     if (!stream)
-        return NULL;
-    struct consumers all = { 0 };
+        return nullptr;
+    struct consumers all = {};
     open_consumers(&all, on_terminal);
     size_t format_count = 1;
     while (formats[format_count])
         format_count++;
     enum stream_result result = STREAM_IDLE;
     while (result != STREAM_END && result != STREAM_FAILED) {
-        const struct change *change = NULL;
+        const struct change *change = nullptr;
         result = stream_next(stream, &change, &fault);
         if (result == STREAM_CHANGE)
             consume(&all, change, turn++ % format_count);
@@ -176,7 +176,7 @@ static json_t *read_stream(const struct stream_options *options, bool on_termina
             commit(&all, stream_transaction(stream));
     }
     assert(result == STREAM_END || (fault.kind != FAULT_NONE && fault.message[0]));
-    json_t *bookmark = result == STREAM_END ? stream_bookmark(stream) : NULL;
+    json_t *bookmark = result == STREAM_END ? stream_bookmark(stream) : nullptr;
     close_consumers(&all);
     stream_close(stream);
     return bookmark;
@@ -195,7 +195,7 @@ static void run(struct bytes input)
     free(data);
 
     unsigned choice = count ? input.data[POSITION_FIRST_OFFSET] : 0;
-    struct source source = { 0 };
+    struct source source = {};
     text_list_add(&source.files, path);
     struct stream_options options = {
         .source = &source,

@@ -56,9 +56,8 @@ int64_t __wrap_clock_wall_us(void)
     return 1798886520 * SECOND_US;
 }
 
-static void read_notice(void *context, enum notice_level level, const char *text)
+static void read_notice(void *, enum notice_level, const char *text)
 {
-    (void)context, (void)level;
     assert(strlen(text) > 0);
 }
 
@@ -82,7 +81,8 @@ struct bytes fuzz_copy(struct bytes bytes)
 {
     if (!bytes.data)
         return bytes;
-    return bytes_of(memcpy(memory_resize(NULL, bytes.size, 1), bytes.data, bytes.size), bytes.size);
+    return bytes_of(memcpy(memory_resize(nullptr, bytes.size, 1), bytes.data, bytes.size),
+                    bytes.size);
 }
 
 struct bytes fuzz_take(struct bytes *rest, const char *separator)

@@ -13,20 +13,20 @@
 
 static void encode_structure(struct bytes text)
 {
-    struct buffer out = { 0 };
+    struct buffer out = {};
     bool exact = true;
     bson_type_t type = structure_encode(&out, text, &exact);
     if (type == BSON_TYPE_DOCUMENT || type == BSON_TYPE_ARRAY) {
         bson_t document;
         assert(bson_init_static(&document, out.data, out.size));
-        assert(bson_validate(&document, BSON_VALIDATE_NONE, NULL));
+        assert(bson_validate(&document, BSON_VALIDATE_NONE, nullptr));
     }
     buffer_release(&out);
 }
 
 static void write_update(const struct value *before, const struct value *after)
 {
-    struct styled line = { 0 };
+    struct styled line = {};
     diff_add_update(&line, "j", before, after, 40);
     styled_release(&line);
     encode_structure(after->bytes);
@@ -47,10 +47,10 @@ static void run(struct bytes input)
     read_as_text(input);
     struct cursor in = cursor_over(input);
     size_t size = cursor_uint(&in, 2);
-    struct json_origin origin = { 0 };
+    struct json_origin origin = {};
     origin.document = fuzz_copy(cursor_bytes(&in, size < in.left ? size : in.left));
     origin.edits = fuzz_copy(cursor_rest(&in));
-    struct buffer text = { 0 };
+    struct buffer text = {};
     if (json_edits_print(&text, origin.edits))
         fuzz_assert_json(buffer_bytes(&text));
     text.size = 0;

@@ -23,9 +23,9 @@ static void read_place(const char *text)
 static void read_gtids(const char *text)
 {
     struct fault fault;
-    struct gtid_set set = { 0 };
-    struct gtid_set again = { 0 };
-    struct buffer written = { 0 };
+    struct gtid_set set = {};
+    struct gtid_set again = {};
+    struct buffer written = {};
     if (gtid_set_parse(text, &set, &fault)) {
         gtid_set_write(&set, &written);
         assert(gtid_set_parse(buffer_text(&written), &again, &fault));

@@ -43,7 +43,7 @@ static bool add_rule(struct rules *rules, struct bytes line)
     for (enum rule_kind kind = RULE_INCLUDE; kind <= RULE_ROUTE; kind++) {
         if (!bytes_equal(word, bytes_of_text(rule_kind_name(kind))))
             continue;
-        struct fault fault = { 0 };
+        struct fault fault = {};
         size_t count = rules_count(rules);
         char *text = memory_bytes(line);
         if (!rules_add(rules, kind, text, &fault))
@@ -69,8 +69,8 @@ static void apply(struct rules *rules, const char *name, struct bytes text)
     struct change change = {
         .op = OP_UPDATE, .db = table->db, .name = table->name, .table = table
     };
-    struct row row = { &change, OP_UPDATE, table->db, table->name, table, before, after, { 0 } };
-    struct needle needle = { 0 };
+    struct row row = { &change, OP_UPDATE, table->db, table->name, table, before, after, {} };
+    struct needle needle = {};
     needle_set(&needle, name);
     needle_is_in(&needle, &row);
     needle_release(&needle);
@@ -85,7 +85,7 @@ static void apply(struct rules *rules, const char *name, struct bytes text)
 
 static void run(struct bytes input)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     struct rules *rules = rules_new();
     rules_set_listener(rules, &fuzz_listener);
     rules_set_mask_key(rules, bytes_of_text("key"));

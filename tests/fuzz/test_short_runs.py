@@ -27,7 +27,7 @@ def test_short_run(name, tmp_path):
     ("return count << 40;", "shift exponent"),
 ])
 def test_a_report_fails_the_test_that_caused_it(tmp_path, fault, words):
-    subprocess.run(["clang", "-fsanitize=address,undefined", "-no-pie", "-xc", "-o", "faulty", "-"],
+    subprocess.run(["clang-22", "-fsanitize=address,undefined", "-no-pie", "-xc", "-ofaulty", "-"],
                    input=f"#include <stdlib.h>\nint main(int count, char **words) {{ {fault} }}",
                    cwd=tmp_path, text=True, check=True, capture_output=True)
     subprocess.run([tmp_path / "faulty"], env=sanitizers.options(tmp_path))

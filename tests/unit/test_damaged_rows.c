@@ -51,7 +51,7 @@ static struct bytes from_hex(const char *hex)
 
 static void write_values(const struct table *table, const struct value *values)
 {
-    struct buffer out = { 0 };
+    struct buffer out = {};
     for (size_t i = 0; i < table->column_count; i++) {
         format_json_value(&out, &values[i]);
         json_error_t error;
@@ -69,10 +69,10 @@ static void write_values(const struct table *table, const struct value *values)
 
 static bool decode_rows(const struct sample *sample, const struct table *table, struct bytes rows)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     struct cursor in = cursor_over(rows);
     struct fault fault;
-    struct value *before = NULL;
+    struct value *before = nullptr;
     bool sound = true;
     for (int turn = 0; sound && turn <= sample->is_partial_update; turn++) {
         struct image image = { .has_options = turn == 1 };
@@ -90,14 +90,14 @@ static bool decode_rows(const struct sample *sample, const struct table *table, 
 /* As the after image of an update, a row decodes as it does alone. */
 static void decode_as_update(const struct table *table, struct bytes old_rows, struct bytes rows)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     struct fault fault;
     size_t count = table->column_count;
     struct value *values = arena_new(&arena, 3 * count, sizeof *values);
     struct image old_image = { .encoded = old_rows };
     struct image image = { .encoded = rows };
-    if (image_decode(table, &old_image, NULL, values, &arena, &fault)) {
-        bool sound = image_decode(table, &image, NULL, values + count, &arena, &fault);
+    if (image_decode(table, &old_image, nullptr, values, &arena, &fault)) {
+        bool sound = image_decode(table, &image, nullptr, values + count, &arena, &fault);
         assert_int_equal(sound, image_decode_update(table, &old_image, &image, values,
                                                     values + 2 * count, &arena, &fault));
         for (size_t i = 0; sound && i < count; i++)
@@ -145,9 +145,8 @@ static void damage(const struct sample *sample, struct bytes *target, const stru
     *target = whole;
 }
 
-static void any_one_byte_may_be_wrong(void **state)
+static void any_one_byte_may_be_wrong(void **)
 {
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         struct bytes map = from_hex(samples[i].map);
         struct bytes rows = from_hex(samples[i].rows);
@@ -162,7 +161,7 @@ static void any_one_byte_may_be_wrong(void **state)
 /* Arrays in arrays. With a `count` of 2, both members of each are the same bytes. */
 static bool print_nested(size_t depth, uint8_t count)
 {
-    struct buffer document = { 0 };
+    struct buffer document = {};
     uint8_t head_size = (uint8_t)(4 + 3 * count);
     buffer_add_char(&document, 2);
     for (size_t left = depth - 1; left > 0; left--) {
@@ -172,16 +171,15 @@ static bool print_nested(size_t depth, uint8_t count)
             buffer_add(&document, (uint8_t[]){ 2, head_size, 0 }, 3);
     }
     buffer_add(&document, (uint8_t[]){ 0, 0, 4, 0 }, 4);
-    struct buffer out = { 0 };
+    struct buffer out = {};
     bool sound = json_binary_print(&out, buffer_bytes(&document), JSON_AS_SELECTED);
     buffer_release(&out);
     buffer_release(&document);
     return sound;
 }
 
-static void documents_have_limits(void **state)
+static void documents_have_limits(void **)
 {
-    (void)state;
     assert_true(print_nested(JSON_MAX_DEPTH, 1));
     assert_false(print_nested(JSON_MAX_DEPTH + 1, 1));
     assert_true(print_nested(3, 2));
@@ -201,9 +199,8 @@ static enum column_sign sign_after_year(uint32_t server_version, uint8_t bits)
     return sign;
 }
 
-static void a_year_may_have_no_sign_bit(void **state)
+static void a_year_may_have_no_sign_bit(void **)
 {
-    (void)state;
     assert_int_equal(sign_after_year(80402, 0x80), SIGN_SIGNED);
     assert_int_equal(sign_after_year(80019, 0x80), SIGN_UNKNOWN);
     assert_int_equal(sign_after_year(80019, 0x00), SIGN_SIGNED);
@@ -217,5 +214,5 @@ int main(void)
         cmocka_unit_test(documents_have_limits),
         cmocka_unit_test(a_year_may_have_no_sign_bit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -301,5 +301,5 @@ int main(void)
         TEST(damaged_statements_are_survived),
         TEST(depth_and_width_are_bounded),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,9 +9,7 @@
 #include "core/rules/rules.h"
 
 #define TEXT(string)                                                                               \
-    {                                                                                              \
-        .kind = VALUE_TEXT, .bytes = {(const uint8_t *)(string), sizeof(string) - 1 }              \
-    }
+    { .kind = VALUE_TEXT, .bytes = { (const uint8_t *)(string), sizeof(string) - 1 } }
 
 static const char *const names[] = { "id", "old", "a b", "note", "ratio", "unlogged", "signless" };
 static const struct value before[] = {
@@ -25,15 +23,13 @@ static const struct value before[] = {
 };
 static const struct value after[COUNT_OF(before)] = { [1] = TEXT("paid") };
 
-static void count_notice(void *context, enum notice_level level, const char *text)
+static void count_notice(void *context, enum notice_level, const char *)
 {
-    (void)level, (void)text;
     ++*(int *)context;
 }
 
-static void judges_an_update(void **state)
+static void judges_an_update(void **)
 {
-    (void)state;
     static const struct {
         const char *text;
         bool passes;
@@ -101,9 +97,8 @@ static void assert_refused(const char *text, const char *says)
     rules_free(rules);
 }
 
-static void says_what_is_wrong_and_where(void **state)
+static void says_what_is_wrong_and_where(void **)
 {
-    (void)state;
     assert_refused("", "column 1: expected a column or a value");
     assert_refused("é = 'paid", "column 5: this quote is not closed");
     assert_refused("a = 1 and", "column 10: expected a column or a value, but the expression ends");
@@ -131,5 +126,5 @@ int main(void)
         cmocka_unit_test(judges_an_update),
         cmocka_unit_test(says_what_is_wrong_and_where),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -31,7 +31,7 @@ static void commit(struct meter *meter, int64_t second, const char *name, enum c
 
 static struct meter_line line_of(const struct meter *meter, size_t rank)
 {
-    struct meter_view view = { 0 };
+    struct meter_view view = {};
     meter_read(meter, &view);
     meter_view_sort(&view, METER_BY_NAME, false);
     assert_true(rank < view.count);
@@ -40,9 +40,8 @@ static struct meter_line line_of(const struct meter *meter, size_t rank)
     return line;
 }
 
-static void rates_go_by_commit_time_and_fall_to_zero(void **state)
+static void rates_go_by_commit_time_and_fall_to_zero(void **)
 {
-    (void)state;
     struct meter *meter = meter_new();
     for (int64_t second = START; second < START + 10; second++)
         commit(meter, second, "orders", OP_UPDATE, 30);
@@ -62,9 +61,8 @@ static void rates_go_by_commit_time_and_fall_to_zero(void **state)
     meter_free(meter);
 }
 
-static void a_time_out_of_order_does_not_stop_the_rates(void **state)
+static void a_time_out_of_order_does_not_stop_the_rates(void **)
 {
-    (void)state;
     struct meter *meter = meter_new();
     commit(meter, START + 86400, "orders", OP_DELETE, 1);
     for (int64_t second = START; second < START + 30; second++)
@@ -73,9 +71,8 @@ static void a_time_out_of_order_does_not_stop_the_rates(void **state)
     meter_free(meter);
 }
 
-static void the_timeline_holds_a_week_and_counts_nothing_twice(void **state)
+static void the_timeline_holds_a_week_and_counts_nothing_twice(void **)
 {
-    (void)state;
     enum { WEEK = 7 * 86400, STEP = 60, LARGE_ROWS = 5000 };
     struct meter *meter = meter_new();
     for (int pass = 0; pass < 2; pass++) {
@@ -103,9 +100,8 @@ static void the_timeline_holds_a_week_and_counts_nothing_twice(void **state)
     meter_free(meter);
 }
 
-static void amounts_round_into_the_next_unit(void **state)
+static void amounts_round_into_the_next_unit(void **)
 {
-    (void)state;
     char text[AMOUNT_TEXT_SIZE];
     assert_string_equal(amount_count(UINT64_MAX, text), "18,446,744,073,709,551,615");
     assert_string_equal(amount_bytes(999, text), "999 B");
@@ -122,5 +118,5 @@ int main(void)
         cmocka_unit_test(the_timeline_holds_a_week_and_counts_nothing_twice),
         cmocka_unit_test(amounts_round_into_the_next_unit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,9 +17,8 @@ static struct rules *rules_of(enum rule_kind kind, const char *text)
     return rules;
 }
 
-static void includes_what_the_pattern_says(void **state)
+static void includes_what_the_pattern_says(void **)
 {
-    (void)state;
     static const struct {
         const char *pattern, *db, *name;
         bool passes;
@@ -65,9 +64,8 @@ static void includes_what_the_pattern_says(void **state)
     }
 }
 
-static void refuses_a_malformed_rule_whole(void **state)
+static void refuses_a_malformed_rule_whole(void **)
 {
-    (void)state;
     static const struct {
         enum rule_kind kind;
         const char *text, *says;
@@ -96,9 +94,8 @@ static void refuses_a_malformed_rule_whole(void **state)
     rules_free(rules);
 }
 
-static void names_the_rule_that_decided(void **state)
+static void names_the_rule_that_decided(void **)
 {
-    (void)state;
     struct fault fault;
     struct rules *rules = rules_of(RULE_EXCLUDE, "*.tmp_*");
     assert_true(rules_add(rules, RULE_INCLUDE, "crm,shop", &fault));
@@ -118,9 +115,8 @@ static void names_the_rule_that_decided(void **state)
     table_release(table);
 }
 
-static void a_costly_pattern_fails_rather_than_guesses(void **state)
+static void a_costly_pattern_fails_rather_than_guesses(void **)
 {
-    (void)state;
     struct rules *rules = rules_of(RULE_INCLUDE, "/(a|aa)+\\.(b|c)/");
     struct table *table =
         table_new("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "t", 0);
@@ -134,9 +130,8 @@ static void a_costly_pattern_fails_rather_than_guesses(void **state)
     table_release(table);
 }
 
-static void routes_and_tells_when_tables_merge(void **state)
+static void routes_and_tells_when_tables_merge(void **)
 {
-    (void)state;
     static const struct {
         const char *routes, *db, *name, *to;
         bool merges;
@@ -168,9 +163,8 @@ static void routes_and_tells_when_tables_merge(void **state)
     }
 }
 
-static void the_survey_suggests_near_names(void **state)
+static void the_survey_suggests_near_names(void **)
 {
-    (void)state;
     static const struct {
         enum rule_kind kind;
         const char *text, *problem;
@@ -183,7 +177,7 @@ static void the_survey_suggests_near_names(void **state)
         { RULE_WHERE, "id = 1 and totl > 5",
           "'totl', a column that no selected table has; nearest: total" },
     };
-    struct inventory inventory = { 0 };
+    struct inventory inventory = {};
     text_list_add(&inventory_add(&inventory, "shop", "users")->columns, "email");
     text_list_add(&inventory_add(&inventory, "shop", "orders")->columns, "id");
     text_list_add(&inventory_add(&inventory, "shop", "orders")->columns, "total");
@@ -209,5 +203,5 @@ int main(void)
         cmocka_unit_test(routes_and_tells_when_tables_merge),
         cmocka_unit_test(the_survey_suggests_near_names),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

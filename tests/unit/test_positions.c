@@ -23,9 +23,8 @@ static struct place parsed(const char *text)
     return place;
 }
 
-static void times_have_many_spellings(void **state)
+static void times_have_many_spellings(void **)
 {
-    (void)state;
     static const char *const spellings[] = {
         "2027-01-02 10:42:00",
         "2027-01-02 10:42",
@@ -51,9 +50,8 @@ static void times_have_many_spellings(void **state)
     assert_int_equal(today.time_us - today.day_before_us, 86400 * SECOND_US);
 }
 
-static void ages_count_back_from_now(void **state)
+static void ages_count_back_from_now(void **)
 {
-    (void)state;
     static const char *const spellings[] = { "-90m", "-1h30m", "-1.5H", "90 min ago", "-5400s" };
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         int64_t before_us = clock_wall_us();
@@ -62,18 +60,16 @@ static void ages_count_back_from_now(void **state)
     }
 }
 
-static void files_take_an_optional_offset(void **state)
+static void files_take_an_optional_offset(void **)
 {
-    (void)state;
     assert_string_equal(parsed("/var/lib/mysql/binlog.000007:1942").position.file, "binlog.000007");
     assert_int_equal(parsed("binlog.000007:5000000000").position.offset, 5000000000);
     assert_int_equal(parsed("binlog.000007").position.offset, POSITION_FIRST_OFFSET);
     assert_true(position_compare_files("binlog.999999", "binlog.1000000") < 0);
 }
 
-static void doubtful_places_are_refused(void **state)
+static void doubtful_places_are_refused(void **)
 {
-    (void)state;
     static const char *const texts[] = {
         "",
         "1942",
@@ -107,8 +103,8 @@ static void doubtful_places_are_refused(void **state)
 
 static void assert_set_reads_as(const char *text, const char *expected)
 {
-    struct gtid_set set = { 0 };
-    struct buffer written = { 0 };
+    struct gtid_set set = {};
+    struct buffer written = {};
     struct fault fault;
     assert_true(gtid_set_parse(text, &set, &fault));
     gtid_set_write(&set, &written);
@@ -117,9 +113,8 @@ static void assert_set_reads_as(const char *text, const char *expected)
     gtid_set_release(&set);
 }
 
-static void gtid_sets_merge_their_ranges(void **state)
+static void gtid_sets_merge_their_ranges(void **)
 {
-    (void)state;
     assert_set_reads_as(ONE ":9:1-3:5:4:11-12:20", ONE ":1-5:9:11-12:20");
     assert_set_reads_as(ONE ":1:3:5:7,\\n" TWO ":1, " ONE ":2-6", ONE ":1-7," TWO ":1");
     assert_set_reads_as(ONE ":1-2:Night:5", ONE ":1-2," ONE ":night:5");
@@ -128,8 +123,8 @@ static void gtid_sets_merge_their_ranges(void **state)
 
 static bool covers(const char *whole_text, const char *part_text)
 {
-    struct gtid_set whole = { 0 };
-    struct gtid_set part = { 0 };
+    struct gtid_set whole = {};
+    struct gtid_set part = {};
     struct fault fault;
     assert_true(gtid_set_parse(whole_text, &whole, &fault));
     assert_true(gtid_set_parse(part_text, &part, &fault));
@@ -139,9 +134,8 @@ static bool covers(const char *whole_text, const char *part_text)
     return result;
 }
 
-static void a_gtid_set_covers_only_what_it_has(void **state)
+static void a_gtid_set_covers_only_what_it_has(void **)
 {
-    (void)state;
     assert_true(covers(ONE ":1-10:12", ONE ":2-10:12"));
     assert_false(covers(ONE ":1-10:12", ONE ":10-12"));
     assert_false(covers(ONE ":1-10", ONE ":tag:1"));
@@ -159,5 +153,5 @@ int main(void)
         cmocka_unit_test(gtid_sets_merge_their_ranges),
         cmocka_unit_test(a_gtid_set_covers_only_what_it_has),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

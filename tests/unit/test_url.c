@@ -8,9 +8,8 @@
 #include "core/base/memory.h"
 #include "core/base/url.h"
 
-static void takes_passwords_as_they_are_pasted(void **state)
+static void takes_passwords_as_they_are_pasted(void **)
 {
-    (void)state;
     static const char *const passwords[] = {
         "plain", "p@ss", "a:b:c",   "a/b", "123/456", "a#b", "a?b",   "a?b=c", "@",
         "100%",  "%zz",  "p@ss/w@", "[x]", "a,b",     "é ü", "a://b", "%00",
@@ -35,9 +34,8 @@ static void takes_passwords_as_they_are_pasted(void **state)
     }
 }
 
-static void reads_host_lists_and_encodes_again(void **state)
+static void reads_host_lists_and_encodes_again(void **)
 {
-    (void)state;
     struct url url;
     struct fault fault;
     assert_true(url_parse("mongodb://a%40b:p%2Fq@r@one,[::1]:2/?w=1", &url, &fault));
@@ -58,9 +56,8 @@ static void reads_host_lists_and_encodes_again(void **state)
     url_release(&url);
 }
 
-static void keeps_secrets_out_of_every_form(void **state)
+static void keeps_secrets_out_of_every_form(void **)
 {
-    (void)state;
     static const char *const texts[] = {
         "mysql://tap:hunter2",          "mysql://tap:hunter2@db:99999",
         "mysql:/tap:hunter2@db",        "tap:hunter2@db",
@@ -71,7 +68,7 @@ static void keeps_secrets_out_of_every_form(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct url url;
-        struct fault fault = { 0 };
+        struct fault fault = {};
         url_parse(texts[i], &url, &fault);
         url_release(&url);
         assert_null(strstr(fault.message, "hunter2"));
@@ -95,5 +92,5 @@ int main(void)
         cmocka_unit_test(reads_host_lists_and_encodes_again),
         cmocka_unit_test(keeps_secrets_out_of_every_form),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

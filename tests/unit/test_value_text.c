@@ -28,10 +28,9 @@ static void assert_written(struct buffer *out, const char *expected)
     buffer_release(out);
 }
 
-static void integers_match_printf(void **state)
+static void integers_match_printf(void **)
 {
-    (void)state;
-    struct buffer out = { 0 };
+    struct buffer out = {};
     uint64_t random = 1;
     for (unsigned i = 0; i < 200000; i++) {
         uint64_t number = i < 20000 ? i : next_random(&random) >> i % 64;
@@ -58,10 +57,9 @@ static size_t count_digits(const char *number)
     return count;
 }
 
-static void doubles_read_back(void **state)
+static void doubles_read_back(void **)
 {
-    (void)state;
-    struct buffer out = { 0 };
+    struct buffer out = {};
     uint64_t random = 1;
     for (unsigned i = 0; i < 100000; i++) {
         uint64_t bits = next_random(&random);
@@ -71,7 +69,7 @@ static void doubles_read_back(void **state)
         if (!isfinite(number))
             continue;
         text_add_double(&out, number);
-        assert_true(strtod(buffer_text(&out), NULL) == number);
+        assert_true(strtod(buffer_text(&out), nullptr) == number);
         char shortest[SHORTEST_SIZE + 1];
         *shortest_double(shortest, number) = '\0';
         assert_int_equal(count_digits(buffer_text(&out)), count_digits(shortest));
@@ -79,9 +77,8 @@ static void doubles_read_back(void **state)
     }
 }
 
-static void reals_are_laid_out_as_the_server_does(void **state)
+static void reals_are_laid_out_as_the_server_does(void **)
 {
-    (void)state;
     static const struct {
         double number;
         const char *text;
@@ -97,7 +94,7 @@ static void reals_are_laid_out_as_the_server_does(void **state)
         { 1.5e-16, "1.5e-16" },
         { 5e-324, "5e-324" },
     };
-    struct buffer out = { 0 };
+    struct buffer out = {};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         text_add_double(&out, cases[i].number);
         assert_written(&out, cases[i].text);
@@ -106,9 +103,8 @@ static void reals_are_laid_out_as_the_server_does(void **state)
     assert_written(&out, "34000000000");
 }
 
-static void the_calendar_matches_gmtime(void **state)
+static void the_calendar_matches_gmtime(void **)
 {
-    (void)state;
     for (time_t second = -62167219200; second < 253402300800; second += 86399 * 7) {
         struct tm expected;
         gmtime_r(&second, &expected);
@@ -126,17 +122,16 @@ static void the_calendar_matches_gmtime(void **state)
     assert_false(moment_to_epoch_us(&(struct moment){ .year = 1987, .day = 9 }, &unused));
 }
 
-static void strings_read_back_at_every_length_and_place(void **state)
+static void strings_read_back_at_every_length_and_place(void **)
 {
-    (void)state;
-    struct buffer out = { 0 };
+    struct buffer out = {};
     for (size_t size = 1; size < 70; size++) {
         for (size_t turn = 0; turn < size * 128; turn++) {
             char *text = memset(memory_new(size, 1), 'x', size);
             text[turn / 128] = (char)(turn % 128);
             text_add_json_utf8(&out, bytes_of(text, size));
             json_t *read = json_loadb((const char *)out.data, out.size,
-                                      JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+                                      JSON_DECODE_ANY | JSON_ALLOW_NUL, nullptr);
             assert_int_equal(json_string_length(read), size);
             assert_memory_equal(json_string_value(read), text, size);
             json_decref(read);
@@ -148,9 +143,8 @@ static void strings_read_back_at_every_length_and_place(void **state)
     }
 }
 
-static void utf8_is_judged_as_jansson_judges_it(void **state)
+static void utf8_is_judged_as_jansson_judges_it(void **)
 {
-    (void)state;
     static const uint8_t edges[] = { 'a',  0x7F, 0x80, 0x8F, 0x90, 0x9F, 0xA0,
                                      0xBF, 0xC0, 0xC1, 0xC2, 0xDF, 0xE0, 0xE1,
                                      0xED, 0xEF, 0xF0, 0xF1, 0xF4, 0xF5, 0xFF };
@@ -164,18 +158,17 @@ static void utf8_is_judged_as_jansson_judges_it(void **state)
             text[at] = (char)edges[next_random(&random) % sizeof edges];
         size -= i % 7 == 0 ? 2 : 0;
         json_t *string = json_stringn(text, size);
-        assert_int_equal(utf8_is_valid(bytes_of(text, size)), string != NULL);
+        assert_int_equal(utf8_is_valid(bytes_of(text, size)), string != nullptr);
         json_decref(string);
     }
-    struct buffer out = { 0 };
+    struct buffer out = {};
     text_add_json_string(&out, bytes_of_text("é\xFF\"\xE9"));
     assert_written(&out, "\"é\uFFFD\\\"\uFFFD\"");
 }
 
-static void base64_matches_openssl(void **state)
+static void base64_matches_openssl(void **)
 {
-    (void)state;
-    struct buffer out = { 0 };
+    struct buffer out = {};
     uint64_t random = 1;
     for (size_t size = 0; size < 40000; size += size < 200 ? 1 : 4999) {
         uint8_t *bytes = memory_new(size + (size == 0), 1);
@@ -201,5 +194,5 @@ int main(void)
         cmocka_unit_test(utf8_is_judged_as_jansson_judges_it),
         cmocka_unit_test(base64_matches_openssl),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

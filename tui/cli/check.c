@@ -17,8 +17,8 @@ static void check_range(struct checklist *list)
     struct job *job = list->job;
     if (job->from.kind == PLACE_UNSET && !job->schema_file)
         return;
-    struct fault fault = { 0 };
-    struct stream_options options = job_stream_options(job, list->cancel, NULL);
+    struct fault fault = {};
+    struct stream_options options = job_stream_options(job, list->cancel, nullptr);
     options.until = (struct place){ .kind = PLACE_NOW };
     struct stream *stream = stream_open(&options, &fault);
     if (!stream) {
@@ -80,14 +80,14 @@ static void check_rules(struct checklist *list)
 static void explain_destination(struct checklist *list, const struct sink_options *options)
 {
     struct rules *rules = list->job->rules;
-    struct buffer place = { 0 };
+    struct buffer place = {};
     for (size_t i = 0; i < list->inventory.count; i++) {
         const struct inventory_table *table = list->inventory.tables[i];
         const char *db = table->db;
         const char *name = table->name;
         if (!rules_judge_table(rules, db, name).passes)
             continue;
-        rules_route(rules, &db, &name, NULL);
+        rules_route(rules, &db, &name, nullptr);
         place.size = 0;
         list->job->forward.sink->explain(options, db, name, &place);
         if (place.size > 0)
@@ -106,7 +106,7 @@ static void check_destination(struct checklist *list)
         .settings = forward->settings,
         .cancel = list->cancel,
     };
-    struct fault fault = { 0 };
+    struct fault fault = {};
     char *shown = url_public(forward->to);
     if (!forward->sink->probe)
         checklist_add(list, CHECK_ADVICE, "%s cannot be tried without writing to it", shown);
@@ -158,11 +158,11 @@ static unsigned check_config(const struct config *config, struct cancel *cancel)
 
 enum exit_status check_main(struct job *job)
 {
-    struct config config = { 0 };
-    struct fault fault = { 0 };
+    struct config config = {};
+    struct fault fault = {};
     if (job->config && !config_read(job, &config, &fault))
         return report_fault(&fault);
-    struct signals *signals = signals_start(NULL, NULL);
+    struct signals *signals = signals_start(nullptr, nullptr);
     struct checklist list = { .job = job, .cancel = signals_cancel(signals) };
     if (job->config)
         list.findings = check_config(&config, list.cancel);

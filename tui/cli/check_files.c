@@ -22,7 +22,7 @@ static void note_missing_names(struct reading *reading, struct table *table)
     const struct inventory_table *entry = inventory_add(&reading->unnamed, table->db, table->name);
     if (reading->unnamed.count == known)
         return;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     if (rules_shape_table(reading->list->job->rules, table, &fault))
         checklist_add(reading->list, CHECK_ADVICE, "%s has no certain column names: %s",
                       entry->full_name, table->doubt ? table->doubt : "give --schema");
@@ -30,9 +30,8 @@ static void note_missing_names(struct reading *reading, struct table *table)
         checklist_add_fault(reading->list, &fault);
 }
 
-static bool read_change(void *context, const struct change *change, struct fault *fault)
+static bool read_change(void *context, const struct change *change, struct fault *)
 {
-    (void)fault;
     struct reading *reading = context;
     reading->last_us = change->transaction->commit_us;
     if (reading->changes++ == 0)
@@ -67,9 +66,9 @@ static void summarize(const struct reading *reading, const struct stream_status 
 
 void check_files(struct checklist *list)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct reading reading = { .list = list };
-    struct stream_options options = job_stream_options(list->job, list->cancel, NULL);
+    struct stream_options options = job_stream_options(list->job, list->cancel, nullptr);
     struct walk walk = {
         .task = "reading", .change = read_change, .context = &reading, .listener = report_listener()
     };
@@ -82,6 +81,6 @@ void check_files(struct checklist *list)
         checklist_add_fault(list, &fault);
     if (stream)
         stream_close(stream);
-    rules_set_inventory(list->job->rules, NULL);
+    rules_set_inventory(list->job->rules, nullptr);
     inventory_release(&reading.unnamed);
 }

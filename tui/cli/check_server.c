@@ -22,7 +22,7 @@ static void describe_log(struct checklist *list, const struct log *log)
 
 static void try_dump(struct checklist *list, struct log *log)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct position end = log_end(log);
     struct reader *reader = reader_open(log, &end, READER_TO_END, &fault);
     if (!reader) {
@@ -36,7 +36,7 @@ static void try_dump(struct checklist *list, struct log *log)
 static void check_log_access(struct checklist *list, const struct source *source,
                              struct server *server)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct log *log = log_open(source, list->cancel, &fault);
     if (log) {
         describe_log(list, log);
@@ -59,7 +59,7 @@ static void check_log_access(struct checklist *list, const struct source *source
 /* Any failure but a refusal, such as a lock, says nothing about privileges. */
 static bool may_select(struct server *server, const char *db, const char *name, struct fault *fault)
 {
-    struct buffer sql = { 0 };
+    struct buffer sql = {};
     buffer_add_text(&sql, "SELECT * FROM ");
     sql_add_table(&sql, db, name);
     buffer_add_text(&sql, " LIMIT 0");
@@ -73,7 +73,7 @@ static bool may_select(struct server *server, const char *db, const char *name, 
 static void check_select(struct checklist *list, struct server *server)
 {
     struct rules *rules = list->job->rules;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     server_query(server, "SET lock_wait_timeout = 1", &fault);
     bool sees_all = may_select(server, "mysql", "db", &fault);
     struct fault refusal = fault;
@@ -101,7 +101,7 @@ static void check_select(struct checklist *list, struct server *server)
 
 void check_server(struct checklist *list, const struct source *source)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct server *server = server_connect(source, list->cancel, &fault);
     if (!server) {
         checklist_add_fault(list, &fault);

@@ -34,10 +34,10 @@ static const struct setting settings[] = {
 /* False when this server has no such variable. */
 static bool read_variable(struct server *server, const char *name, char value[SERVER_TEXT_SIZE])
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     char *sql = memory_format("SHOW GLOBAL VARIABLES WHERE Variable_name = '%s'", name);
     const struct bytes *row =
-        server_query(server, sql, &ignored) ? server_next_row(server, &ignored) : NULL;
+        server_query(server, sql, &ignored) ? server_next_row(server, &ignored) : nullptr;
     free(sql);
     if (!row || server_field_count(server) < 2 || !row[1].data)
         return false;
@@ -73,7 +73,7 @@ static void check_retention(struct checklist *list, struct server *server)
 {
     static const char name[] = "binlog_expire_logs_seconds";
     char value[SERVER_TEXT_SIZE];
-    int64_t seconds = read_variable(server, name, value) ? strtoll(value, NULL, 10) : 0;
+    int64_t seconds = read_variable(server, name, value) ? strtoll(value, nullptr, 10) : 0;
     if (seconds <= 0 || seconds >= DAY_SECONDS)
         return;
     char duration[AMOUNT_TEXT_SIZE];
@@ -92,7 +92,7 @@ static bool is_replica(struct server *server)
         facts->mariadb ? "SHOW GLOBAL STATUS WHERE Variable_name = 'Slaves_running' AND Value > 0"
         : facts->version >= FIRST_WITH_REPLICA_WORDS ? "SHOW REPLICA STATUS"
                                                      : "SHOW SLAVE STATUS";
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     return server_query(server, sql, &ignored) && server_next_row(server, &ignored);
 }
 
@@ -111,10 +111,10 @@ static void check_replica(struct checklist *list, struct server *server)
 static void check_log_filters(struct checklist *list, struct server *server)
 {
     enum { FIELD_ONLY = 2, FIELD_IGNORED = 3 };
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     const struct bytes *row = server_query(server, server_log_status_sql(server), &ignored)
                                   ? server_next_row(server, &ignored)
-                                  : NULL;
+                                  : nullptr;
     if (!row || server_field_count(server) <= FIELD_IGNORED)
         return;
     if (row[FIELD_ONLY].size > 0)

@@ -21,7 +21,7 @@ void checklist_add(struct checklist *list, enum check_grade grade, const char *f
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct buffer line = { 0 };
+    struct buffer line = {};
     printable_add(&line, bytes_of_text(text), false);
     printf("%-6s%s\n", labels[grade], buffer_text(&line));
     fflush(stdout);

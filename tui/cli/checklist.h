@@ -20,8 +20,8 @@ struct checklist {
     bool has_inventory;
 };
 
-void checklist_add(struct checklist *list, enum check_grade grade, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void checklist_add(struct checklist *list, enum check_grade grade,
+                                                 const char *format, ...);
 /* A finding with its remedy. */
 void checklist_add_fault(struct checklist *list, const struct fault *fault);
 

@@ -25,7 +25,7 @@ static void wipe_secret(const struct option *option, char *value)
 static bool add_and_wipe(struct command_line *line, const struct option *option, char *value,
                          struct fault *fault)
 {
-    bool added = arguments_add(&line->arguments, option, value, NULL, fault);
+    bool added = arguments_add(&line->arguments, option, value, nullptr, fault);
     if (value)
         wipe_secret(option, value);
     return added;
@@ -52,7 +52,7 @@ static bool refuse_unknown_option(const struct command_line *line, const char *d
 static bool refuse_misplaced_option(const struct command_line *line, const struct option *option,
                                     struct fault *fault)
 {
-    struct buffer takers = { 0 };
+    struct buffer takers = {};
     for (const struct cli_command *command = cli_commands; command->name; command++)
         if (option->commands & command->bit)
             buffer_format(&takers, "%s%s", takers.size ? ", " : "it is an option of: ",
@@ -69,13 +69,13 @@ static const struct option *find_option(const struct command_line *line, char *w
 {
     if (word[1] != '-') {
         const struct option *option = option_lettered(word[1]);
-        *attached = word[2] ? word + 2 : NULL;
+        *attached = word[2] ? word + 2 : nullptr;
         if (!option)
             refuse_unknown_option(line, "-", (char[]){ word[1], '\0' }, fault);
         return option;
     }
     size_t size = strcspn(word + 2, "= ");
-    *attached = word[2 + size] ? word + 3 + size : NULL;
+    *attached = word[2 + size] ? word + 3 + size : nullptr;
     char *name = memory_bytes(bytes_of(word + 2, size));
     const struct option *option = option_named(name);
     if (!option)
@@ -138,7 +138,7 @@ static char **skip_options(char **words)
     for (; *words && is_option(*words); words++) {
         const char *word = *words;
         const struct option *option = word[1] == '-' ? option_named(word + 2)
-                                      : word[2]      ? NULL
+                                      : word[2]      ? nullptr
                                                      : option_lettered(word[1]);
         if (option && option->argument && !option->argument_is_optional && words[1])
             words++;
@@ -154,10 +154,10 @@ static bool read_command(struct command_line *line, char **words, char **name, s
         words++;
     }
     *name = *skip_options(words);
-    line->command = *name ? cli_command_named(*name) : NULL;
+    line->command = *name ? cli_command_named(*name) : nullptr;
     if (line->command)
         return true;
-    *name = NULL;
+    *name = nullptr;
     line->command = cli_command_named("");
     return !*words || is_option(*words) || could_be_source(*words) || strpbrk(*words, "./@:") ||
            refuse_unknown_command(*words, fault);
@@ -173,7 +173,7 @@ static bool read_plain_word(struct command_line *line, char *word, struct fault 
 
 bool command_line_read(char **words, struct command_line *line, struct fault *fault)
 {
-    *line = (struct command_line){ 0 };
+    *line = (struct command_line){};
     char *command_name;
     if (!read_command(line, words, &command_name, fault))
         return false;

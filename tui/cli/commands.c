@@ -68,7 +68,7 @@ const struct cli_command cli_commands[] = {
                  "the others, and SIGHUP reloads. rowtap check CONFIG tries it out.",
       .example = "rowtap run /etc/rowtap/forwards.json --state /var/lib/rowtap" },
 
-    { 0 },
+    {},
 };
 /* clang-format on */
 
@@ -77,5 +77,5 @@ const struct cli_command *cli_command_named(const char *name)
     for (const struct cli_command *command = cli_commands; command->name; command++)
         if (strcmp(command->name, name) == 0)
             return command;
-    return NULL;
+    return nullptr;
 }

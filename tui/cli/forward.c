@@ -10,9 +10,9 @@
 #include "tui/job/signals.h"
 #include "tui/metrics/metrics.h"
 
-#define LOOK_INTERVAL_US (100 * MILLISECOND_US)
-#define REDRAW_INTERVAL_US (250 * MILLISECOND_US)
-#define LOG_INTERVAL_US (5 * SECOND_US)
+static constexpr int64_t LOOK_INTERVAL_US = 100 * MILLISECOND_US;
+static constexpr int64_t REDRAW_INTERVAL_US = 250 * MILLISECOND_US;
+static constexpr int64_t LOG_INTERVAL_US = 5 * SECOND_US;
 
 enum { BAR_CELLS = 20 };
 
@@ -47,7 +47,7 @@ static void add_streaming(struct buffer *line, const struct forward_status *stat
 /* A log file gets no status line, so a long copy tells how far it is now and then. */
 static void show_status(const struct forward_status *status, bool on_terminal)
 {
-    struct buffer line = { 0 };
+    struct buffer line = {};
     bool copying = status->state == FORWARD_COPYING;
     (copying ? add_copy_progress : add_streaming)(&line, status);
     if (on_terminal)
@@ -82,7 +82,7 @@ static void watch(struct forward *forward, struct cancel *cancel)
             next_show_us = clock_steady_us() + (on_terminal ? REDRAW_INTERVAL_US : LOG_INTERVAL_US);
         }
     } while (!forward_wait(forward, LOOK_INTERVAL_US) && !cancel_is_triggered(cancel));
-    report_status(NULL);
+    report_status(nullptr);
 }
 
 static enum exit_status report_end(const struct forward_status *status)
@@ -106,12 +106,12 @@ enum exit_status forward_main(struct job *job)
         metrics_free(metrics);
         return report_fault(&fault);
     }
-    struct signals *signals = signals_start(NULL, NULL);
+    struct signals *signals = signals_start(nullptr, nullptr);
     job->forward.listener = report_listener();
-    struct inventory seen = { 0 };
-    job->forward.seen = source_is_server(&job->source) ? NULL : &seen;
+    struct inventory seen = {};
+    job->forward.seen = source_is_server(&job->source) ? nullptr : &seen;
     struct forward *forward = forward_start(&job->forward);
-    metrics_add(metrics, forward, NULL);
+    metrics_add(metrics, forward, nullptr);
     if (wait_for_start(forward, signals_cancel(signals)))
         rule_warnings_start(job, &seen, signals_cancel(signals));
     watch(forward, signals_cancel(signals));

@@ -73,7 +73,7 @@ void help_add_usage(struct buffer *out, const struct cli_command *command)
 
 static void print_options(const struct cli_command *command)
 {
-    struct buffer term = { 0 };
+    struct buffer term = {};
     for (enum option_group group = 0; group < GROUP_COUNT; group++) {
         bool has_title = false;
         for (const struct option *option = option_table; option->name; option++) {
@@ -92,7 +92,7 @@ static void print_options(const struct cli_command *command)
 
 static void print_usage(const char *prefix, const struct cli_command *command)
 {
-    struct buffer usage = { 0 };
+    struct buffer usage = {};
     help_add_usage(&usage, command);
     printf("%s%s\n", prefix, buffer_text(&usage));
     buffer_release(&usage);

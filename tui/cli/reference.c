@@ -28,7 +28,7 @@ bool reference_print(const char *name, struct fault *fault)
     for (size_t i = 0; i < COUNT_OF(references); i++) {
         if (strcmp(name, references[i].name) != 0)
             continue;
-        struct buffer out = { 0 };
+        struct buffer out = {};
         references[i].add(&out);
         fputs(buffer_text(&out), stdout);
         buffer_release(&out);

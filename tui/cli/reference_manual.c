@@ -90,7 +90,7 @@ static void add_roff_line(struct buffer *out, const char *prefix, const char *te
                               : *text == '\'' ? "\\(aq"
                               : *text == '"'  ? "\\(dq"
                               : *text == '~'  ? "\\(ti"
-                                              : NULL;
+                                              : nullptr;
         buffer_add(out, escaped ? escaped : text, escaped ? strlen(escaped) : 1);
     }
     buffer_add_char(out, '\n');
@@ -112,7 +112,7 @@ static void add_roff_topics(struct buffer *out, const char *title, const struct 
 
 static void add_roff_commands(struct buffer *out)
 {
-    struct buffer usage = { 0 };
+    struct buffer usage = {};
     for (const struct cli_command *command = cli_commands; command->name; command++) {
         usage.size = 0;
         help_add_usage(&usage, command);
@@ -125,7 +125,7 @@ static void add_roff_commands(struct buffer *out)
 static void add_roff_options(struct buffer *out, enum option_group group)
 {
     buffer_format(out, ".SS %s\n", option_group_title(group));
-    struct buffer text = { 0 };
+    struct buffer text = {};
     for (const struct option *option = option_table; option->name; option++) {
         if (option->group != group)
             continue;
@@ -143,7 +143,7 @@ static void add_roff_options(struct buffer *out, enum option_group group)
 static void add_roff_console(struct buffer *out, enum command_group group)
 {
     buffer_format(out, ".SS %s\n", command_group_title(group));
-    struct buffer term = { 0 };
+    struct buffer term = {};
     for (const struct command *command = commands; command->name; command++) {
         if (command->group != group)
             continue;
@@ -199,7 +199,7 @@ static void add_markdown_console(struct buffer *out, enum command_group group)
 {
     buffer_format(out, "\n### %s\n\n| Command | What it does | Keys |\n|---|---|---|\n",
                   command_group_title(group));
-    struct buffer text = { 0 };
+    struct buffer text = {};
     for (const struct command *command = commands; command->name; command++) {
         if (command->group != group)
             continue;
@@ -216,7 +216,7 @@ static void add_markdown_console(struct buffer *out, enum command_group group)
 
 void reference_add_markdown(struct buffer *out)
 {
-    struct buffer term = { 0 };
+    struct buffer term = {};
     buffer_add_text(out, "<!-- " MADE_BY " -->\n# Commands and options\n\n"
                          "| Command | What it does |\n|---|---|\n");
     for (const struct cli_command *command = cli_commands; command->name; command++) {

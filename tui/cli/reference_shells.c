@@ -39,7 +39,7 @@ static void add_bash_value(struct buffer *out, const struct option *option)
         buffer_add_text(out, "compopt -o default ;;\n");
         return;
     }
-    struct buffer choices = { 0 };
+    struct buffer choices = {};
     add_choices(&choices, option);
     if (choices.size > 0)
         buffer_format(out, "words='%s' ", buffer_text(&choices));
@@ -89,7 +89,7 @@ void reference_add_bash(struct buffer *out)
 
 static void add_zsh_option(struct buffer *out, const struct option *option, bool by_letter)
 {
-    struct buffer spec = { 0 };
+    struct buffer spec = {};
     buffer_add_text(&spec, option->repeats ? "*" : "");
     if (by_letter)
         buffer_format(&spec, "-%c", option->letter);

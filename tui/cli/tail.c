@@ -30,7 +30,7 @@ static bool write_lines(void *context, struct bytes lines, struct fault *fault)
 static bool check_reader(struct fault *fault)
 {
     struct pollfd output = { .fd = STDOUT_FILENO };
-    return poll(&output, 1, 0) <= 0 || fault_set(fault, FAULT_CANCELLED, NULL, "nobody reads");
+    return poll(&output, 1, 0) <= 0 || fault_set(fault, FAULT_CANCELLED, nullptr, "nobody reads");
 }
 
 static bool follow(struct tail *tail, struct fault *fault)
@@ -56,8 +56,8 @@ static bool follow(struct tail *tail, struct fault *fault)
         }
     }
     /* A fault among the rows that are left came earlier in the log than the stream's. */
-    struct fault late = { 0 };
-    tail->cancel = NULL;
+    struct fault late = {};
+    tail->cancel = nullptr;
     if (!renderer_flush(tail->renderer, &late) && late.kind != FAULT_CANCELLED)
         *fault = late;
     return false;
@@ -85,14 +85,14 @@ static bool open_renderer(struct tail *tail, const struct job *job, struct fault
 
 enum exit_status tail_main(struct job *job)
 {
-    struct fault fault = { 0 };
-    struct tail tail = { 0 };
+    struct fault fault = {};
+    struct tail tail = {};
     if (!open_renderer(&tail, job, &fault))
         return report_fault(&fault);
     /* With the usual 64 kB, writer and reader would take turns. It does nothing to a file. */
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
 
-    struct signals *signals = signals_start(NULL, NULL);
+    struct signals *signals = signals_start(nullptr, nullptr);
     tail.cancel = signals_cancel(signals);
     struct stream_options options = job_stream_options(job, tail.cancel, report_listener());
     options.full_definitions = tail.format->needs_definitions ||
@@ -102,7 +102,7 @@ enum exit_status tail_main(struct job *job)
         tail.stream = stream_open(&options, &fault);
     bool done = false;
     if (tail.stream) {
-        struct inventory seen = { 0 };
+        struct inventory seen = {};
         rule_warnings_start(job, &seen, tail.cancel);
         done = follow(&tail, &fault);
         rule_warnings_finish(job, &seen, done);

@@ -83,9 +83,8 @@ static void count_commit(void *context, const struct transaction *transaction)
     meter_commit(((struct top *)context)->meter, transaction);
 }
 
-static bool wants_no_table(void *context, const char *db, const char *name)
+static bool wants_no_table(void *, const char *, const char *)
 {
-    (void)context, (void)db, (void)name;
     return false;
 }
 
@@ -101,11 +100,11 @@ static bool count_range(struct top *top, struct fault *fault)
     if (!top->by_values && !top->routes && !top->columns)
         options.wants_table = wants_no_table;
     struct stream *stream =
-        guards_check(top->job->rules, &options, fault) ? stream_open(&options, fault) : NULL;
+        guards_check(top->job->rules, &options, fault) ? stream_open(&options, fault) : nullptr;
     if (!stream)
         return false;
     struct walk walk = { "counting", count_change, count_commit, top, options.listener };
-    struct inventory seen = { 0 };
+    struct inventory seen = {};
     rule_warnings_start(top->job, &seen, top->cancel);
     bool done = walk_stream(stream, &walk, fault);
     rule_warnings_finish(top->job, &seen, done);
@@ -124,7 +123,7 @@ static bool count_columns_if_cheap(struct top *top, struct fault *fault)
     if (top->columns || top->bytes_read > SMALL_RANGE_BYTES || cancel_is_triggered(top->cancel) ||
         top->report.view.total.ops[OP_UPDATE] == 0 || text_list_has(&top->job->source.files, "-"))
         return true;
-    struct stream_options options = job_stream_options(top->job, top->cancel, NULL);
+    struct stream_options options = job_stream_options(top->job, top->cancel, nullptr);
     options.from = place_at(&top->report.from);
     options.until = place_at(&top->report.until);
     top->columns = column_tally_new();
@@ -147,7 +146,7 @@ static bool print_report(struct top *top, struct fault *fault)
     limit = limit ? limit : TRANSACTIONS_SHOWN;
     report->largest_count = limit < report->largest_count ? limit : report->largest_count;
     report->columns = top->columns;
-    struct buffer out = { 0 };
+    struct buffer out = {};
     if (top->as_json)
         top_add_json(&out, report);
     else
@@ -167,15 +166,15 @@ static bool run(struct top *top, struct fault *fault)
 
 enum exit_status top_main(struct job *job)
 {
-    struct fault fault = { 0 };
-    struct signals *signals = signals_start(NULL, NULL);
+    struct fault fault = {};
+    struct signals *signals = signals_start(nullptr, nullptr);
     struct top top = {
         .job = job,
         .cancel = signals_cancel(signals),
         .by_values = rules_have(job->rules, RULE_WHERE),
         .routes = rules_have(job->rules, RULE_ROUTE),
         .meter = meter_new(),
-        .columns = job->top.columns ? column_tally_new() : NULL,
+        .columns = job->top.columns ? column_tally_new() : nullptr,
     };
     rules_set_listener(job->rules, report_listener());
     bool done = run(&top, &fault);

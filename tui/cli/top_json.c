@@ -26,9 +26,9 @@ static void add_text(struct buffer *out, const char *name, const char *text)
 
 static void add_time(struct buffer *out, const char *name, int64_t wall_us)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     text_add_iso_time(&text, wall_us);
-    add_text(out, name, wall_us ? buffer_text(&text) : NULL);
+    add_text(out, name, wall_us ? buffer_text(&text) : nullptr);
     buffer_release(&text);
 }
 
@@ -76,7 +76,7 @@ static void add_transaction(struct buffer *out, const struct large_transaction *
 {
     const struct transaction *transaction = &large->transaction;
     add_position(out, "position", &transaction->start);
-    add_text(out, "gtid", *transaction->gtid ? transaction->gtid : NULL);
+    add_text(out, "gtid", *transaction->gtid ? transaction->gtid : nullptr);
     add_time(out, "time", transaction->commit_us);
     add_number(out, "seconds", (uint64_t)transaction_seconds(transaction));
     add_tally(out, &large->tally);

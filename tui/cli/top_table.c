@@ -28,7 +28,7 @@ static int width_of(const char *text)
 {
     int width = 0;
     wchar_t character = 0;
-    mbstate_t state = { 0 };
+    mbstate_t state = {};
     for (size_t size; (size = mbrtowc(&character, text, strlen(text), &state)) - 1 < MB_CUR_MAX;
          text += size)
         width += abs(wcwidth(character));
@@ -47,7 +47,7 @@ static void add_summary(const struct page *page)
     const struct meter_view *view = &report->view;
     char from[POSITION_TEXT_SIZE];
     char until[POSITION_TEXT_SIZE];
-    struct buffer range = { 0 };
+    struct buffer range = {};
     buffer_format(&range, "%s to %s", position_text(&report->from, from),
                   position_text(&report->until, until));
     printable_add(page->out, buffer_bytes(&range), page->name.ascii);

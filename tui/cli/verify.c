@@ -59,7 +59,7 @@ static bool print_difference(void *context, const struct difference *difference,
     else
         add_text_line(&printer->line, difference, printer->ascii);
     buffer_add_char(&printer->line, '\n');
-    report_status(NULL);
+    report_status(nullptr);
     return report_data(buffer_bytes(&printer->line), false, fault);
 }
 
@@ -71,7 +71,7 @@ static uint64_t count_found(const struct verify_totals *totals)
 
 static void print_totals(const struct verify_totals *totals, bool repair)
 {
-    struct buffer line = { 0 };
+    struct buffer line = {};
     char counts[DIFFERENCE_KIND_COUNT][AMOUNT_TEXT_SIZE];
     amount_add_counted(&line, totals->rows, "row");
     buffer_add_text(&line, " in ");
@@ -97,14 +97,14 @@ static void print_totals(const struct verify_totals *totals, bool repair)
 
 enum exit_status verify_main(struct job *job)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct printer printer = { .json = job->format && strcmp(job->format, "json") == 0,
                                .ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0 };
     if (job->format && !printer.json && strcmp(job->format, "text") != 0) {
         fault_set(&fault, FAULT_USAGE, "use text or json", "verify has no format %s", job->format);
         return report_fault(&fault);
     }
-    struct signals *signals = signals_start(NULL, NULL);
+    struct signals *signals = signals_start(nullptr, nullptr);
     struct forward_options forward = job->forward;
     forward.listener = report_listener();
     struct verify_options options = { .forward = &forward,
@@ -112,8 +112,8 @@ enum exit_status verify_main(struct job *job)
                                       .cancel = signals_cancel(signals),
                                       .found = print_difference,
                                       .context = &printer };
-    struct inventory seen = { 0 };
-    struct verify_totals totals = { 0 };
+    struct inventory seen = {};
+    struct verify_totals totals = {};
     struct stream_options stream = job_stream_options(job, options.cancel, forward.listener);
     bool done = guards_check(job->rules, &stream, &fault);
     if (done)
@@ -124,7 +124,7 @@ enum exit_status verify_main(struct job *job)
     buffer_release(&printer.line);
     /* A comparison that was cut short must not pass for one that found nothing. */
     if (!done && fault.kind == FAULT_CANCELLED)
-        fault_set(&fault, FAULT_CONFIG, NULL, "stopped before all was compared");
+        fault_set(&fault, FAULT_CONFIG, nullptr, "stopped before all was compared");
     if (!done)
         return report_fault(&fault);
     print_totals(&totals, job->repair);

@@ -9,10 +9,10 @@
 #include "tui/console/tables.h"
 #include "tui/console/task.h"
 
-#define SLOWEST_PACE 0.001
-#define FASTEST_PACE 1e6
+static constexpr double SLOWEST_PACE = 0.001;
+static constexpr double FASTEST_PACE = 1e6;
 
-void command_pause(struct console *console, const char *argument UNUSED)
+void command_pause(struct console *console, const char *)
 {
     struct change_list *list = console->watch.list;
     list->paused = !list->paused;
@@ -23,7 +23,7 @@ void command_pause(struct console *console, const char *argument UNUSED)
 void command_seek(struct console *console, const char *argument)
 {
     struct place place;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     if (place_parse(argument, &place, &fault))
         watch_seek(console, &place);
     else
@@ -39,8 +39,8 @@ void complete_position(struct console *console, struct completion *completion)
         completion_offer(completion, listing->files[i].name);
 }
 
-void preview_position(struct console *console UNUSED, const struct command *command,
-                      const char *argument, struct preview *preview)
+void preview_position(struct console *, const struct command *command, const char *argument,
+                      struct preview *preview)
 {
     struct place place;
     struct fault fault;
@@ -51,7 +51,7 @@ void preview_position(struct console *console UNUSED, const struct command *comm
         preview_add(preview, STYLE_FAINT, "%s", command->example);
 }
 
-void command_live(struct console *console, const char *argument UNUSED)
+void command_live(struct console *console, const char *)
 {
     struct watch *watch = &console->watch;
     struct change_list *list = watch->list;
@@ -68,7 +68,7 @@ void command_live(struct console *console, const char *argument UNUSED)
 
 void command_pace(struct console *console, const char *argument)
 {
-    char *end = NULL;
+    char *end = nullptr;
     double pace = strtod(argument, &end);
     bool is_full = strcasecmp(argument, "full") == 0 || strcasecmp(argument, "max") == 0;
     if (!is_full && (!(pace >= SLOWEST_PACE && pace <= FASTEST_PACE) || end[strspn(end, " xX")])) {
@@ -82,7 +82,7 @@ void command_pace(struct console *console, const char *argument)
         return;
     }
     struct kept_change kept;
-    const struct change *change = list->following ? NULL : change_list_selected(list, &kept);
+    const struct change *change = list->following ? nullptr : change_list_selected(list, &kept);
     if (!change) {
         console_say(console, "Replay goes at %g× the original pace. ] skips a wait.", pace);
         return;
@@ -91,7 +91,7 @@ void command_pace(struct console *console, const char *argument)
     watch_seek(console, &place);
 }
 
-void complete_pace(struct console *console UNUSED, struct completion *completion)
+void complete_pace(struct console *, struct completion *completion)
 {
     static const char *const paces[] = { "1x", "2x", "10x", "60x", "full" };
     for (size_t i = 0; i < COUNT_OF(paces); i++)
@@ -100,7 +100,7 @@ void complete_pace(struct console *console UNUSED, struct completion *completion
 
 void command_connect(struct console *console, const char *argument)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     if (console->watch.connected || !console->watch.over) {
         console_warn(console, "This console has its source. Start another rowtap for another.");
     } else if (job_set_source(console->job, argument, &fault)) {
@@ -111,7 +111,7 @@ void command_connect(struct console *console, const char *argument)
     }
 }
 
-void command_previous_transaction(struct console *console, const char *argument UNUSED)
+void command_previous_transaction(struct console *console, const char *)
 {
     struct change_list *list = console_list(console);
     if (!change_list_move_transaction(list, -1) && list == console->watch.list)
@@ -119,7 +119,7 @@ void command_previous_transaction(struct console *console, const char *argument 
     detail_follow_cursor(console);
 }
 
-void command_next_transaction(struct console *console, const char *argument UNUSED)
+void command_next_transaction(struct console *console, const char *)
 {
     struct change_list *list = console_list(console);
     if (!change_list_move_transaction(list, +1) && (list->paused || list->pace > 0)) {
@@ -130,7 +130,7 @@ void command_next_transaction(struct console *console, const char *argument UNUS
     detail_follow_cursor(console);
 }
 
-void command_mark(struct console *console, const char *argument UNUSED)
+void command_mark(struct console *console, const char *)
 {
     struct change_id *marks = console->marks;
     struct kept_change kept;
@@ -145,7 +145,7 @@ void command_mark(struct console *console, const char *argument UNUSED)
             position_at(change->transaction->start.file, change->transaction->end_offset);
     if (is_first) {
         marks[0] = change_id_of(change);
-        marks[1] = (struct change_id){ 0 };
+        marks[1] = (struct change_id){};
         console_say(console, "Marked the start. Move to the end, and press m again.");
         return;
     }
@@ -154,7 +154,7 @@ void command_mark(struct console *console, const char *argument UNUSED)
     console_say(console, "Marked a range. R replays it, u undoes it, and Esc clears it.");
 }
 
-void command_open(struct console *console, const char *argument UNUSED)
+void command_open(struct console *console, const char *)
 {
     struct view *view = console->view;
     if (view->type->open)
@@ -163,7 +163,7 @@ void command_open(struct console *console, const char *argument UNUSED)
         detail_open(console);
 }
 
-void command_back(struct console *console, const char *argument UNUSED)
+void command_back(struct console *console, const char *)
 {
     if (search_cancel(console) || task_cancel(console) || watch_cancel(console))
         console_say(console, "Cancelled.");
@@ -177,31 +177,31 @@ void command_back(struct console *console, const char *argument UNUSED)
         search_forget(console);
 }
 
-void command_prompt(struct console *console, const char *argument UNUSED)
+void command_prompt(struct console *console, const char *)
 {
-    prompt_open(console, NULL);
+    prompt_open(console, nullptr);
 }
 
-void command_messages(struct console *console, const char *argument UNUSED)
+void command_messages(struct console *console, const char *)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     messages_write(&console->messages, &text);
-    pager_open(console, text.size > 0 ? "Messages" : "No messages yet", NULL, &text);
+    pager_open(console, text.size > 0 ? "Messages" : "No messages yet", nullptr, &text);
 }
 
-void command_mouse(struct console *console, const char *argument UNUSED)
+void command_mouse(struct console *console, const char *)
 {
     console_say(console, terminal_toggle_mouse(console->terminal)
                              ? "The mouse now selects and scrolls. F2 gives it back."
                              : "The mouse is the terminal's.");
 }
 
-static void leave(struct console *console, void *context UNUSED)
+static void leave(struct console *console, void *)
 {
     console->leaving = true;
 }
 
-void command_quit(struct console *console, const char *argument UNUSED)
+void command_quit(struct console *console, const char *)
 {
     size_t running = forwards_running(console->forwards);
     if (running == 0) {

@@ -96,7 +96,7 @@ static struct change_line *find_line(struct line_cache *cache, spot at)
         if (cache->lines[i].at == at)
             return &cache->lines[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct change_line *claim_line(struct line_cache *cache, spot at)

@@ -100,7 +100,7 @@ static enum intake take_offer(struct change_list *list, struct feed_offer offer,
 {
     struct scrollback *scrollback = &list->scrollback;
     struct judge judge = judge_new(scrollback->filter);
-    struct kept_change kept = { 0 };
+    struct kept_change kept = {};
     while (list->offer_used < offer.count) {
         const struct change *change = block_read(offer.block, list->offer_used, &kept);
         if (follow_rename(list, change))

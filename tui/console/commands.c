@@ -222,6 +222,6 @@ const struct command commands[] = {
     { .name = "quit", .keys = { 'q', 'Q', PRESS_CONTROL('C') }, .label = "Quit",
       .run = command_quit, .group = COMMANDS_GENERAL, .help = "Quit; it asks while a forward runs",
       .brief = "leave" },
-    { 0 },
+    {},
 };
 /* clang-format on */

@@ -4,8 +4,6 @@
 
 #include "tui/console/console.h"
 
-#define UNUSED __attribute__((unused))
-
 struct completion;
 struct preview;
 
@@ -64,8 +62,8 @@ char *command_path(const char *argument);
 /* For `complete`: offer every candidate, and the prompt picks those that fit. */
 void completion_offer(struct completion *completion, const char *text);
 /* For `preview`: a line above the prompt. */
-void preview_add(struct preview *preview, enum style style, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void preview_add(struct preview *preview, enum style style,
+                                               const char *format, ...);
 
 typedef void command_function(struct console *console, const char *argument);
 typedef void complete_function(struct console *console, struct completion *completion);

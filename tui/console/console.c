@@ -88,12 +88,12 @@ struct feed_options console_feed_options(struct console *console)
     };
 }
 
-__attribute__((format(printf, 3, 0))) static void
-tell(struct console *console, enum message_level level, const char *format, va_list arguments)
+[[gnu::format(printf, 3, 0)]] static void tell(struct console *console, enum message_level level,
+                                               const char *format, va_list arguments)
 {
     char text[2 * FAULT_TEXT_SIZE];
     vsnprintf(text, sizeof text, format, arguments);
-    messages_add(&console->messages, level, text, NULL);
+    messages_add(&console->messages, level, text, nullptr);
     console->changed = true;
 }
 
@@ -129,7 +129,7 @@ void console_ask(struct console *console, struct question question)
 void console_answer(struct console *console, enum answer answer)
 {
     struct question question = console->question;
-    console->question = (struct question){ 0 };
+    console->question = (struct question){};
     console->changed = true;
     if (answer == ANSWER_YES)
         question.yes(console, question.context);

@@ -93,10 +93,8 @@ const struct change *console_selected(struct console *console, struct kept_chang
 /* For a stream over the job's source. Its `from` and `until` are unset. */
 struct feed_options console_feed_options(struct console *console);
 
-void console_say(struct console *console, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-void console_warn(struct console *console, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void console_say(struct console *console, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void console_warn(struct console *console, const char *format, ...);
 void console_fail(struct console *console, const struct fault *fault);
 void console_ask(struct console *console, struct question question);
 /* Takes the question away, answered or not. */

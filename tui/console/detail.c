@@ -38,13 +38,13 @@ struct detail {
 
 static void decode(struct detail *detail)
 {
-    detail->kept.event = NULL;
+    detail->kept.event = nullptr;
     const struct change *change = block_read(detail->block, 0, &detail->kept);
     struct verdict verdict = filter_judge(&detail->filter, change);
     free(detail->verdict);
     detail->verdict =
         verdict.rule == VERDICT_BY_DEFAULT && filter_enabled_count(&detail->filter) == 0
-            ? NULL
+            ? nullptr
             : filter_explain(&detail->filter, verdict);
     detail->decoded = filter_shape(&detail->filter, change, &detail->row, &detail->fault);
 }
@@ -210,7 +210,7 @@ static void draw(struct console *console, struct view *view, struct area area)
     if (change->table && change->table->settled)
         decode(detail);
     struct pen title = detail_title(area_take_top(&area, 1), console_list(console), change,
-                                    detail->decoded ? &detail->row : NULL, true);
+                                    detail->decoded ? &detail->row : nullptr, true);
     detail->lines.height = area.height > 0 ? (size_t)area.height : 1;
     if (detail->column_moved)
         reveal_column(console, detail, area);
@@ -272,7 +272,7 @@ static void expand(struct console *console, struct view *view)
 
 static const struct change *selected(struct view *view, struct kept_change *kept)
 {
-    kept->event = NULL;
+    kept->event = nullptr;
     return block_read(((struct detail *)view)->block, 0, kept);
 }
 
@@ -314,7 +314,7 @@ const struct row *detail_row(struct console *console, size_t *column)
 {
     struct detail *detail = (struct detail *)console->view;
     if (console->view->type != &detail_view || column_count(detail) == 0)
-        return NULL;
+        return nullptr;
     *column = detail->column;
     return &detail->row;
 }

@@ -162,7 +162,7 @@ void detail_draw_column(struct sheet *sheet, const struct row *row, size_t colum
     bool changed = row_changed(row, column);
     enum span_style styles[] = { changed ? SPAN_OLD : SPAN_PLAIN, changed ? SPAN_NEW : SPAN_PLAIN };
     struct styled values[2] = { { .ascii = paint_is_ascii() }, { .ascii = paint_is_ascii() } };
-    size_t offsets[2] = { 0 };
+    size_t offsets[2] = {};
     int widths[2];
     for (size_t i = 0; i < 2; i++) {
         widths[i] = layout.values[i] > GAP ? layout.values[i] - GAP : 0;
@@ -198,7 +198,7 @@ void detail_draw_sql(struct sheet *sheet, int indent, enum style style, struct b
                      size_t limit)
 {
     struct bytes head = printable_head(sql, limit);
-    struct buffer text = { 0 };
+    struct buffer text = {};
     for (size_t i = 0; i < head.size; i++) {
         if (head.data[i] == '\0')
             buffer_add_text(&text, "\\0");
@@ -243,7 +243,7 @@ void detail_draw_summary(struct console *console, const struct change_list *list
     struct fault fault;
     bool is_small = change->before.encoded.size + change->after.encoded.size < SUMMARY_BYTES;
     bool decoded = is_small && filter_shape(&console->filter, change, &row, &fault);
-    struct pen title = detail_title(title_area, list, change, decoded ? &row : NULL, false);
+    struct pen title = detail_title(title_area, list, change, decoded ? &row : nullptr, false);
     char position[POSITION_TEXT_SIZE];
     pen_note(&title, STYLE_FAINT, "%s", position_text(&change->transaction->start, position));
     if (change->transaction->thread_id > 0)

@@ -9,7 +9,7 @@ const struct command *command_named(const char *name)
         if (strcasecmp(command->name, name) == 0)
             return command;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct command *command_of_line(const char *line, const char **argument)
@@ -17,7 +17,7 @@ const struct command *command_of_line(const char *line, const char **argument)
     line += strspn(line, " :");
     size_t size = strcspn(line, " ");
     *argument = line + size + strspn(line + size, " ");
-    const struct command *found = NULL;
+    const struct command *found = nullptr;
     size_t count = 0;
     for (const struct command *command = commands; size > 0 && command->name; command++) {
         if (strncasecmp(command->name, line, size) != 0)
@@ -27,10 +27,10 @@ const struct command *command_of_line(const char *line, const char **argument)
         found = command;
         count++;
     }
-    return count == 1 ? found : NULL;
+    return count == 1 ? found : nullptr;
 }
 
-void complete_command(struct console *console UNUSED, struct completion *completion)
+void complete_command(struct console *, struct completion *completion)
 {
     for (const struct command *command = commands; command->name; command++) {
         if (command->motion == MOTION_NONE)
@@ -76,7 +76,7 @@ static void report_unknown(struct console *console, const char *line)
 
 void command_run_line(struct console *console, const char *line)
 {
-    const char *rest = NULL;
+    const char *rest = nullptr;
     const struct command *command = command_of_line(line, &rest);
     if (!command) {
         report_unknown(console, line);
@@ -98,7 +98,7 @@ static const struct command *command_of_key(const struct view_type *view, int ke
                 return command;
         }
     }
-    return view ? command_of_key(NULL, key) : NULL;
+    return view ? command_of_key(nullptr, key) : nullptr;
 }
 
 void command_press(struct console *console, int key)
@@ -113,7 +113,7 @@ void command_press(struct console *console, int key)
 bool command_pick(struct console *console, const char *thing, const char *argument, size_t selected,
                   size_t count, size_t *index)
 {
-    char *end = NULL;
+    char *end = nullptr;
     unsigned long number = strtoul(argument, &end, 10);
     *index = argument[0] ? number - 1 : selected;
     if (*index < count && !*end)

@@ -8,7 +8,7 @@ enum { STRETCH_GROWTH = 8, SCROLLBACK_SHARE = 4, FIRST_STRETCH_SHARE = 16 };
 void earlier_stop(struct earlier *earlier)
 {
     change_list_free(earlier->list);
-    *earlier = (struct earlier){ 0 };
+    *earlier = (struct earlier){};
 }
 
 void earlier_start(struct console *console, enum motion motion)
@@ -19,7 +19,7 @@ void earlier_start(struct console *console, enum motion motion)
     const struct scrollback *scrollback = &watch->list->scrollback;
     struct kept_change kept;
     const struct change *first =
-        scrollback_read(scrollback, scrollback_find(scrollback, NULL), &kept);
+        scrollback_read(scrollback, scrollback_find(scrollback, nullptr), &kept);
     watch->earlier = (struct earlier){
         .active = true,
         .limit = first ? change_id_of(first) : (struct change_id){ watch->list->reached, 0 },
@@ -81,7 +81,7 @@ static void widen_stretch(struct earlier *earlier)
     if (earlier->stretch_bytes < UINT32_MAX)
         earlier->stretch_bytes *= STRETCH_GROWTH;
     change_list_free(earlier->list);
-    earlier->list = NULL;
+    earlier->list = nullptr;
 }
 
 static void join(struct watch *watch)

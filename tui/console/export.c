@@ -22,7 +22,7 @@ static const struct sink_type *previewing_sink(const char *name)
         if ((*sink)->preview && strcasecmp((*sink)->schemes[0], name) == 0)
             return *sink;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool write_row(struct rules *rules, const struct row *row, const char *name,
@@ -57,7 +57,7 @@ static bool write_selected(struct console *console, const char *what, struct buf
     const struct change *change = console_selected(console, &kept);
     char position[POSITION_TEXT_SIZE];
     struct row row;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     if (!change)
         return false;
     if (strcasecmp(what, "position") == 0) {
@@ -86,7 +86,7 @@ static bool gather(struct console *console, const char *what, struct buffer *out
 
 void command_copy(struct console *console, const char *argument)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     char size[AMOUNT_TEXT_SIZE];
     if (gather(console, argument, &text)) {
         text.size -= text.size > 0 && text.data[text.size - 1] == '\n';
@@ -120,8 +120,8 @@ void command_save(struct console *console, const char *argument)
         command_undo(console, argument);
         return;
     }
-    struct buffer text = { 0 };
-    struct fault fault = { 0 };
+    struct buffer text = {};
+    struct fault fault = {};
     char size[AMOUNT_TEXT_SIZE];
     char *path = command_path(argument);
     if (gather(console, "", &text)) {
@@ -145,10 +145,10 @@ static const char *form_name(size_t index)
         if (index-- == 0)
             return (*format)->name;
     }
-    return NULL;
+    return nullptr;
 }
 
-void complete_format(struct console *console UNUSED, struct completion *completion)
+void complete_format(struct console *, struct completion *completion)
 {
     for (size_t i = 0; form_name(i); i++)
         completion_offer(completion, form_name(i));
@@ -170,7 +170,7 @@ void command_as(struct console *console, const char *argument)
     struct change_list *list = console_list(console);
     if (list->following && change_list_cursor(list) != SPOT_NONE)
         change_list_select(list, change_list_cursor(list));
-    struct buffer text = { 0 };
+    struct buffer text = {};
     if (write_selected(console, name, &text)) {
         char *title = memory_format("As %s", name);
         pager_open(console, title, "v shows the next form", &text);
@@ -189,7 +189,7 @@ void command_export(struct console *console, const char *argument)
     const char *to = offer_destination(console);
     struct arguments arguments = arguments_copy(&console->job->arguments);
     arguments_set_rules(&arguments, console->filter.rules);
-    struct buffer text = { 0 };
+    struct buffer text = {};
     if (as_config) {
         arguments_set(&arguments, "to", to ? to : "mongodb://localhost:27017");
         config_json_write(&arguments, &text);
@@ -203,7 +203,7 @@ void command_export(struct console *console, const char *argument)
                "passwords are left out", &text);
 }
 
-void complete_export(struct console *console UNUSED, struct completion *completion)
+void complete_export(struct console *, struct completion *completion)
 {
     completion_offer(completion, "command");
     completion_offer(completion, "config");

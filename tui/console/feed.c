@@ -12,7 +12,7 @@ enum {
     LARGEST_BLOCK = 1024 * 1024,
 };
 
-#define PUBLISH_EVERY_US (10 * MILLISECOND_US)
+static constexpr int64_t PUBLISH_EVERY_US = 10 * MILLISECOND_US;
 
 struct feed {
     struct worker worker;
@@ -74,13 +74,13 @@ static void start_block(struct feed *feed, const struct stream *stream, const st
     if (feed->filling)
         feed->queue[feed->queue_count - 1].complete = true;
     block_release(feed->filling);
-    feed->filling = NULL;
+    feed->filling = nullptr;
     crew_wake(feed->worker.crew);
     while (queue_is_full(feed) && !cancel_is_triggered(feed->worker.cancel))
         pthread_cond_wait(&feed->room, &feed->lock);
 
     if (!queue_is_full(feed)) {
-        struct block *block = feed->spare_count > 0 ? feed->spare[--feed->spare_count] : NULL;
+        struct block *block = feed->spare_count > 0 ? feed->spare[--feed->spare_count] : nullptr;
         if (!block || !block_add(block, change)) {
             block_release(block);
             block = block_new(feed->block_bytes, change);
@@ -113,7 +113,7 @@ static bool take_change(struct feed *feed, const struct stream *stream, const st
 static enum feed_phase read_stream(struct feed *feed, struct stream *stream, struct fault *fault)
 {
     for (;;) {
-        const struct change *change = NULL;
+        const struct change *change = nullptr;
         switch (stream_next(stream, &change, fault)) {
         case STREAM_CHANGE:
             if (!take_change(feed, stream, change))
@@ -151,7 +151,7 @@ static struct stream *open_stream(struct feed_options *options, struct fault *fa
 {
     struct stream_options plain = options->stream;
     if (options->schema_at.file[0])
-        plain.schema_file = NULL;
+        plain.schema_file = nullptr;
     struct stream *stream = stream_open(&plain, fault);
     if (!stream || plain.schema_file == options->stream.schema_file || plain.from.kind == PLACE_NOW)
         return stream;
@@ -168,7 +168,7 @@ static struct stream *open_stream(struct feed_options *options, struct fault *fa
 static void run(struct worker *worker)
 {
     struct feed *feed = (struct feed *)worker;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     feed->options.stream.cancel = worker->cancel;
     feed->options.stream.listener = &worker->listener;
     struct stream *stream = open_stream(&feed->options, &fault);
@@ -228,8 +228,8 @@ struct feed *feed_start(struct crew *crew, const struct feed_options *options)
     feed->options.stream.from.gtids = feed->from_gtids = memory_text(options->stream.from.gtids);
     feed->options.stream.until.gtids = feed->until_gtids = memory_text(options->stream.until.gtids);
     feed->block_bytes = block_bytes(options->scrollback_bytes);
-    pthread_mutex_init(&feed->lock, NULL);
-    pthread_cond_init(&feed->room, NULL);
+    pthread_mutex_init(&feed->lock, nullptr);
+    pthread_cond_init(&feed->room, nullptr);
     worker_start(&feed->worker, crew);
     return feed;
 }
@@ -252,7 +252,7 @@ struct progress feed_progress(struct feed *feed)
 struct feed_offer feed_look(struct feed *feed, struct feed_status *status)
 {
     pthread_mutex_lock(&feed->lock);
-    struct feed_offer offer = feed->queue_count > 0 ? feed->queue[0] : (struct feed_offer){ 0 };
+    struct feed_offer offer = feed->queue_count > 0 ? feed->queue[0] : (struct feed_offer){};
     *status = feed->status;
     pthread_mutex_unlock(&feed->lock);
     return offer;
@@ -274,7 +274,7 @@ void feed_recycle(struct feed *feed, struct block *block)
         pthread_mutex_lock(&feed->lock);
         if (feed->spare_count < BLOCKS_SPARE) {
             feed->spare[feed->spare_count++] = block;
-            block = NULL;
+            block = nullptr;
         }
         pthread_mutex_unlock(&feed->lock);
     }

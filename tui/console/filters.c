@@ -13,7 +13,7 @@ struct filters_panel {
     struct choice choice;
 };
 
-static int height(struct console *console, struct view *view UNUSED, int lines)
+static int height(struct console *console, struct view *, int lines)
 {
     size_t count = rules_count(console->filter.rules);
     int wanted = 2 + (count > 2 ? (int)count : 2);
@@ -75,7 +75,7 @@ static void move(struct console *console, struct view *view, enum motion motion)
                 rules_count(console->filter.rules));
 }
 
-static void toggle_selected(struct console *console, struct view *view UNUSED)
+static void toggle_selected(struct console *console, struct view *)
 {
     command_toggle(console, "");
 }
@@ -89,7 +89,7 @@ const struct view_type filters_view = {
     .open = toggle_selected,
 };
 
-void command_filters(struct console *console, const char *argument UNUSED)
+void command_filters(struct console *console, const char *)
 {
     if (console_toggle_panel(console, &filters_view))
         return;
@@ -101,13 +101,13 @@ void command_filters(struct console *console, const char *argument UNUSED)
 static struct choice *panel_choice(struct console *console)
 {
     bool is_open = console->view->type == &filters_view;
-    return is_open ? &((struct filters_panel *)console->view)->choice : NULL;
+    return is_open ? &((struct filters_panel *)console->view)->choice : nullptr;
 }
 
 static void add_rule(struct console *console, enum rule_kind kind, const char *text)
 {
     struct rules *rules = console->filter.rules;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     size_t first = rules_count(rules);
     bool widens = kind == RULE_INCLUDE || (kind == RULE_OP && rules_have(rules, RULE_OP));
     if ((kind == RULE_MASK && !job_load_mask_key(console->job, rules, &fault)) ||
@@ -184,7 +184,7 @@ void command_delete(struct console *console, const char *argument)
     watch_filter_edited(console, FILTER_WIDENED);
 }
 
-void command_hidden(struct console *console, const char *argument UNUSED)
+void command_hidden(struct console *console, const char *)
 {
     struct filter *filter = &console->filter;
     filter->shows_hidden = !filter->shows_hidden;
@@ -206,28 +206,28 @@ static bool find_selected_table(struct console *console, const char **db, const 
         *db = change->db;
         *name = change->name;
     }
-    return change != NULL;
+    return change != nullptr;
 }
 
 static void add_rule_for_selection(struct console *console, enum rule_kind kind)
 {
-    const char *db = NULL;
-    const char *name = NULL;
+    const char *db = nullptr;
+    const char *name = nullptr;
     if (!find_selected_table(console, &db, &name))
         return;
-    char *pattern = pattern_spell(db, name, NULL);
+    char *pattern = pattern_spell(db, name, nullptr);
     console_say(console, "Rule %zu: %s %s", rules_count(console->filter.rules) + 1,
                 rule_kind_name(kind), pattern);
     add_rule(console, kind, pattern);
     free(pattern);
 }
 
-void command_only(struct console *console, const char *argument UNUSED)
+void command_only(struct console *console, const char *)
 {
     add_rule_for_selection(console, RULE_INCLUDE);
 }
 
-void command_hide(struct console *console, const char *argument UNUSED)
+void command_hide(struct console *console, const char *)
 {
     add_rule_for_selection(console, RULE_EXCLUDE);
 }
@@ -251,7 +251,7 @@ void command_why(struct console *console, const char *argument)
     const struct meter_line *line = tables_selected(console->tables);
     const char *dot = strchr(argument, '.');
     struct kept_change kept;
-    const struct change *change = NULL;
+    const struct change *change = nullptr;
     if (dot) {
         char *db = memory_bytes(bytes_of(argument, (size_t)(dot - argument)));
         explain_table(console, db, dot + 1);

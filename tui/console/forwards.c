@@ -8,7 +8,7 @@
 #include "tui/job/report.h"
 #include "tui/metrics/metrics.h"
 
-#define READ_EVERY_US (200 * MILLISECOND_US)
+static constexpr int64_t READ_EVERY_US = 200 * MILLISECOND_US;
 
 struct forwards *forwards_new(const char *metrics_address, struct fault *fault)
 {
@@ -17,7 +17,7 @@ struct forwards *forwards_new(const char *metrics_address, struct fault *fault)
     if (metrics_listen(forwards->metrics, metrics_address, fault))
         return forwards;
     forwards_free(forwards);
-    return NULL;
+    return nullptr;
 }
 
 bool forward_entry_has_ended(const struct forward_entry *entry)
@@ -75,17 +75,17 @@ void forwards_free(struct forwards *forwards)
 
 bool forwards_prepare(struct console *console, const char *url, struct forward_options *options)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     *options = console->job->forward;
     options->to = url;
     options->rules = console->filter.rules;
     options->from = (struct place){ .kind = PLACE_NOW };
-    options->until = (struct place){ 0 };
+    options->until = (struct place){};
     options->copy = COPY_NOTHING;
     options->restart = false;
-    options->schema_file = NULL;
+    options->schema_file = nullptr;
     if (console->job->forward.to)
-        options->name = NULL; /* --name is that of the forward on the command line */
+        options->name = nullptr; /* --name is that of the forward on the command line */
     options->sink = sinks_find(url, &fault);
     if (options->sink && !options->state)
         fault_set(&fault, FAULT_CONFIG, "start rowtap with --state DIR",
@@ -98,7 +98,7 @@ bool forwards_prepare(struct console *console, const char *url, struct forward_o
 static void launch(struct forwards *forwards, struct forward_entry *entry)
 {
     entry->forward = forward_start(&entry->options);
-    metrics_add(forwards->metrics, entry->forward, NULL);
+    metrics_add(forwards->metrics, entry->forward, nullptr);
     entry->end_told = entry->paused = entry->stopping = false;
     forward_get_status(entry->forward, &entry->status);
 }
@@ -182,7 +182,7 @@ static bool would_overwrite(const struct forward_entry *entry)
 /* It gets a name of its own, to keep away from the checkpoint of the mirror that it spares. */
 static void start_in_database(struct console *console, struct forward_entry *entry, const char *db)
 {
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct forward_options options = entry->options;
     struct rules *rules = rules_copy(options.rules);
     for (size_t i = 0; i < rules_count(rules); i++) {
@@ -213,7 +213,7 @@ void command_reroute(struct console *console, const char *argument)
     console_warn(console, "No forward has stopped short of overwriting data.");
 }
 
-const char *offer_database(struct console *console UNUSED)
+const char *offer_database(struct console *)
 {
     return "replay";
 }
@@ -241,7 +241,7 @@ static void tell_end(struct console *console, struct forward_entry *entry)
                 .text = memory_format("%s\n%s", status->fault.message, questions[status->needs]),
                 .yes = consent,
                 .no = decline,
-                .instead = would_overwrite(entry) ? command_named("reroute") : NULL,
+                .instead = would_overwrite(entry) ? command_named("reroute") : nullptr,
                 .context = entry });
 }
 

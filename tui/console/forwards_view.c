@@ -121,7 +121,7 @@ static void draw_details(struct area area, const struct forward_entry *entry)
     labelled(area, 3, "error");
 }
 
-static int height(struct console *console, struct view *view UNUSED, int lines)
+static int height(struct console *console, struct view *, int lines)
 {
     size_t count = console->forwards->count;
     int wanted = 1 + (count == 0 ? 3 : (int)count + DETAIL_LINES + 1);
@@ -157,7 +157,7 @@ static void move(struct console *console, struct view *view, enum motion motion)
     choice_move(&((struct forwards_panel *)view)->choice, motion, console->forwards->count);
 }
 
-static void ask_destination(struct console *console, struct view *view UNUSED)
+static void ask_destination(struct console *console, struct view *)
 {
     prompt_open(console, command_named("forward"));
 }
@@ -171,7 +171,7 @@ const struct view_type forwards_view = {
     .open = ask_destination,
 };
 
-void command_forwards(struct console *console, const char *argument UNUSED)
+void command_forwards(struct console *console, const char *)
 {
     if (console_toggle_panel(console, &forwards_view))
         return;
@@ -211,7 +211,7 @@ void command_forward_copy(struct console *console, const char *argument)
     struct forward_options options;
     if (!forwards_prepare(console, argument, &options))
         return;
-    options.from = (struct place){ 0 };
+    options.from = (struct place){};
     options.copy = COPY_FIRST;
     options.restart = true;
     forwards_start(console, &options, false);

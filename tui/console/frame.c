@@ -40,7 +40,7 @@ static void draw_question(const struct question *question, struct area *area)
 
 static bool draw_progress(struct console *console, struct area *area)
 {
-    struct progress progress = { 0 };
+    struct progress progress = {};
     const char *title = task_progress(console, &progress);
     title = title ? title : watch_progress(console, &progress);
     if (!title)
@@ -110,5 +110,5 @@ void frame_draw(struct console *console)
         forwards_draw_lines(console->forwards, &area, FORWARD_LINES);
 
     draw_view(console, console->view, area);
-    terminal_end_frame(cursor.row >= 0 ? &cursor : NULL);
+    terminal_end_frame(cursor.row >= 0 ? &cursor : nullptr);
 }

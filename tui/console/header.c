@@ -88,7 +88,7 @@ static int width_of(const struct part parts[PART_COUNT])
 
 static void draw_status(const struct console *console, struct pen pen)
 {
-    struct part parts[PART_COUNT] = { 0 };
+    struct part parts[PART_COUNT] = {};
     describe(console, parts);
     pen_pad(&pen, 1);
     for (size_t i = 0; i < COUNT_OF(least_needed) && width_of(parts) > pen_room(&pen); i++)

@@ -74,7 +74,7 @@ static int draw_overview(struct area area, int top)
 {
     int count = 0;
     for (const struct command *command = commands; command->name; command++)
-        count += command->brief != NULL;
+        count += command->brief != nullptr;
     int columns = area.width >= BRIEF_WIDTH ? area.width / BRIEF_WIDTH : 1;
     int lines = (count + columns - 1) / columns;
     int index = 0;
@@ -85,7 +85,7 @@ static int draw_overview(struct area area, int top)
     return top + lines;
 }
 
-static void draw(struct console *console UNUSED, struct view *view, struct area area)
+static void draw(struct console *, struct view *view, struct area area)
 {
     struct help *help = (struct help *)view;
     struct pen title = pen_title(area_take_top(&area, 1), "Help", true);
@@ -108,7 +108,7 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     pen_rule(&title);
 }
 
-static void move(struct console *console UNUSED, struct view *view, enum motion motion)
+static void move(struct console *, struct view *view, enum motion motion)
 {
     struct help *help = (struct help *)view;
     choice_scroll(&help->lines, motion, help->line_count);
@@ -121,7 +121,7 @@ static const struct view_type help_view = {
     .move = move,
 };
 
-void command_help(struct console *console, const char *argument UNUSED)
+void command_help(struct console *console, const char *)
 {
     if (console->view->type == &help_view) {
         console_pop(console);

@@ -48,7 +48,7 @@ static void lay_out(struct hex_view *hex, struct area area)
 
 static void draw_line(const struct hex_view *hex, struct pen pen, size_t offset)
 {
-    struct styled line = { 0 };
+    struct styled line = {};
     pen_pad(&pen, 1);
     for (size_t i = 0; i < hex->side_count; i++) {
         const struct side *side = &hex->sides[i];
@@ -56,13 +56,13 @@ static void draw_line(const struct hex_view *hex, struct pen pen, size_t offset)
         diff_add_hex_line(&line, side->bytes, hex->sides[1 - i].bytes, offset, hex->width,
                           side->style);
         pen.skip = OFFSET_CELLS - (i == 0 ? offset_cells(hex) : 0);
-        pen_styled(&pen, &line, NULL);
+        pen_styled(&pen, &line, nullptr);
         pen_pad(&pen, 1 + offset_cells(hex) + side_cells(hex->width) + 1);
     }
     styled_release(&line);
 }
 
-static void draw(struct console *console UNUSED, struct view *view, struct area area)
+static void draw(struct console *, struct view *view, struct area area)
 {
     struct hex_view *hex = (struct hex_view *)view;
     const struct row *row = hex->row;
@@ -86,7 +86,7 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     pen_rule(&title);
 }
 
-static void move(struct console *console UNUSED, struct view *view, enum motion motion)
+static void move(struct console *, struct view *view, enum motion motion)
 {
     struct hex_view *hex = (struct hex_view *)view;
     choice_scroll(&hex->lines, motion, (hex->size + hex->width - 1) / hex->width);
@@ -134,7 +134,7 @@ void hex_view_open(struct console *console)
     console_push(console, &opened->view);
 }
 
-void command_hex(struct console *console, const char *argument UNUSED)
+void command_hex(struct console *console, const char *)
 {
     hex_view_open(console);
 }

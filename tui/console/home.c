@@ -145,12 +145,12 @@ static void draw(struct console *console, struct view *view, struct area area)
         home_draw_list(console, list, area, "Changes", !console->tables->focused);
 }
 
-static struct change_list *list_of(struct console *console, struct view *view UNUSED)
+static struct change_list *list_of(struct console *console, struct view *)
 {
     return console->watch.list;
 }
 
-static void move(struct console *console, struct view *view UNUSED, enum motion motion)
+static void move(struct console *console, struct view *, enum motion motion)
 {
     if (console->tables->focused)
         tables_move(console->tables, motion);
@@ -158,7 +158,7 @@ static void move(struct console *console, struct view *view UNUSED, enum motion 
         watch_move(console, motion);
 }
 
-static void open_selected(struct console *console, struct view *view UNUSED)
+static void open_selected(struct console *console, struct view *)
 {
     if (!console->tables->focused)
         detail_open(console);
@@ -166,7 +166,7 @@ static void open_selected(struct console *console, struct view *view UNUSED)
         table_view_open(console, tables_selected(console->tables));
 }
 
-static void click(struct console *console, struct view *view, int row, int column UNUSED)
+static void click(struct console *console, struct view *view, int row, int)
 {
     struct home *home = (struct home *)view;
     struct tables *tables = console->tables;
@@ -203,7 +203,7 @@ static struct home *go_home(struct console *console)
     return (struct home *)console_return_to(console, &home_view);
 }
 
-void command_pane(struct console *console, const char *argument UNUSED)
+void command_pane(struct console *console, const char *)
 {
     struct tables *tables = console->tables;
     go_home(console);
@@ -211,16 +211,16 @@ void command_pane(struct console *console, const char *argument UNUSED)
     if (tables->focused)
         tables_select(tables, tables->choice.selected);
     else
-        tables->selected = NULL;
+        tables->selected = nullptr;
 }
 
-void command_zoom(struct console *console, const char *argument UNUSED)
+void command_zoom(struct console *console, const char *)
 {
     struct home *home = go_home(console);
     home->zoomed = !home->zoomed;
 }
 
-void command_summary(struct console *console, const char *argument UNUSED)
+void command_summary(struct console *console, const char *)
 {
     struct home *home = go_home(console);
     home->summary_toggled = !home->summary_toggled;

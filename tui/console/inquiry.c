@@ -47,7 +47,7 @@ void inquiry_read_on(struct console *console)
         change_list_move(list, MOTION_LAST);
 }
 
-void command_read_on(struct console *console, const char *argument UNUSED)
+void command_read_on(struct console *console, const char *)
 {
     console->watch.list->paused = false;
     change_list_move(console->watch.list, MOTION_LAST);

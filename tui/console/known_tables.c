@@ -6,7 +6,7 @@
 
 enum { RECENT_CHANGES = 2000 };
 
-#define CATALOG_LASTS_US (60 * SECOND_US)
+static constexpr int64_t CATALOG_LASTS_US = 60 * SECOND_US;
 
 struct catalog_reader {
     struct worker worker;
@@ -47,7 +47,7 @@ void known_tables_free(struct known_tables *known)
 static void read_catalog(struct worker *worker)
 {
     struct catalog_reader *reader = (struct catalog_reader *)worker;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct server *server = server_connect(reader->source, worker->cancel, &fault);
     if (!server)
         return;
@@ -95,7 +95,7 @@ static bool gather_change(void *context, const struct change *change)
 static void gather_from_log(struct console *console)
 {
     struct known_tables *known = console->known_tables;
-    struct meter_view view = { 0 };
+    struct meter_view view = {};
     meter_read(console->watch.meter, &view);
     for (size_t i = 0; i < view.count; i++) {
         if (tally_rows(&view.lines[i].total) > 0)
@@ -180,7 +180,7 @@ void known_tables_tend(struct console *console)
         known->inventory = reader->inventory;
         reader->inventory = old;
         known->gathered_us = 0;
-        known->reader = NULL;
+        known->reader = nullptr;
         worker_dismiss(&reader->worker);
     }
     bool is_complete =

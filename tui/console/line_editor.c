@@ -57,7 +57,7 @@ void line_editor_replace(struct line_editor *editor, size_t start, struct bytes 
 static void insert(struct line_editor *editor, int character)
 {
     char bytes[MB_LEN_MAX];
-    mbstate_t state = { 0 };
+    mbstate_t state = {};
     size_t size = wcrtomb(bytes, character, &state);
     if (size <= sizeof bytes)
         line_editor_replace(editor, editor->cursor, bytes_of(bytes, size));

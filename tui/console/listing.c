@@ -23,7 +23,7 @@ struct listing {
 
 static void count_row(void *listing, const struct change *change)
 {
-    ((struct listing *)listing)->rows += change->table != NULL;
+    ((struct listing *)listing)->rows += change->table != nullptr;
 }
 
 static void start_list(struct console *console, struct listing *listing,
@@ -36,7 +36,7 @@ static void start_list(struct console *console, struct listing *listing,
     listing->list->observe = count_row;
     listing->list->observer = listing;
     listing->rows = 0;
-    listing->list->following = listing->trail != NULL;
+    listing->list->following = listing->trail != nullptr;
 }
 
 /* Takes over the title. */
@@ -114,7 +114,7 @@ static void tell_of_history(struct console *console, struct listing *listing)
 {
     const struct change_list *list = listing->list;
     char position[POSITION_TEXT_SIZE];
-    struct buffer count = { 0 };
+    struct buffer count = {};
     amount_add_counted(&count, listing->rows, "change");
     position_text(&list->status.stream.start, position);
     if (*trail_doubt(listing->trail))
@@ -125,14 +125,14 @@ static void tell_of_history(struct console *console, struct listing *listing)
     buffer_release(&count);
 }
 
-static bool tend(struct console *console, struct view *view, int64_t deadline_us UNUSED)
+static bool tend(struct console *console, struct view *view, int64_t)
 {
     struct listing *listing = (struct listing *)view;
     struct change_list *list = listing->list;
     if (listing->end_told || !change_list_is_over(list))
         return false;
     bool failed = list->status.phase == FEED_FAILED;
-    struct trail *again = listing->trail && !failed ? trail_again(listing->trail) : NULL;
+    struct trail *again = listing->trail && !failed ? trail_again(listing->trail) : nullptr;
     if (again) {
         struct stream_options stream = list->options.stream;
         stream.from = place_at(&list->status.stream.start);
@@ -148,7 +148,7 @@ static bool tend(struct console *console, struct view *view, int64_t deadline_us
     return false;
 }
 
-static struct change_list *list_of(struct console *console UNUSED, struct view *view)
+static struct change_list *list_of(struct console *, struct view *view)
 {
     return ((struct listing *)view)->list;
 }
@@ -196,7 +196,7 @@ void transaction_open(struct console *console, const struct transaction *transac
     start_list(console, push_listing(console, &transaction_view, title), options);
 }
 
-void command_transaction(struct console *console, const char *argument UNUSED)
+void command_transaction(struct console *console, const char *)
 {
     struct kept_change kept;
     const struct change *change = console_selected(console, &kept);
@@ -208,7 +208,7 @@ void command_transaction(struct console *console, const char *argument UNUSED)
         transaction_open(console, &transaction);
 }
 
-void command_context(struct console *console, const char *argument UNUSED)
+void command_context(struct console *console, const char *)
 {
     struct kept_change kept;
     const struct change *change = console_selected(console, &kept);
@@ -225,7 +225,7 @@ static struct trail *trail_of_selected(struct console *console, struct styled *t
     const struct change *change = console_selected(console, &kept);
     struct row row;
     if (!change || !row_decode(&console->filter.decoder, change, &row, fault))
-        return NULL;
+        return nullptr;
     struct trail *trail = trail_of_row(&row, fault);
     diff_add_table(title, row.db, row.name);
     styled_add(title, SPAN_PLAIN, " ");
@@ -238,9 +238,9 @@ static struct trail *trail_of_selected(struct console *console, struct styled *t
 /* The database of the only table of that name that has changed; otherwise NULL. */
 static const char *find_db(const struct console *console, const char *name)
 {
-    struct meter_view view = { 0 };
+    struct meter_view view = {};
     meter_read(console->watch.meter, &view);
-    const char *db = NULL;
+    const char *db = nullptr;
     size_t count = 0;
     for (size_t i = 0; i < view.count; i++) {
         if (strcasecmp(view.lines[i].name, name) == 0) {
@@ -249,7 +249,7 @@ static const char *find_db(const struct console *console, const char *name)
         }
     }
     meter_view_release(&view);
-    return count == 1 ? db : NULL;
+    return count == 1 ? db : nullptr;
 }
 
 /* Reads a name, bare or in backticks, and returns what follows it. */
@@ -265,14 +265,14 @@ static const char *read_name(const char *text, struct buffer *name)
 static struct trail *trail_of_argument(struct console *console, const char *argument,
                                        struct styled *title, struct fault *fault)
 {
-    struct buffer first = { 0 };
-    struct buffer second = { 0 };
+    struct buffer first = {};
+    struct buffer second = {};
     const char *key = read_name(argument, &first);
     bool has_db = *key == '.';
     key = has_db ? read_name(key + 1, &second) : key;
     const char *name = buffer_text(has_db ? &second : &first);
     const char *db = has_db ? buffer_text(&first) : find_db(console, name);
-    struct trail *trail = db ? trail_of_key(db, name, key, fault) : NULL;
+    struct trail *trail = db ? trail_of_key(db, name, key, fault) : nullptr;
     if (db) {
         diff_add_table(title, db, name);
         styled_add_untrusted(title, SPAN_PLAIN, bytes_of_text(key));
@@ -289,7 +289,7 @@ void command_history(struct console *console, const char *argument)
 {
     if (!watch_can_reread(console))
         return;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     struct styled title = { .unstyled = true };
     styled_add(&title, SPAN_PLAIN, "History of ");
     struct trail *trail = argument[0] ? trail_of_argument(console, argument, &title, &fault)
@@ -297,7 +297,7 @@ void command_history(struct console *console, const char *argument)
     if (trail) {
         struct listing *listing =
             push_listing(console, &history_view, buffer_take_text(&title.text));
-        follow_trail(console, listing, trail, inquiry_stream_options(console, NULL));
+        follow_trail(console, listing, trail, inquiry_stream_options(console, nullptr));
     } else if (fault.kind != FAULT_NONE) {
         console_fail(console, &fault);
     }

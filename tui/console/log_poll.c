@@ -35,12 +35,12 @@ static void hand_over(struct log_poll *poll, const struct log *log, int64_t begu
 static void run(struct worker *worker)
 {
     struct log_poll *poll = (struct log_poll *)worker;
-    struct log *log = NULL;
+    struct log *log = nullptr;
     struct fault fault;
     do {
         int64_t begun_us = clock_steady_us();
         bool listed = log ? log_refresh(log, &fault)
-                          : (log = log_open(poll->source, worker->cancel, &fault)) != NULL;
+                          : (log = log_open(poll->source, worker->cancel, &fault)) != nullptr;
         if (listed)
             hand_over(poll, log, begun_us);
         cancel_sleep(worker->cancel, SECOND_US, &fault);
@@ -87,11 +87,11 @@ void log_poll_ask(struct log_poll *poll)
 
 const struct log *log_poll_latest(struct log_poll *poll, int64_t *begun_us)
 {
-    struct listing *fresh = atomic_exchange(&poll->fresh, NULL);
+    struct listing *fresh = atomic_exchange(&poll->fresh, nullptr);
     if (fresh) {
         free(poll->latest);
         poll->latest = fresh;
     }
     *begun_us = poll->latest ? poll->latest->begun_us : 0;
-    return poll->latest ? &poll->latest->log : NULL;
+    return poll->latest ? &poll->latest->log : nullptr;
 }

@@ -14,12 +14,12 @@
 #include "tui/console/task.h"
 #include "tui/job/report.h"
 
-#define FRAME_US (33 * MILLISECOND_US)
+static constexpr int64_t FRAME_US = 33 * MILLISECOND_US;
 /* How long work may keep a key waiting. */
-#define SLICE_US (6 * MILLISECOND_US)
+static constexpr int64_t SLICE_US = 6 * MILLISECOND_US;
 /* Wakes are heard no more often than this, so that a busy stream is taken in batches. */
-#define WAKE_GAP_US (3 * MILLISECOND_US)
-#define TICK_US (250 * MILLISECOND_US)
+static constexpr int64_t WAKE_GAP_US = 3 * MILLISECOND_US;
+static constexpr int64_t TICK_US = 250 * MILLISECOND_US;
 
 enum { WHEEL_LINES = 3, KEYS_IN_A_ROW = 256 };
 
@@ -74,7 +74,7 @@ static void hear_notice(void *context, enum notice_level level, const char *text
 {
     struct console *console = context;
     messages_add(&console->messages, level == NOTICE_WARNING ? MESSAGE_WARNING : MESSAGE_INFO, text,
-                 NULL);
+                 nullptr);
 }
 
 /* True if the slice ended with more to do. */
@@ -166,7 +166,7 @@ static void start(struct console *console)
     console->changed = true;
     console_push(console, home_new());
     if (job->hint)
-        messages_add(&console->messages, MESSAGE_HINT, job->hint, NULL);
+        messages_add(&console->messages, MESSAGE_HINT, job->hint, nullptr);
     watch_start(console);
 }
 
@@ -196,11 +196,11 @@ static enum exit_status finish(struct console *console)
 /* With no source given, a server that is not there is a reason to ask for one later. */
 static bool check_guards(struct job *job, struct fault *fault)
 {
-    struct stream_options options = job_stream_options(job, NULL, report_listener());
+    struct stream_options options = job_stream_options(job, nullptr, report_listener());
     bool guarded = rules_have(job->rules, RULE_DROP) || rules_have(job->rules, RULE_MASK);
     if (guarded && !job->source_was_given) {
-        struct server *server = server_connect(&job->source, NULL, &(struct fault){ 0 });
-        guarded = server != NULL;
+        struct server *server = server_connect(&job->source, nullptr, &(struct fault){});
+        guarded = server != nullptr;
         server_close(server);
     }
     return !guarded || guards_check(job->rules, &options, fault);
@@ -227,8 +227,8 @@ static enum exit_status open_console(struct job *job, const struct config *confi
 
 enum exit_status console_main(struct job *job)
 {
-    struct config config = { 0 };
-    struct fault fault = { 0 };
+    struct config config = {};
+    struct fault fault = {};
     if (job->config && !config_read(job, &config, &fault))
         return report_fault(&fault);
     if (job->config && !job->source_was_given)

@@ -6,7 +6,7 @@
 struct page page_new(int64_t serial, struct block *block, const struct filter *filter)
 {
     struct page page = { .serial = serial, .block = block };
-    page.is_shown = memory_resize(NULL, block_slot_limit(block), 1);
+    page.is_shown = memory_resize(nullptr, block_slot_limit(block), 1);
     page_forget_verdicts(&page, filter);
     return page;
 }
@@ -21,7 +21,7 @@ struct block *page_release(struct page *page)
 void page_forget_verdicts(struct page *page, const struct filter *filter)
 {
     page->judged = page->shown = page->hidden = 0;
-    page->unconfirmed = NULL;
+    page->unconfirmed = nullptr;
     free(page->hits);
     page->hits = memory_new(rules_count(filter->rules) + 1, sizeof *page->hits);
 }
@@ -70,7 +70,7 @@ bool page_judge(struct page *page, struct filter *filter, int64_t deadline_us)
     if (page->judged == page->count)
         return true;
     struct judge judge = judge_new(filter);
-    struct kept_change kept = { 0 };
+    struct kept_change kept = {};
     while (page->judged < page->count) {
         block_read(page->block, page->judged, &kept);
         page_judge_next(page, &judge, &kept);
@@ -82,7 +82,7 @@ bool page_judge(struct page *page, struct filter *filter, int64_t deadline_us)
 
 bool page_copy_shown(const struct page *page, struct block *into)
 {
-    struct kept_change kept = { 0 };
+    struct kept_change kept = {};
     for (uint32_t slot = 0; slot < page->count; slot++) {
         if (page->is_shown[slot] && !block_add(into, block_read(page->block, slot, &kept)))
             return false;

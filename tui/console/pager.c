@@ -21,7 +21,7 @@ struct pager {
 /* Gives each member of a long JSON object or array a line. Any other text is added as it is. */
 static void add_indented(struct buffer *out, struct bytes text, int indent)
 {
-    struct json_members members = { 0 };
+    struct json_members members = {};
     if (text.size <= ONE_LINE_BYTES || indent >= DEEPEST_INDENT || !json_split(text, &members)) {
         buffer_add_bytes(out, text);
         free(members.items);
@@ -40,13 +40,13 @@ static void add_indented(struct buffer *out, struct bytes text, int indent)
 
 static char *lay_out(struct bytes text)
 {
-    struct buffer out = { 0 };
+    struct buffer out = {};
     while (text.size > 0) {
         const uint8_t *end = memchr(text.data, '\n', text.size);
         size_t size = end ? (size_t)(end - text.data) : text.size;
         add_indented(&out, bytes_of(text.data, size), 0);
         buffer_add_char(&out, '\n');
-        text = bytes_after(text, size + (end != NULL));
+        text = bytes_after(text, size + (end != nullptr));
     }
     return buffer_take_text(&out);
 }
@@ -66,7 +66,7 @@ static void mark_name(struct pen pen, const char *line)
 
 static int draw_text(struct area area, int line, char *text)
 {
-    for (char *end = NULL; (end = strchr(text, '\n')); text = end + 1) {
+    for (char *end = nullptr; (end = strchr(text, '\n')); text = end + 1) {
         char next = end[1];
         end[1] = '\0';
         int first = line;
@@ -77,7 +77,7 @@ static int draw_text(struct area area, int line, char *text)
     return line;
 }
 
-static void draw(struct console *console UNUSED, struct view *view, struct area area)
+static void draw(struct console *, struct view *view, struct area area)
 {
     struct pager *pager = (struct pager *)view;
     struct pen title = pen_title(area_take_top(&area, 1), pager->title, true);
@@ -94,7 +94,7 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     pen_rule(&title);
 }
 
-static void move(struct console *console UNUSED, struct view *view, enum motion motion)
+static void move(struct console *, struct view *view, enum motion motion)
 {
     struct pager *pager = (struct pager *)view;
     choice_scroll(&pager->lines, motion, pager->line_count);
@@ -126,7 +126,7 @@ void pager_open(struct console *console, const char *title, const char *note, st
     pager->title = memory_text(title);
     pager->note = note;
     pager->text = *text;
-    *text = (struct buffer){ 0 };
+    *text = (struct buffer){};
     buffer_text(&pager->text);
     struct bytes head = printable_head(buffer_bytes(&pager->text), SHOWN_CHARACTERS);
     pager->shortened = head.size < pager->text.size;
@@ -137,6 +137,6 @@ void pager_open(struct console *console, const char *title, const char *note, st
 struct bytes pager_text(struct console *console)
 {
     if (console->view->type != &pager_view)
-        return bytes_of(NULL, 0);
+        return bytes_of(nullptr, 0);
     return buffer_bytes(&((struct pager *)console->view)->text);
 }

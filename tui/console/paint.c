@@ -77,7 +77,7 @@ static struct character read_character(struct bytes text)
     struct character character = { text.data[0], 1, 1 };
     if (text.data[0] < 0x80)
         return character;
-    mbstate_t state = { 0 };
+    mbstate_t state = {};
     character.size = mbrtowc(&character.code, (const char *)text.data, text.size, &state);
     if (character.size > text.size)
         return (struct character){ '?', 1, 1 };
@@ -151,7 +151,7 @@ static size_t put_unprintable(struct pen *pen, enum style style, struct bytes te
             return strlen(stand_ins[i].glyph);
         }
     }
-    struct buffer escape = { 0 };
+    struct buffer escape = {};
     size_t size = printable_escape(&escape, text);
     put_clipped(pen, style, buffer_bytes(&escape));
     buffer_release(&escape);

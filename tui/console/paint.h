@@ -71,8 +71,8 @@ struct pen pen_part(struct pen *pen, int width);
 int pen_room(const struct pen *pen);
 void pen_bytes(struct pen *pen, enum style style, struct bytes text);
 void pen_text(struct pen *pen, enum style style, const char *text);
-void pen_format(struct pen *pen, enum style style, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void pen_format(struct pen *pen, enum style style, const char *format,
+                                              ...);
 /* `highlight` may be NULL; it is found ignoring ASCII case. */
 void pen_styled(struct pen *pen, const struct styled *line, const char *highlight);
 /* Draws what fits from byte `*offset` on, and moves that on. False once nothing is left. On the
@@ -88,8 +88,8 @@ void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count)
 /* A pane's title line is "─ Title ── note ── note ───": pen_title, any pen_note, pen_rule. A note
  * that does not fit is left out. */
 struct pen pen_title(struct area area, const char *title, bool focused);
-void pen_note(struct pen *pen, enum style style, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void pen_note(struct pen *pen, enum style style, const char *format,
+                                            ...);
 void pen_rule(struct pen *pen);
 /* One cell of a sparkline. Anything above zero shows. */
 void pen_spark(struct pen *pen, enum style style, double value, double highest);

@@ -107,5 +107,5 @@ void palette_use(enum style style, bool selected)
         attributes = (attributes | A_REVERSE) & ~A_DIM;
         coloured = palette_is_rich();
     }
-    attr_set(attributes, coloured ? pair_of(style, selected) : 0, NULL);
+    attr_set(attributes, coloured ? pair_of(style, selected) : 0, nullptr);
 }

@@ -47,7 +47,7 @@ static void forget_completion(struct completion *completion)
 {
     free(completion->word);
     text_list_release(&completion->candidates);
-    *completion = (struct completion){ 0 };
+    *completion = (struct completion){};
 }
 
 static void close_prompt(struct prompt *prompt)
@@ -123,14 +123,14 @@ static const struct command *find_command(struct prompt *prompt, const char **ar
     if (prompt->command)
         return prompt->command;
     const struct command *command = command_of_line(line, argument);
-    return *argument > line && (*argument)[-1] == ' ' ? command : NULL;
+    return *argument > line && (*argument)[-1] == ' ' ? command : nullptr;
 }
 
 static void find_candidates(struct console *console)
 {
     struct prompt *prompt = console->prompt;
     struct completion *completion = &prompt->completion;
-    const char *argument = NULL;
+    const char *argument = nullptr;
     const struct command *command = find_command(prompt, &argument);
     const char *line = buffer_text(&prompt->editor.text);
     size_t start = prompt->editor.cursor;
@@ -148,7 +148,7 @@ static void find_candidates(struct console *console)
 static void make_preview(struct console *console)
 {
     struct prompt *prompt = console->prompt;
-    const char *argument = NULL;
+    const char *argument = nullptr;
     const struct command *command = find_command(prompt, &argument);
     text_list_release(&prompt->preview.lines);
     if (command && command->preview && *argument)
@@ -172,9 +172,9 @@ void prompt_tend(struct console *console)
 
 static const char *offer_of(struct console *console)
 {
-    const char *argument = NULL;
+    const char *argument = nullptr;
     const struct command *command = find_command(console->prompt, &argument);
-    return command && command->offer && !*argument ? command->offer(console) : NULL;
+    return command && command->offer && !*argument ? command->offer(console) : nullptr;
 }
 
 static void complete(struct console *console)
@@ -202,10 +202,10 @@ static void complete(struct console *console)
 /* What a remembered line puts in this prompt, or NULL if it is for another command. */
 static const char *recall_text(const struct prompt *prompt, const char *line)
 {
-    const char *argument = NULL;
+    const char *argument = nullptr;
     if (!prompt->command)
         return line;
-    return command_of_line(line, &argument) == prompt->command && *argument ? argument : NULL;
+    return command_of_line(line, &argument) == prompt->command && *argument ? argument : nullptr;
 }
 
 static void recall(struct prompt *prompt, int direction)
@@ -229,7 +229,7 @@ static void recall(struct prompt *prompt, int direction)
 /* The line with its secrets treated by `treat`. */
 static char *without_secrets(struct prompt *prompt, char *(*treat)(const char *, bool))
 {
-    const char *argument = NULL;
+    const char *argument = nullptr;
     const struct command *command = find_command(prompt, &argument);
     const char *line = buffer_text(&prompt->editor.text);
     if (!command)
@@ -303,7 +303,7 @@ static struct pen draw_line(struct console *console, struct pen pen)
     free(text);
 
     const char *offer = offer_of(console);
-    char *masked = offer ? secrets_mask(offer, true) : NULL;
+    char *masked = offer ? secrets_mask(offer, true) : nullptr;
     if (masked)
         pen_text(&pen, STYLE_FAINT, masked);
     free(masked);

@@ -12,7 +12,7 @@ void prompt_memory_load(struct prompt_memory *memory, const char *state_folder)
     if (!state_folder)
         return;
     memory->path = memory_format("%s/console-commands", state_folder);
-    json_t *saved = json_load_file(memory->path, 0, NULL);
+    json_t *saved = json_load_file(memory->path, 0, nullptr);
     json_t *lines = json_object_get(saved, "commands");
     bool known = json_integer_value(json_object_get(saved, "version")) == FORMAT_VERSION;
     for (size_t i = 0; known && i < json_array_size(lines); i++) {

@@ -32,7 +32,7 @@ static void release(void *context)
     free(replay);
 }
 
-static bool count_change(void *context, const struct change *change, struct fault *fault UNUSED)
+static bool count_change(void *context, const struct change *change, struct fault *)
 {
     struct replay *replay = context;
     if (filter_judge(&replay->filter, change).passes)
@@ -80,7 +80,7 @@ static char *describe(const struct replay *replay, struct meter_view *view)
 {
     char from[POSITION_TEXT_SIZE];
     char until[POSITION_TEXT_SIZE];
-    struct buffer out = { 0 };
+    struct buffer out = {};
     amount_add_counted(&out, view->transactions, "whole transaction");
     buffer_format(&out, ", from %s to %s:\n", position_text(&replay->options.from.position, from),
                   position_text(&replay->options.until.position, until));
@@ -114,7 +114,7 @@ static void send_range(struct console *console, void *context)
 static void confirm(struct console *console, void *context)
 {
     struct replay *replay = context;
-    struct meter_view view = { 0 };
+    struct meter_view view = {};
     meter_read(replay->meter, &view);
     if (view.count == 0) {
         console_warn(console, "The rules hide all that is in the marked range.");

@@ -8,7 +8,7 @@
 
 enum { RECENT_CHANGES = 10000, NAMES_SHOWN = 40 };
 
-#define TRIAL_US (5 * MILLISECOND_US)
+static constexpr int64_t TRIAL_US = 5 * MILLISECOND_US;
 
 static bool is_selected(struct console *console, const struct inventory_table *table)
 {
@@ -41,7 +41,7 @@ void complete_column(struct console *console, struct completion *completion)
 void complete_table_column(struct console *console, struct completion *completion)
 {
     const struct inventory *inventory = known_tables_get(console, true);
-    struct buffer name = { 0 };
+    struct buffer name = {};
     for (size_t i = 0; i < inventory->count; i++) {
         const struct inventory_table *table = inventory->tables[i];
         size_t count = is_selected(console, table) ? table->columns.count : 0;
@@ -56,7 +56,7 @@ void complete_table_column(struct console *console, struct completion *completio
     buffer_release(&name);
 }
 
-void complete_op(struct console *console UNUSED, struct completion *completion)
+void complete_op(struct console *, struct completion *completion)
 {
     static const enum change_op ops[] = { OP_INSERT, OP_UPDATE, OP_DELETE, OP_DDL };
     for (size_t i = 0; i < COUNT_OF(ops); i++)
@@ -68,7 +68,7 @@ static void add_names(struct preview *preview, enum style style, const char *ver
                       const struct text_list *names, int width)
 {
     char count[AMOUNT_TEXT_SIZE];
-    struct buffer line = { 0 };
+    struct buffer line = {};
     buffer_format(&line, "%s %s:", verb, amount_count(names->count, count));
     size_t room = (size_t)width - strlen(" and 10,000 more ");
     size_t shown = 0;
@@ -86,9 +86,9 @@ static void add_survey(struct console *console, struct rules *rules, size_t firs
                        struct preview *preview)
 {
     const struct inventory *inventory = known_tables_get(console, survey_needs_columns(rules));
-    struct text_list matched = { 0 };
-    struct text_list missed = { 0 };
-    struct map seen = { 0 };
+    struct text_list matched = {};
+    struct text_list missed = {};
+    struct map seen = {};
     for (size_t i = first; i < rules_count(rules); i++) {
         struct survey survey = survey_rule(rules, i, inventory);
         if (survey.problem)
@@ -108,7 +108,7 @@ static void add_survey(struct console *console, struct rules *rules, size_t firs
         add_names(preview, STYLE_GOOD, "matches", &matched, console->screen.width);
     if (missed.count > 0)
         add_names(preview, STYLE_FAINT, "misses", &missed, console->screen.width);
-    map_release(&seen, NULL);
+    map_release(&seen, nullptr);
     text_list_release(&matched);
     text_list_release(&missed);
 }
@@ -148,7 +148,7 @@ void preview_rule(struct console *console, const struct command *command, const 
     struct trial trial = { .filter.rules = rules_copy(console->filter.rules) };
     enum rule_kind kind = (enum rule_kind)command->kind;
     size_t first = rules_count(trial.filter.rules);
-    struct fault fault = { 0 };
+    struct fault fault = {};
     if (rules_add(trial.filter.rules, kind, argument, &fault)) {
         if (kind <= RULE_WHERE)
             add_share(console, &trial, preview);

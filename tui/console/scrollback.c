@@ -5,7 +5,7 @@
 enum { SLOT_BITS = 24 };
 
 /* Leaves room below for the pages that are loaded earlier. */
-#define FIRST_SERIAL (INT64_C(1) << 32)
+static constexpr int64_t FIRST_SERIAL = INT64_C(1) << 32;
 
 static spot spot_at(const struct page *page, size_t slot)
 {
@@ -41,9 +41,9 @@ static const struct page *page_with(const struct scrollback *scrollback, spot at
 {
     size_t index = locate(scrollback, at);
     if (index == scrollback->page_count)
-        return NULL;
+        return nullptr;
     const struct page *page = &scrollback->pages[index];
-    return page->serial == serial_of(at) && slot_of(at) < page->count ? page : NULL;
+    return page->serial == serial_of(at) && slot_of(at) < page->count ? page : nullptr;
 }
 
 static bool is_ready(const struct scrollback *scrollback, const struct page *page)
@@ -88,9 +88,9 @@ void scrollback_init(struct scrollback *scrollback, struct filter *filter, size_
 void scrollback_release(struct scrollback *scrollback)
 {
     while (scrollback->page_count > 0)
-        remove_page(scrollback, scrollback->page_count - 1, NULL);
+        remove_page(scrollback, scrollback->page_count - 1, nullptr);
     free(scrollback->pages);
-    scrollback->pages = NULL;
+    scrollback->pages = nullptr;
 }
 
 static uint32_t shown_before(const struct page *page, uint32_t slot)
@@ -126,7 +126,7 @@ static void sift(struct scrollback *scrollback, size_t index, struct feed *feed)
     page->sifted = true;
     if (page->shown > page->count / 2)
         return;
-    struct block *shown = block_new(block_size(page->block), NULL);
+    struct block *shown = block_new(block_size(page->block), nullptr);
     if (!page_copy_shown(page, shown)) {
         block_release(shown);
         return;
@@ -134,7 +134,7 @@ static void sift(struct scrollback *scrollback, size_t index, struct feed *feed)
     if (scrollback->gap_serial < page->serial)
         scrollback->gap_serial = page->serial;
 
-    struct page *before = index > 0 && page[-1].thinned ? &page[-1] : NULL;
+    struct page *before = index > 0 && page[-1].thinned ? &page[-1] : nullptr;
     size_t needed = 2 * (block_size(shown) - block_room(shown));
     bool joins = before && block_room(before->block) > needed + block_size(before->block) / 4;
     if (page->shown == 0 || joins) {
@@ -186,7 +186,7 @@ struct page *scrollback_add_page(struct scrollback *scrollback, struct block *bl
     while (scrollback->page_count > 1 &&
            scrollback->bytes + block_size(block) > scrollback->limit_bytes) {
         if (!give_up_something(scrollback, need, feed))
-            return NULL;
+            return nullptr;
     }
     struct page page = page_new(scrollback->next_serial++, block_hold(block), scrollback->filter);
     insert_page(scrollback, scrollback->page_count, page);
@@ -213,9 +213,9 @@ bool scrollback_prepend(struct scrollback *scrollback, struct scrollback *earlie
         size_t last = scrollback->page_count - 1;
         if (scrollback->pages[last - 1].serial <= serial_of(scrollback->cursor))
             break;
-        struct kept_change kept = { 0 };
+        struct kept_change kept = {};
         *pushed_out = change_id_of(block_read(scrollback->pages[last].block, 0, &kept));
-        remove_page(scrollback, last, NULL);
+        remove_page(scrollback, last, nullptr);
         pushed = true;
     }
     return pushed;
@@ -226,7 +226,7 @@ static void follow_edits(struct scrollback *scrollback)
     const struct filter *filter = scrollback->filter;
     if (scrollback->widenings != filter->widenings) {
         while (scrollback->page_count > 0 && scrollback->pages[0].serial <= scrollback->gap_serial)
-            drop_oldest(scrollback, NULL);
+            drop_oldest(scrollback, nullptr);
         scrollback->gap_serial = 0;
     }
     for (size_t i = 0; i < scrollback->page_count; i++) {
@@ -267,7 +267,7 @@ static spot step_forward(const struct scrollback *scrollback, spot from)
         size_t start = page->serial == serial_of(from) ? slot_of(from) + 1 : 0;
         const uint8_t *found = page->shown > 0 && start < page->count
                                    ? memchr(page->is_shown + start, 1, page->count - start)
-                                   : NULL;
+                                   : nullptr;
         if (found)
             return spot_at(page, (size_t)(found - page->is_shown));
     }
@@ -286,7 +286,7 @@ static spot step_back(const struct scrollback *scrollback, spot from)
         size_t end = page->count;
         if (page->serial == serial_of(from) && slot_of(from) < end)
             end = slot_of(from);
-        const uint8_t *found = page->shown > 0 ? memrchr(page->is_shown, 1, end) : NULL;
+        const uint8_t *found = page->shown > 0 ? memrchr(page->is_shown, 1, end) : nullptr;
         if (found)
             return spot_at(page, (size_t)(found - page->is_shown));
     }
@@ -306,7 +306,7 @@ bool scrollback_is_shown(const struct scrollback *scrollback, spot at)
 
 static bool comes_before(const struct page *page, uint32_t slot, const struct change_id *id)
 {
-    struct kept_change kept = { 0 };
+    struct kept_change kept = {};
     return id && change_id_compare(block_read(page->block, slot, &kept), id) < 0;
 }
 
@@ -335,7 +335,7 @@ spot scrollback_before(const struct scrollback *scrollback, spot at)
     if (page_with(scrollback, at) && slot_of(at) > 0)
         return at - 1;
     size_t index = locate(scrollback, at);
-    const struct page *page = index > 0 ? &scrollback->pages[index - 1] : NULL;
+    const struct page *page = index > 0 ? &scrollback->pages[index - 1] : nullptr;
     return page ? spot_at(page, page->count - 1) : SPOT_NONE;
 }
 
@@ -343,15 +343,15 @@ const struct change *scrollback_read(const struct scrollback *scrollback, spot a
                                      struct kept_change *kept)
 {
     const struct page *page = page_with(scrollback, at);
-    kept->event = NULL;
-    return page ? block_read(page->block, slot_of(at), kept) : NULL;
+    kept->event = nullptr;
+    return page ? block_read(page->block, slot_of(at), kept) : nullptr;
 }
 
 void scrollback_visit_recent(const struct scrollback *scrollback,
                              bool (*visit)(void *context, const struct change *change),
                              void *context)
 {
-    struct kept_change kept = { 0 };
+    struct kept_change kept = {};
     for (size_t index = scrollback->page_count; index-- > 0;) {
         const struct page *page = &scrollback->pages[index];
         for (uint32_t slot = page->count; slot-- > 0;) {
@@ -399,7 +399,7 @@ spot scrollback_beyond(const struct scrollback *scrollback, const struct change_
                        int direction)
 {
     struct change_id edge = { id->start, id->row + (direction > 0) };
-    spot at = scrollback_find(scrollback, id->start.file[0] ? &edge : NULL);
+    spot at = scrollback_find(scrollback, id->start.file[0] ? &edge : nullptr);
     if (direction < 0)
         return scrollback_step(scrollback, at == SPOT_NONE ? SPOT_END : at, -1);
     if (at == SPOT_NONE || scrollback_is_shown(scrollback, at))

@@ -10,8 +10,8 @@
  * same change after room has been made; any other is still safe to use. */
 typedef int64_t spot;
 
-#define SPOT_NONE INT64_C(0) /* before the first */
-#define SPOT_END INT64_MAX   /* after the last */
+static constexpr int64_t SPOT_NONE = 0;        /* before the first */
+static constexpr int64_t SPOT_END = INT64_MAX; /* after the last */
 
 struct scrollback {
     struct filter *filter;

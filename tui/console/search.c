@@ -70,7 +70,7 @@ void search_conclude(struct console *console, const struct change_id *hit, const
         return;
     }
     search->may_turn = false;
-    search->start = (struct change_id){ 0 };
+    search->start = (struct change_id){};
     if (hit && console_list(console) == console->watch.list)
         inquiry_show_beneath(console, hit);
     if (hit)
@@ -93,7 +93,7 @@ static void select_hit(struct console *console, struct change_list *list, spot a
 {
     struct search *search = console->search;
     search->active = search->may_turn = false;
-    search->start = (struct change_id){ 0 };
+    search->start = (struct change_id){};
     change_list_select(list, at);
     list->scrollback.top = SPOT_NONE;
     tell_of_hit(console, search->needle.found_in);
@@ -111,7 +111,7 @@ static void leave_list(struct console *console, const struct change_list *list)
     search->active = false;
     if (!is_main || (search->direction > 0 && at_end) ||
         text_list_has(&console->job->source.files, "-"))
-        search_conclude(console, NULL, NULL);
+        search_conclude(console, nullptr, nullptr);
     else
         search_log_start(console, search->text, &search->reached, search->direction);
 }
@@ -123,7 +123,7 @@ bool search_tend(struct console *console, int64_t deadline_us)
         return false;
     struct change_list *list = console_list(console);
     struct scrollback *scrollback = &list->scrollback;
-    list->highlight = console->watch.list->highlight = search->text[0] ? search->text : NULL;
+    list->highlight = console->watch.list->highlight = search->text[0] ? search->text : nullptr;
     if (!search->active || console->watch.seeking || !scrollback_count(scrollback).complete)
         return false;
     console->changed = true;
@@ -206,17 +206,17 @@ static void search_again(struct console *console, int turn)
     } else if (can_search(console)) {
         (void)snprintf(search->text, TEXT_SIZE, "%s", search->needle.text);
         search->may_turn = false;
-        search->start = (struct change_id){ 0 };
+        search->start = (struct change_id){};
         run(search, place_of_cursor(console), search->next_direction * turn);
     }
 }
 
-void command_search_next(struct console *console, const char *argument UNUSED)
+void command_search_next(struct console *console, const char *)
 {
     search_again(console, +1);
 }
 
-void command_search_previous(struct console *console, const char *argument UNUSED)
+void command_search_previous(struct console *console, const char *)
 {
     search_again(console, -1);
 }

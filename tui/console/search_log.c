@@ -113,7 +113,7 @@ static bool read_back(struct log_search *search, const struct log *log, struct f
         struct stream_options options = search->stream;
         bool by_schema = search->schema_file && position_compare(&search->origin, &end) < 0;
         struct position start = by_schema ? search->origin : stretch_start(log, &end, bytes);
-        options.schema_file = by_schema ? search->schema_file : NULL;
+        options.schema_file = by_schema ? search->schema_file : nullptr;
         options.from = place_at(&start);
         options.until = place_at(&end);
         /* The first stretch takes in the start of the transaction that the search began in. */
@@ -145,7 +145,7 @@ static bool work(void *context, struct cancel *cancel, const struct listener *li
 static void conclude(struct console *console, void *context)
 {
     struct log_search *search = context;
-    search_conclude(console, search->hit.start.file[0] ? &search->hit : NULL, search->found_in);
+    search_conclude(console, search->hit.start.file[0] ? &search->hit : nullptr, search->found_in);
 }
 
 static void release(void *context)
@@ -170,8 +170,8 @@ void search_log_start(struct console *console, const char *text, const struct ch
         .schema_file = console->job->schema_file,
         .filter = { .rules = rules_copy(console->filter.rules),
                     .shows_hidden = console->filter.shows_hidden },
-        .db = memory_text(focus ? focus->db : NULL),
-        .name = memory_text(focus ? focus->name : NULL),
+        .db = memory_text(focus ? focus->db : nullptr),
+        .name = memory_text(focus ? focus->name : nullptr),
         .from = *from,
         .direction = direction,
     };

@@ -9,7 +9,7 @@ enum { PORT_DIGITS = 5 };
 static const char *find_authority(const char *text, bool is_address)
 {
     const char *scheme_end = strstr(text, "://");
-    return scheme_end ? scheme_end + 3 : is_address ? text : NULL;
+    return scheme_end ? scheme_end + 3 : is_address ? text : nullptr;
 }
 
 /* Until an @ is typed, what follows a colon is either a port or a password. */

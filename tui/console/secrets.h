@@ -1,8 +1,6 @@
 /* Finds the passwords in a line that is being typed, whose URL may not be complete yet. */
 #pragma once
 
-#include <stdbool.h>
-
 /* `is_address` says that the text is an address even if it has no "scheme://". Free the results. */
 
 /* The same length, with a star for each byte that is or may become secret. */

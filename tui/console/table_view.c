@@ -9,7 +9,7 @@
 
 enum { NAME_WIDTH = 18, SHARE_WIDTH = 5, COUNT_WIDTH = 11, ITEM_WIDTH = 52, MOST_ITEMS_ACROSS = 3 };
 
-#define COUNT_SLICE_US (3 * MILLISECOND_US)
+static constexpr int64_t COUNT_SLICE_US = 3 * MILLISECOND_US;
 
 struct table_view {
     struct view view;
@@ -35,7 +35,7 @@ static void count_change(struct table_view *table, const struct change *change)
         column_tally_add(table->tally, table->line.db, table->line.name, &row);
 }
 
-static bool tend(struct console *console, struct view *view, int64_t deadline_us UNUSED)
+static bool tend(struct console *console, struct view *view, int64_t)
 {
     struct table_view *table = (struct table_view *)view;
     const struct scrollback *scrollback = &console->watch.list->scrollback;
@@ -45,7 +45,7 @@ static bool tend(struct console *console, struct view *view, int64_t deadline_us
         column_tally_free(table->tally);
         table->tally = column_tally_new();
         table->edits = scrollback->edits;
-        table->counted = (struct change_id){ 0 };
+        table->counted = (struct change_id){};
     }
     int64_t until_us = clock_steady_us() + COUNT_SLICE_US;
     for (spot at = scrollback_beyond(scrollback, &table->counted, +1); at != SPOT_NONE;
@@ -119,7 +119,7 @@ static void draw_columns(struct table_view *table, struct area *area)
     }
     if (ranking.count == 0)
         paint_paragraph(list, 0, 1, STYLE_FAINT, "None of the changes below is an update.");
-    struct buffer count = { 0 };
+    struct buffer count = {};
     amount_add_counted(&count, ranking.updates, "update");
     if (ranking.count > 0)
         pen_note(&title, STYLE_FAINT, "in %s", buffer_text(&count));
@@ -143,12 +143,12 @@ static void draw(struct console *console, struct view *view, struct area area)
     home_draw_list(console, console->watch.list, area, "Changes", true);
 }
 
-static struct change_list *list_of(struct console *console, struct view *view UNUSED)
+static struct change_list *list_of(struct console *console, struct view *)
 {
     return console->watch.list;
 }
 
-static void move(struct console *console, struct view *view UNUSED, enum motion motion)
+static void move(struct console *console, struct view *, enum motion motion)
 {
     watch_move(console, motion);
 }
@@ -159,8 +159,8 @@ static void close_view(struct view *view)
     struct console *console = table->console;
     column_tally_free(table->tally);
     free(table);
-    console->filter.in_focus = NULL;
-    console->filter.focus = NULL;
+    console->filter.in_focus = nullptr;
+    console->filter.focus = nullptr;
     watch_filter_edited(console, FILTER_WIDENED);
 }
 

@@ -7,7 +7,7 @@
 
 enum { FEW_TABLES = 1000, NAME_WIDTH = 17, SHARE_WIDTH = 7, BAR_WIDTH = 10, SPARK_LEAST = 10 };
 
-#define HOLD_ORDER_US (5 * SECOND_US)
+static constexpr int64_t HOLD_ORDER_US = 5 * SECOND_US;
 
 /* From left to right. */
 static const struct sort_column {
@@ -81,7 +81,7 @@ static int compare_identity(const void *left, const void *right)
 /* Gives the rows their new figures, and neither moves nor adds any. */
 static void update_in_place(struct tables *tables, const struct meter *meter)
 {
-    struct meter_view fresh = { 0 };
+    struct meter_view fresh = {};
     meter_read(meter, &fresh);
     qsort(fresh.lines, fresh.count, sizeof *fresh.lines, compare_identity);
     for (size_t i = 0; i < tables->view.count; i++) {
@@ -136,7 +136,7 @@ void tables_refresh(struct console *console)
 const struct meter_line *tables_selected(const struct tables *tables)
 {
     size_t index = tables->choice.selected;
-    return index < tables->view.count ? &tables->view.lines[index] : NULL;
+    return index < tables->view.count ? &tables->view.lines[index] : nullptr;
 }
 
 void tables_select(struct tables *tables, size_t index)
@@ -159,7 +159,7 @@ static void sort_by(struct console *console, enum meter_order order, bool revers
     struct tables *tables = console->tables;
     tables->order = order;
     tables->reversed = reversed;
-    tables->selected = NULL;
+    tables->selected = nullptr;
     tables->choice.selected = 0;
     tables_refresh(console);
 }
@@ -170,17 +170,17 @@ static void sort_by_neighbour(struct console *console, size_t step)
     sort_by(console, columns[(index + step) % COUNT_OF(columns)].order, false);
 }
 
-void command_sort_left(struct console *console, const char *argument UNUSED)
+void command_sort_left(struct console *console, const char *)
 {
     sort_by_neighbour(console, COUNT_OF(columns) - 1);
 }
 
-void command_sort_right(struct console *console, const char *argument UNUSED)
+void command_sort_right(struct console *console, const char *)
 {
     sort_by_neighbour(console, 1);
 }
 
-void command_invert(struct console *console, const char *argument UNUSED)
+void command_invert(struct console *console, const char *)
 {
     sort_by(console, console->tables->order, !console->tables->reversed);
 }
@@ -196,7 +196,7 @@ void command_sort(struct console *console, const char *argument)
     console_warn(console, "Sort by name, inserts, updates, deletes, bytes, rows or total.");
 }
 
-void complete_sort(struct console *console UNUSED, struct completion *completion)
+void complete_sort(struct console *, struct completion *completion)
 {
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         completion_offer(completion, columns[i].name);
@@ -244,7 +244,7 @@ static int longest_name(const struct tables *tables)
 /* What matters most gets its room first. */
 static struct layout lay_out(const struct tables *tables, int width)
 {
-    struct layout layout = { 0 };
+    struct layout layout = {};
     int room = width - 2;
     layout.name = grant_up_to(&room, NAME_WIDTH);
     size_t sorting = column_of(tables->order);
@@ -301,7 +301,7 @@ static void draw_headings(struct pen pen, const struct tables *tables, const str
 
 static void draw_history(struct pen *pen, const float *bytes, int cells)
 {
-    double means[METER_HISTORY_SECONDS] = { 0 };
+    double means[METER_HISTORY_SECONDS] = {};
     double highest = 0;
     for (int cell = 0; cell < cells; cell++) {
         int first = cell * METER_HISTORY_SECONDS / cells;

@@ -40,7 +40,7 @@ bool task_cancel(struct console *console)
     if (!console->task)
         return false;
     worker_dismiss(&console->task->worker);
-    console->task = NULL;
+    console->task = nullptr;
     return true;
 }
 
@@ -60,7 +60,7 @@ void task_tend(struct console *console)
 const char *task_progress(struct console *console, struct progress *progress)
 {
     if (!console->task)
-        return NULL;
+        return nullptr;
     *progress = worker_progress(&console->task->worker);
     return console->task->title;
 }

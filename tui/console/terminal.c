@@ -71,7 +71,7 @@ static struct {
 static void remove_crash_handlers(void)
 {
     for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
-        sigaction(crash_signals[i], &rescue.previous[i], NULL);
+        sigaction(crash_signals[i], &rescue.previous[i], nullptr);
 }
 
 static void on_crash(int signal_number)
@@ -110,7 +110,7 @@ static int catch_signals(void)
     }
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
@@ -119,7 +119,7 @@ static void mask_signal(int how, int signal_number)
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, signal_number);
-    pthread_sigmask(how, &signals, NULL);
+    pthread_sigmask(how, &signals, nullptr);
 }
 
 static void follow_size(void)
@@ -143,9 +143,9 @@ struct terminal *terminal_open(bool input_is_data, struct fault *fault)
         close_input(input);
         fault_set(fault, FAULT_USAGE, "use `rowtap tail` to write changes to a file or a pipe",
                   "the console needs a terminal");
-        return NULL;
+        return nullptr;
     }
-    SCREEN *screen = newterm(NULL, stdout, input);
+    SCREEN *screen = newterm(nullptr, stdout, input);
     if (!screen || !tigetstr("cup")) {
         if (screen)
             endwin();
@@ -153,7 +153,7 @@ struct terminal *terminal_open(bool input_is_data, struct fault *fault)
         fault_set(fault, FAULT_CONFIG, "set TERM=xterm-256color, or use `rowtap tail`",
                   "the console cannot draw on a terminal of type '%s'",
                   getenv("TERM") ? getenv("TERM") : "");
-        return NULL;
+        return nullptr;
     }
     install_crash_handlers();
     raw();
@@ -213,7 +213,7 @@ static int read_signal(struct terminal *terminal)
 
 static struct press read_mouse(void)
 {
-    MEVENT event = { 0 };
+    MEVENT event = {};
     getmouse(&event);
     int key = event.bstate & BUTTON4_PRESSED   ? PRESS_WHEEL_UP
               : event.bstate & BUTTON5_PRESSED ? PRESS_WHEEL_DOWN
@@ -278,15 +278,15 @@ const char *press_name(int key, char text[8])
 
 struct area terminal_begin_frame(void)
 {
-    attr_set(A_NORMAL, 0, NULL);
+    attr_set(A_NORMAL, 0, nullptr);
     erase();
     return (struct area){ .height = LINES, .width = COLS };
 }
 
 void terminal_end_frame(const struct pen *cursor)
 {
-    curs_set(cursor != NULL);
-    leaveok(stdscr, cursor == NULL);
+    curs_set(cursor != nullptr);
+    leaveok(stdscr, cursor == nullptr);
     if (cursor)
         move(cursor->row, cursor->column);
     refresh();
@@ -311,13 +311,13 @@ bool terminal_toggle_mouse(struct terminal *terminal)
 {
     mmask_t wanted = terminal->mouse ? 0 : BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED;
     mouseinterval(0);
-    terminal->mouse = mousemask(wanted, NULL) != 0;
+    terminal->mouse = mousemask(wanted, nullptr) != 0;
     return terminal->mouse;
 }
 
 void terminal_copy(struct bytes text)
 {
-    struct buffer sequence = { 0 };
+    struct buffer sequence = {};
     buffer_add_text(&sequence, "\033]52;c;");
     text_add_base64(&sequence, text);
     buffer_add_char(&sequence, '\a');

@@ -16,9 +16,9 @@ enum {
 };
 
 /* The view follows once the cursor has rested for this long. */
-#define SEEK_DELAY_US (120 * MILLISECOND_US)
-#define HEADROOM 1.5
-#define DAY_US (86400 * SECOND_US)
+static constexpr int64_t SEEK_DELAY_US = 120 * MILLISECOND_US;
+static constexpr double HEADROOM = 1.5;
+static constexpr int64_t DAY_US = 86400 * SECOND_US;
 
 struct chart {
     struct timeline_cell *cells;
@@ -37,7 +37,7 @@ struct timeline_panel {
 static struct chart chart_read(const struct console *console, int room)
 {
     size_t limit = room > 0 ? (size_t)room : 1;
-    struct chart chart = { .cells = memory_resize(NULL, limit, sizeof *chart.cells) };
+    struct chart chart = { .cells = memory_resize(nullptr, limit, sizeof *chart.cells) };
     chart.count = timeline_read(meter_timeline(console->watch.meter), chart.cells, limit);
     double everyday = 0;
     for (size_t i = 0; i < chart.count; i++) {
@@ -218,7 +218,7 @@ static void draw(struct console *console, struct view *view, struct area area)
     struct timeline_panel *panel = (struct timeline_panel *)view;
     panel->room = area.width - GUTTER - 1;
     struct chart chart = chart_read(console, panel->room);
-    draw_title(console, chart.count ? &chart.cells[cell_at(&chart, panel->at_us)] : NULL,
+    draw_title(console, chart.count ? &chart.cells[cell_at(&chart, panel->at_us)] : nullptr,
                area_take_top(&area, 1));
     if (chart.count > 0 && chart.highest > 0) {
         int fitting = panel->room / (int)chart.count;
@@ -234,7 +234,7 @@ static void draw(struct console *console, struct view *view, struct area area)
     free(chart.cells);
 }
 
-static int height(struct console *console UNUSED, struct view *view UNUSED, int lines)
+static int height(struct console *, struct view *, int lines)
 {
     int half = lines / 2 - 1;
     return half > MOST_LINES ? MOST_LINES : half > FRAME_LINES + 1 ? half : FRAME_LINES + 1;
@@ -278,7 +278,7 @@ static void move(struct console *console, struct view *view, enum motion motion)
     free(chart.cells);
 }
 
-static void click(struct console *console, struct view *view, int row UNUSED, int column)
+static void click(struct console *console, struct view *view, int, int column)
 {
     struct timeline_panel *panel = (struct timeline_panel *)view;
     struct chart chart = chart_read(console, panel->room);
@@ -294,7 +294,7 @@ static void seek(struct console *console, struct timeline_panel *panel)
     struct chart chart = chart_read(console, panel->room);
     panel->seek_due_us = 0;
     const struct timeline_cell *cell =
-        chart.count ? &chart.cells[cell_at(&chart, panel->at_us)] : NULL;
+        chart.count ? &chart.cells[cell_at(&chart, panel->at_us)] : nullptr;
     if (cell && cell->first.file[0])
         inquiry_show_beneath(
             console, &(struct change_id){ cell->marked.file[0] ? cell->marked : cell->first, 0 });
@@ -302,7 +302,7 @@ static void seek(struct console *console, struct timeline_panel *panel)
     free(chart.cells);
 }
 
-static bool tend(struct console *console, struct view *view, int64_t deadline_us UNUSED)
+static bool tend(struct console *console, struct view *view, int64_t)
 {
     struct timeline_panel *panel = (struct timeline_panel *)view;
     inquiry_read_on(console);
@@ -329,7 +329,7 @@ const struct view_type timeline_view = {
     .click = click,
 };
 
-void command_timeline(struct console *console, const char *argument UNUSED)
+void command_timeline(struct console *console, const char *)
 {
     if (console_toggle_panel(console, &timeline_view))
         return;

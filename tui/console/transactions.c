@@ -176,7 +176,7 @@ static void draw(struct console *console, struct view *view, struct area area)
     draw_selected(&transactions->items[choice->selected], footer);
 }
 
-static bool tend(struct console *console, struct view *view UNUSED, int64_t deadline_us UNUSED)
+static bool tend(struct console *console, struct view *, int64_t)
 {
     inquiry_read_on(console);
     return false;
@@ -186,8 +186,8 @@ static void sort_by(struct console *console, struct transactions *transactions,
                     enum largest_order order)
 {
     transactions->order = order % LARGEST_ORDER_COUNT;
-    transactions->choice = (struct choice){ 0 };
-    transactions->selected = (struct position){ 0 };
+    transactions->choice = (struct choice){};
+    transactions->selected = (struct position){};
     refresh(console, transactions);
 }
 
@@ -211,7 +211,7 @@ static void move(struct console *console, struct view *view, enum motion motion)
     select_item(transactions, transactions->choice.selected);
 }
 
-static void click(struct console *console UNUSED, struct view *view, int row, int column UNUSED)
+static void click(struct console *, struct view *view, int row, int)
 {
     struct transactions *transactions = (struct transactions *)view;
     if (row >= transactions->first_row)
@@ -224,7 +224,7 @@ const struct transaction *transactions_selected(const struct console *console)
     const struct transactions *transactions = (const struct transactions *)console->view;
     if (console->view->type != &transactions_view ||
         transactions->choice.selected >= transactions->count)
-        return NULL;
+        return nullptr;
     return &transactions->items[transactions->choice.selected].transaction;
 }
 
@@ -237,9 +237,9 @@ static void open_selected(struct console *console, struct view *view)
 }
 
 /* Here it is a transaction that is selected, and not the change in the list beneath. */
-static const struct change *no_change(struct view *view UNUSED, struct kept_change *kept UNUSED)
+static const struct change *no_change(struct view *, struct kept_change *)
 {
-    return NULL;
+    return nullptr;
 }
 
 const struct view_type transactions_view = {
@@ -257,7 +257,7 @@ const struct view_type transactions_view = {
 void command_transactions(struct console *console, const char *argument)
 {
     enum largest_order order = LARGEST_BY_BYTES;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     if (argument[0] && !largest_order_named(argument, &order, &fault)) {
         console_fail(console, &fault);
         return;
@@ -273,19 +273,19 @@ void command_transactions(struct console *console, const char *argument)
     sort_by(console, (struct transactions *)view, order);
 }
 
-void command_rank_next(struct console *console, const char *argument UNUSED)
+void command_rank_next(struct console *console, const char *)
 {
     command_transactions(console, "");
     command_move(console, MOTION_RIGHT);
 }
 
-void command_rank_previous(struct console *console, const char *argument UNUSED)
+void command_rank_previous(struct console *console, const char *)
 {
     command_transactions(console, "");
     command_move(console, MOTION_LEFT);
 }
 
-void complete_ranking(struct console *console UNUSED, struct completion *completion)
+void complete_ranking(struct console *, struct completion *completion)
 {
     for (enum largest_order order = 0; order < LARGEST_ORDER_COUNT; order++)
         completion_offer(completion, largest_order_name(order));

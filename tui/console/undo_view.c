@@ -135,13 +135,13 @@ static int draw_sql_line(struct area area, int row, struct bytes sql)
         pen_pad(&pen, pen.column + 1);
         for (size_t i = 0; i < word.size; i++)
             quoted ^= word.data[i] == '\'';
-        sql = bytes_after(sql, word.size + (space != NULL));
+        sql = bytes_after(sql, word.size + (space != nullptr));
     }
     return row + 1;
 }
 
 /* It scrolls by lines of SQL, each of which may wrap. */
-static void draw(struct console *console UNUSED, struct view *view, struct area area)
+static void draw(struct console *, struct view *view, struct area area)
 {
     struct script *script = (struct script *)view;
     struct pen title = pen_title(area_take_top(&area, 1), script->scope.title, true);
@@ -155,7 +155,7 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
             row = draw_sql_line(area, row, bytes_of(rest.data, size));
             shown++;
         }
-        rest = bytes_after(rest, size + (end != NULL));
+        rest = bytes_after(rest, size + (end != nullptr));
     }
     script->lines.height = shown > 1 ? shown - 1 : 1;
     pen_note(&title, STYLE_GOOD, "not run");
@@ -168,7 +168,7 @@ static void draw(struct console *console UNUSED, struct view *view, struct area 
     pen_rule(&title);
 }
 
-static void move(struct console *console UNUSED, struct view *view, enum motion motion)
+static void move(struct console *, struct view *view, enum motion motion)
 {
     struct script *script = (struct script *)view;
     choice_scroll(&script->lines, motion, script->line_count);
@@ -191,11 +191,11 @@ static void show_script(struct console *console, void *context)
 {
     struct script *script = memory_new(1, sizeof *script);
     *script = *(struct script *)context;
-    *(struct script *)context = (struct script){ 0 };
+    *(struct script *)context = (struct script){};
     if (console->view->type == &undo_view)
         console_pop(console);
     console_push(console, &script->view);
-    struct buffer text = { 0 };
+    struct buffer text = {};
     if (script->path)
         buffer_format(&text, "Wrote %s: ", script->path);
     undo_describe(&script->summary, &text);
@@ -203,7 +203,7 @@ static void show_script(struct console *console, void *context)
     bool is_whole =
         !script->summary.set_apart && !script->summary.irreversible && !script->summary.cascades;
     messages_add(&console->messages, is_whole ? MESSAGE_INFO : MESSAGE_WARNING, buffer_text(&text),
-                 NULL);
+                 nullptr);
     buffer_release(&text);
 }
 
@@ -214,7 +214,7 @@ static void start(struct console *console, const struct scope *scope, const char
     *script = (struct script){ .view.type = &undo_view,
                                .scope = *scope,
                                .stream = inquiry_stream_options(console, &scope->first.position),
-                               .path = file[0] ? command_path(file) : NULL };
+                               .path = file[0] ? command_path(file) : nullptr };
     script->scope.rules = rules_copy(scope->rules);
     script->scope.db = memory_text(scope->db);
     script->scope.name = memory_text(scope->name);
@@ -255,8 +255,8 @@ static void start_range(struct console *console, const char *file)
                            .first = { marks[0].start, marks[0].row },
                            .last = { marks[1].start, marks[1].row },
                            .rules = list->scrollback.filter->rules,
-                           .db = focus ? (char *)focus->db : NULL,
-                           .name = focus ? (char *)focus->name : NULL };
+                           .db = focus ? (char *)focus->db : nullptr,
+                           .name = focus ? (char *)focus->name : nullptr };
     start(console, &scope, file);
 }
 
@@ -265,7 +265,7 @@ void command_undo(struct console *console, const char *argument)
     if (!watch_can_reread(console))
         return;
     struct kept_change kept;
-    const struct change *change = NULL;
+    const struct change *change = nullptr;
     if (console->view->type == &undo_view) {
         start(console, &((struct script *)console->view)->scope, argument);
     } else if (transactions_selected(console)) {
@@ -290,7 +290,7 @@ void command_undo_transaction(struct console *console, const char *argument)
     if (!watch_can_reread(console))
         return;
     struct kept_change kept;
-    const struct change *change = NULL;
+    const struct change *change = nullptr;
     if (console->view->type == &undo_view)
         start_transaction(console, &((struct script *)console->view)->scope.first.position,
                           argument);
@@ -303,5 +303,5 @@ void command_undo_transaction(struct console *console, const char *argument)
 struct bytes undo_view_text(const struct console *console)
 {
     const struct script *script = (const struct script *)console->view;
-    return console->view->type == &undo_view ? buffer_bytes(&script->head) : bytes_of(NULL, 0);
+    return console->view->type == &undo_view ? buffer_bytes(&script->head) : bytes_of(nullptr, 0);
 }

@@ -9,7 +9,7 @@
 #include "tui/console/tables.h"
 
 /* A stream that had caught up is called live until it is this far behind. */
-#define LIVE_LAG_US (5 * SECOND_US)
+static constexpr int64_t LIVE_LAG_US = 5 * SECOND_US;
 
 static void count_change(void *context, const struct change *change)
 {
@@ -35,7 +35,7 @@ static void adopt(struct console *console, struct change_list *list)
     earlier_stop(&watch->earlier);
     change_list_free(watch->list);
     watch->list = list;
-    watch->start = (struct position){ 0 };
+    watch->start = (struct position){};
     list->observe = count_change;
     list->observer = watch;
     watch->may_be_altered = watch->connected;
@@ -97,7 +97,7 @@ const char *watch_schema_at(const struct console *console, const struct position
     const struct watch *watch = &console->watch;
     bool holds = position_compare(position, &watch->origin) >= 0 &&
                  position_compare(position, &watch->unaltered_until) <= 0;
-    return holds ? console->job->schema_file : NULL;
+    return holds ? console->job->schema_file : nullptr;
 }
 
 void watch_seek(struct console *console, const struct place *place)
@@ -184,7 +184,7 @@ bool watch_cancel(struct console *console)
     struct watch *watch = &console->watch;
     bool was_busy = watch->seeking || watch->earlier.active;
     change_list_free(watch->seeking);
-    watch->seeking = NULL;
+    watch->seeking = nullptr;
     earlier_stop(&watch->earlier);
     return was_busy;
 }
@@ -195,7 +195,7 @@ const char *watch_progress(struct console *console, struct progress *progress)
     struct change_list *list = watch->seeking ? watch->seeking : watch->earlier.list;
     if (list)
         *progress = feed_progress(list->feed);
-    return watch->seeking ? "Seeking" : watch->earlier.active ? "Loading earlier changes" : NULL;
+    return watch->seeking ? "Seeking" : watch->earlier.active ? "Loading earlier changes" : nullptr;
 }
 
 static void tend_seek(struct console *console)
@@ -205,7 +205,7 @@ static void tend_seek(struct console *console)
     change_list_tend(list, INT64_MAX);
     if (list->status.phase == FEED_OPENING)
         return;
-    watch->seeking = NULL;
+    watch->seeking = nullptr;
     console->changed = true;
     if (list->status.phase == FEED_FAILED && list->drained) {
         console_fail(console, &list->status.fault);

@@ -40,7 +40,7 @@ struct crew *crew_new(void)
     struct crew *crew = memory_new(1, sizeof *crew);
     crew->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     crew->listener = (struct listener){ .notice = post_notice, .context = crew };
-    pthread_mutex_init(&crew->lock, NULL);
+    pthread_mutex_init(&crew->lock, nullptr);
     return crew;
 }
 
@@ -49,8 +49,8 @@ static void reap(struct crew *crew, const struct timespec *deadline)
 {
     for (struct worker **link = &crew->dismissed; *link;) {
         struct worker *worker = *link;
-        if (deadline ? pthread_timedjoin_np(worker->thread, NULL, deadline)
-                     : pthread_tryjoin_np(worker->thread, NULL)) {
+        if (deadline ? pthread_timedjoin_np(worker->thread, nullptr, deadline)
+                     : pthread_tryjoin_np(worker->thread, nullptr)) {
             link = &worker->next_dismissed;
             continue;
         }
@@ -69,7 +69,7 @@ bool crew_free(struct crew *crew)
     reap(crew, &deadline);
     if (crew->dismissed)
         return false;
-    crew_tend(crew, NULL);
+    crew_tend(crew, nullptr);
     close(crew->descriptor);
     pthread_mutex_destroy(&crew->lock);
     free(crew);
@@ -92,7 +92,7 @@ bool crew_tend(struct crew *crew, const struct listener *reader)
     eventfd_t wakes = 0;
     eventfd_read(crew->descriptor, &wakes);
     bool woken = atomic_exchange(&crew->woken, false);
-    reap(crew, NULL);
+    reap(crew, nullptr);
 
     pthread_mutex_lock(&crew->lock);
     for (size_t i = 0; i < crew->notice_count; i++) {
@@ -134,7 +134,7 @@ static void *work(void *context)
     worker->run(worker);
     worker->finished = true;
     crew_wake(worker->crew);
-    return NULL;
+    return nullptr;
 }
 
 void worker_start(struct worker *worker, struct crew *crew)
@@ -143,7 +143,7 @@ void worker_start(struct worker *worker, struct crew *crew)
     worker->cancel = cancel_new();
     worker->listener =
         (struct listener){ .notice = hear_notice, .progress = hear_progress, .context = worker };
-    if (pthread_create(&worker->thread, NULL, work, worker) != 0)
+    if (pthread_create(&worker->thread, nullptr, work, worker) != 0)
         abort(); /* as when memory runs out */
 }
 

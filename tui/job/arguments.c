@@ -24,13 +24,13 @@ void arguments_release(struct arguments *arguments)
         free(arguments->items[i].origin);
     }
     free(arguments->items);
-    *arguments = (struct arguments){ 0 };
+    *arguments = (struct arguments){};
 }
 
 static struct arguments copy_without(const struct arguments *arguments,
                                      const struct option *unwanted)
 {
-    struct arguments copy = { 0 };
+    struct arguments copy = {};
     for (size_t i = 0; i < arguments->count; i++) {
         const struct argument *item = &arguments->items[i];
         if (item->option != unwanted)
@@ -41,7 +41,7 @@ static struct arguments copy_without(const struct arguments *arguments,
 
 struct arguments arguments_copy(const struct arguments *arguments)
 {
-    return copy_without(arguments, NULL);
+    return copy_without(arguments, nullptr);
 }
 
 static void remove_option(struct arguments *arguments, const struct option *option)
@@ -55,14 +55,14 @@ bool arguments_add(struct arguments *arguments, const struct option *option, con
                    const char *origin, struct fault *fault)
 {
     if (option->argument && !value && !option->argument_is_optional) {
-        fault_set(fault, FAULT_USAGE, NULL, "--%s needs a value", option->name);
+        fault_set(fault, FAULT_USAGE, nullptr, "--%s needs a value", option->name);
         return fault_hint(fault, "write --%s %s", option->name, option->argument);
     }
     bool on = true;
     if (!option->argument && value && !option_read_flag(value, &on, fault))
         return fault_locate(fault, "--%s", option->name);
     if (on)
-        append(arguments, option, option->argument ? value : NULL, origin);
+        append(arguments, option, option->argument ? value : nullptr, origin);
     else
         remove_option(arguments, option);
     return true;
@@ -73,17 +73,17 @@ void arguments_set(struct arguments *arguments, const char *name, const char *va
     const struct option *option = option_named(name);
     remove_option(arguments, option);
     if (value)
-        append(arguments, option, value, NULL);
+        append(arguments, option, value, nullptr);
 }
 
 void arguments_set_rules(struct arguments *arguments, const struct rules *rules)
 {
     for (enum rule_kind kind = RULE_INCLUDE; kind <= RULE_ROUTE; kind++)
-        arguments_set(arguments, rule_kind_name(kind), NULL);
+        arguments_set(arguments, rule_kind_name(kind), nullptr);
     for (size_t i = 0; i < rules_count(rules); i++) {
         const struct rule *rule = rules_get(rules, i);
         if (rule->enabled)
-            append(arguments, option_named(rule_kind_name(rule->kind)), rule->text, NULL);
+            append(arguments, option_named(rule_kind_name(rule->kind)), rule->text, nullptr);
     }
 }
 
@@ -92,13 +92,13 @@ const struct argument *arguments_find(const struct arguments *arguments, const c
     for (size_t i = arguments->count; i-- > 0;)
         if (strcmp(arguments->items[i].option->name, name) == 0)
             return &arguments->items[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Those that the commands take, with no secrets. */
 static struct arguments public_arguments(const struct arguments *arguments, unsigned commands)
 {
-    struct arguments shown = { 0 };
+    struct arguments shown = {};
     for (size_t i = 0; i < arguments->count; i++) {
         const struct option *option = arguments->items[i].option;
         const char *value = arguments->items[i].value;
@@ -108,7 +108,7 @@ static struct arguments public_arguments(const struct arguments *arguments, unsi
             continue;
         bool is_url = option->secret == SECRET_IN_URL && url_has_scheme(value);
         char *text = is_url ? url_public(value) : memory_text(value);
-        append(&shown, option, text, NULL);
+        append(&shown, option, text, nullptr);
         free(text);
     }
     return shown;

@@ -41,7 +41,7 @@ static const char *default_state_folder(struct job *job)
     if (base && *base == '/')
         return join_path(job, base, "rowtap");
     const char *home = getenv("HOME");
-    return home && *home ? join_path(job, home, ".local/state/rowtap") : NULL;
+    return home && *home ? join_path(job, home, ".local/state/rowtap") : nullptr;
 }
 
 /* The history only saves work, so a folder that cannot be written means going without. */
@@ -86,7 +86,7 @@ static bool complete_forward(struct job *job, struct fault *fault)
 
 static bool fill(struct job *job, struct fault *fault)
 {
-    struct arguments defaults = { 0 };
+    struct arguments defaults = {};
     bool filled = option_files_read(&job->arguments, job->command, &defaults, fault) &&
                   store_all(job, &defaults, fault) && store_all(job, &job->arguments, fault) &&
                   job_source_resolve(job, &defaults, fault);
@@ -112,11 +112,11 @@ struct job *job_new(unsigned command, const struct arguments *arguments, struct 
     job->forward.settings = json_object();
     job->scrollback_bytes = DEFAULT_SCROLLBACK_BYTES;
     const char *default_to = getenv("ROWTAP_TO");
-    job->default_to = default_to && *default_to ? default_to : NULL;
+    job->default_to = default_to && *default_to ? default_to : nullptr;
     if (fill(job, fault))
         return job;
     job_free(job);
-    return NULL;
+    return nullptr;
 }
 
 void job_free(struct job *job)

@@ -55,7 +55,7 @@ static bool store_url_parts(struct job *job, const struct url *url, struct named
         job->source.port = url->hosts[0].port;
         named->port = true;
     }
-    named->socket |= url_parameter(url, "socket") != NULL;
+    named->socket |= url_parameter(url, "socket") != nullptr;
     return store_parameters(job, url, fault);
 }
 
@@ -72,14 +72,14 @@ static void choose_transport(struct job *job, struct named named)
 {
     struct source *source = &job->source;
     if (named.socket && !named.host && job->protocol != PROTOCOL_TCP)
-        source->host = NULL;
+        source->host = nullptr;
     bool is_local = !source->host || strcmp(source->host, "localhost") == 0;
     bool port_decides = named.port || (!source->socket && source->port != DEFAULT_PORT);
     bool by_tcp =
         job->protocol == PROTOCOL_TCP || !is_local ||
         (job->protocol == PROTOCOL_BY_HOST && !named.socket && source->port && port_decides);
     if (by_tcp) {
-        source->socket = NULL;
+        source->socket = nullptr;
         source->host = source->host ? source->host : "localhost";
         source->port = source->port ? source->port : DEFAULT_PORT;
     } else {
@@ -111,8 +111,8 @@ static bool resolve_standby(struct job *job, struct fault *fault)
         return fault_set(fault, FAULT_USAGE, "leave --standby out", "files have no standby");
     struct source primary = job->source;
     job->source.port = 0;
-    job->source.standby = NULL;
-    bool taken = take_url(job, job->standby_url, (struct named){ 0 }, true, fault);
+    job->source.standby = nullptr;
+    bool taken = take_url(job, job->standby_url, (struct named){}, true, fault);
     job->standby = job->source;
     job->source = primary;
     job->source.standby = &job->standby;
@@ -131,7 +131,7 @@ static bool take_file(struct job *job, const char *path, struct fault *fault)
 static bool take_sources(struct job *job, const struct arguments *arguments, struct fault *fault)
 {
     const struct option *option = option_named("source");
-    const char *url = NULL;
+    const char *url = nullptr;
     size_t count = 0;
     for (size_t i = 0; i < arguments->count; i++) {
         const struct argument *item = &arguments->items[i];
@@ -149,9 +149,9 @@ static bool take_sources(struct job *job, const struct arguments *arguments, str
                          "patterns and expressions",
                          "there is a server and another source");
     struct named named = {
-        .host = arguments_find(&job->arguments, "host") != NULL,
-        .port = arguments_find(&job->arguments, "port") != NULL,
-        .socket = arguments_find(&job->arguments, "socket") != NULL,
+        .host = arguments_find(&job->arguments, "host") != nullptr,
+        .port = arguments_find(&job->arguments, "port") != nullptr,
+        .socket = arguments_find(&job->arguments, "socket") != nullptr,
     };
     if (url)
         return take_url(job, url, named, false, fault);
@@ -199,16 +199,16 @@ void job_borrow_source(struct job *job, const struct job *lender)
 {
     text_list_release(&job->source.files);
     job->source = lender->source;
-    job->source.files = (struct text_list){ 0 };
+    job->source.files = (struct text_list){};
     text_list_add_all(&job->source.files, &lender->source.files);
     job->standby = lender->standby;
-    job->source.standby = lender->source.standby ? &job->standby : NULL;
+    job->source.standby = lender->source.standby ? &job->standby : nullptr;
     job->source.server_id = job->standby.server_id = 0; /* the same id would evict the lender */
     job->source_was_given = true;
     for (size_t i = 0; i < lender->arguments.count; i++) {
         const struct argument *item = &lender->arguments.items[i];
         struct fault never;
         if (item->option->group == GROUP_SERVER && item->option != option_named("server-id"))
-            arguments_add(&job->arguments, item->option, item->value, NULL, &never);
+            arguments_add(&job->arguments, item->option, item->value, nullptr, &never);
     }
 }

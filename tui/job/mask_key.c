@@ -35,7 +35,7 @@ static bool create_once(const char *folder, const char *path, struct fault *faul
     if (lock < 0)
         return file_fault(fault, "open", folder);
     flock(lock, LOCK_EX);
-    struct buffer contents = { 0 };
+    struct buffer contents = {};
     buffer_add_text(&contents, FILE_HEADING);
     add_random_key(&contents);
     buffer_add_char(&contents, '\n');
@@ -47,7 +47,7 @@ static bool create_once(const char *folder, const char *path, struct fault *faul
 
 static bool read_key(struct job *job, const char *path, struct fault *fault)
 {
-    struct buffer contents = { 0 };
+    struct buffer contents = {};
     bool read = file_read(path, MAX_FILE_BYTES, &contents, fault);
     size_t heading = strlen(FILE_HEADING);
     size_t digits = (size_t)2 * KEY_BYTES;
@@ -71,7 +71,7 @@ static bool use_passing_key(struct job *job, struct fault *fault)
         return fault_hint(fault, GIVE_KEY ", or a folder to keep one in with --state");
     }
     report_line("warning: the next run will mask with another key: %s", fault->message);
-    struct buffer key = { 0 };
+    struct buffer key = {};
     add_random_key(&key);
     job->mask_key = arena_text(&job->arena, buffer_text(&key));
     buffer_release(&key);
@@ -84,7 +84,7 @@ static bool find_key(struct job *job, struct fault *fault)
         return fault_set(fault, FAULT_USAGE, GIVE_KEY,
                          "processes that share their --state need the same key for --mask");
     if (!job->state_folder) {
-        fault_set(fault, FAULT_CONFIG, NULL, "HOME is not set");
+        fault_set(fault, FAULT_CONFIG, nullptr, "HOME is not set");
         return use_passing_key(job, fault);
     }
     char *path = memory_format("%s/mask.key", job->state_folder);
@@ -100,5 +100,5 @@ bool job_load_mask_key(struct job *job, struct rules *rules, struct fault *fault
         find_key(job, fault);
     if (job->mask_key)
         rules_set_mask_key(rules, bytes_of_text(job->mask_key));
-    return job->mask_key != NULL;
+    return job->mask_key != nullptr;
 }

@@ -58,7 +58,7 @@ static char *unquote(char *value)
     }
     char *out = value;
     for (const char *next = value; *next; next++) {
-        const char *escape = *next == '\\' && next[1] ? strchr(escapes, next[1]) : NULL;
+        const char *escape = *next == '\\' && next[1] ? strchr(escapes, next[1]) : nullptr;
         if (escape)
             next++;
         *out++ = *(escape ? &meanings[escape - escapes] : next);
@@ -73,11 +73,11 @@ static const char *tls_mode_of_flag(const char *name, const char *value)
     struct fault ignored;
     bool on = true;
     if (value && !option_read_flag(value, &on, &ignored))
-        return NULL;
+        return nullptr;
     if (strcmp(name, "ssl-verify-server-cert") == 0 && on)
         return "VERIFY_IDENTITY";
     bool negates = strcmp(name, "skip-ssl") == 0 || strcmp(name, "disable-ssl") == 0;
-    return (negates && on) || (strcmp(name, "ssl") == 0 && !on) ? "DISABLED" : NULL;
+    return (negates && on) || (strcmp(name, "ssl") == 0 && !on) ? "DISABLED" : nullptr;
 }
 
 static bool read_option(struct reader *reader, enum group group, char *line, const char *origin)
@@ -85,7 +85,7 @@ static bool read_option(struct reader *reader, enum group group, char *line, con
     cut_comment(line);
     char *rest = line;
     char *name = trim(strsep(&rest, "="));
-    const char *value = rest ? unquote(trim(rest)) : NULL;
+    const char *value = rest ? unquote(trim(rest)) : nullptr;
     for (char *next = name; *next; next++)
         *next = (char)(*next == '_' ? '-' : tolower((unsigned char)*next));
     if (strncmp(name, "loose-", strlen("loose-")) == 0)
@@ -133,8 +133,8 @@ static bool read_directive(struct reader *reader, char *line)
     if (strcmp(word, "!includedir") != 0)
         return true;
     char *pattern = memory_format("%s/*.cnf", trim(rest));
-    glob_t paths = { 0 };
-    glob(pattern, 0, NULL, &paths);
+    glob_t paths = {};
+    glob(pattern, 0, nullptr, &paths);
     bool read = true;
     for (size_t i = 0; read && i < paths.gl_pathc; i++)
         read = read_file(reader, paths.gl_pathv[i], false);
@@ -196,7 +196,7 @@ static bool read_file(struct reader *reader, const char *path, bool required)
     if (reader->depth > MAX_INCLUDE_DEPTH || ++reader->files_read > MAX_FILES)
         return fault_set(reader->fault, FAULT_CONFIG, "look for a file that includes itself",
                          "too many option files are included, at %s", path);
-    struct buffer contents = { 0 };
+    struct buffer contents = {};
     reader->depth++;
     bool read = file_read(path, MAX_FILE_BYTES, &contents, reader->fault) &&
                 read_lines(reader, path, &contents);

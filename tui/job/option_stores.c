@@ -12,10 +12,8 @@ static void *field_of(struct job *job, const struct option *option)
     return (char *)job + option->field;
 }
 
-bool store_flag(struct job *job, const struct option *option, const char *value,
-                struct fault *fault)
+bool store_flag(struct job *job, const struct option *option, const char *, struct fault *)
 {
-    (void)value, (void)fault;
     *(bool *)field_of(job, option) = true;
     return true;
 }
@@ -42,7 +40,7 @@ static const char *read_digits(const char *text, uint64_t *number)
     char *end;
     errno = 0;
     *number = strtoull(text, &end, 10);
-    return isdigit((unsigned char)*text) && errno == 0 ? end : NULL;
+    return isdigit((unsigned char)*text) && errno == 0 ? end : nullptr;
 }
 
 static bool read_number(const char *text, uint64_t most, uint64_t *number, struct fault *fault)
@@ -50,7 +48,7 @@ static bool read_number(const char *text, uint64_t most, uint64_t *number, struc
     const char *end = read_digits(text, number);
     if (end && !*end && *number <= most)
         return true;
-    fault_set(fault, FAULT_USAGE, NULL, "'%s' is not a valid number", text);
+    fault_set(fault, FAULT_USAGE, nullptr, "'%s' is not a valid number", text);
     return fault_hint(fault, "give a whole number, at most %" PRIu64, most);
 }
 
@@ -68,7 +66,7 @@ static bool read_size(const char *value, size_t *size, struct fault *fault)
     unsigned shift = 0;
     if (unit) {
         unit += strspn(unit, " ");
-        const char *prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : NULL;
+        const char *prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : nullptr;
         if (prefix) {
             shift = 10 * (unsigned)(prefix - prefixes + 1);
             unit++;
@@ -136,10 +134,8 @@ bool store_format(struct job *job, const struct option *option, const char *valu
     return store_setting(job, option, value, fault);
 }
 
-bool store_config(struct job *job, const struct option *option, const char *value,
-                  struct fault *fault)
+bool store_config(struct job *job, const struct option *, const char *value, struct fault *fault)
 {
-    (void)option;
     if (job->config)
         return fault_set(fault, FAULT_USAGE, "put all the forwards in one",
                          "there is more than one configuration");
@@ -147,27 +143,21 @@ bool store_config(struct job *job, const struct option *option, const char *valu
     return true;
 }
 
-bool store_copy(struct job *job, const struct option *option, const char *value,
-                struct fault *fault)
+bool store_copy(struct job *job, const struct option *option, const char *, struct fault *)
 {
-    (void)value, (void)fault;
     job->forward.copy = (enum forward_copy)option->field;
     return true;
 }
 
-bool store_password(struct job *job, const struct option *option, const char *value,
-                    struct fault *fault)
+bool store_password(struct job *job, const struct option *, const char *value, struct fault *)
 {
-    (void)option, (void)fault;
     job->source.password = value;
-    job->asks_password = value == NULL;
+    job->asks_password = value == nullptr;
     return true;
 }
 
-bool store_port(struct job *job, const struct option *option, const char *value,
-                struct fault *fault)
+bool store_port(struct job *job, const struct option *, const char *value, struct fault *fault)
 {
-    (void)option;
     uint64_t port;
     if (!read_number(value, UINT16_MAX, &port, fault))
         return false;
@@ -175,10 +165,8 @@ bool store_port(struct job *job, const struct option *option, const char *value,
     return true;
 }
 
-bool store_protocol(struct job *job, const struct option *option, const char *value,
-                    struct fault *fault)
+bool store_protocol(struct job *job, const struct option *, const char *value, struct fault *fault)
 {
-    (void)option;
     if (strcasecmp(value, "tcp") == 0)
         job->protocol = PROTOCOL_TCP;
     else if (strcasecmp(value, "socket") == 0)
@@ -188,10 +176,8 @@ bool store_protocol(struct job *job, const struct option *option, const char *va
     return true;
 }
 
-bool store_server_id(struct job *job, const struct option *option, const char *value,
-                     struct fault *fault)
+bool store_server_id(struct job *job, const struct option *, const char *value, struct fault *fault)
 {
-    (void)option;
     uint64_t id;
     if (!read_number(value, UINT32_MAX, &id, fault))
         return false;
@@ -216,6 +202,6 @@ bool store_tls_mode(struct job *job, const struct option *option, const char *va
             return true;
         }
     }
-    fault_set(fault, FAULT_USAGE, NULL, "'%s' is no TLS mode", value);
+    fault_set(fault, FAULT_USAGE, nullptr, "'%s' is no TLS mode", value);
     return fault_hint(fault, "use one of %s", option->argument);
 }

@@ -208,7 +208,7 @@ const struct option option_table[] = {
       .commands = FOR_SOURCES, .help = "Read this option file too, before ~/.my.cnf" },
     { .name = "no-defaults", .group = GROUP_SERVER, .commands = FOR_SOURCES,
       .help = "Read no option file" },
-    { 0 },
+    {},
 };
 /* clang-format on */
 
@@ -239,7 +239,7 @@ const struct option *option_named(const char *name)
     for (const struct option *option = option_table; option->name; option++)
         if (is_spelling_of(name, option->name))
             return option;
-    return NULL;
+    return nullptr;
 }
 
 const struct option *option_lettered(char letter)
@@ -247,7 +247,7 @@ const struct option *option_lettered(char letter)
     for (const struct option *option = option_table; option->name; option++)
         if (option->letter == letter)
             return option;
-    return NULL;
+    return nullptr;
 }
 
 const char *option_nearest(const char *name, unsigned commands)

@@ -11,7 +11,7 @@
 #include "core/base/memory.h"
 #include "core/format/printable.h"
 
-#define PROGRESS_EVERY_US (200 * MILLISECOND_US)
+static constexpr int64_t PROGRESS_EVERY_US = 200 * MILLISECOND_US;
 #define CLEAR_LINE "\r\033[K"
 #define WRAP_OFF "\033[?7l"
 #define WRAP_ON "\033[?7h"
@@ -43,7 +43,7 @@ static void add_line(struct buffer *out, const char *prefix, const char *text)
 
 enum exit_status report_fault(const struct fault *fault)
 {
-    struct buffer out = { 0 };
+    struct buffer out = {};
     if (fault->kind != FAULT_CANCELLED) {
         add_line(&out, "rowtap: ", fault->message);
         if (fault->hint[0])
@@ -62,7 +62,7 @@ void report_line(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct buffer out = { 0 };
+    struct buffer out = {};
     add_line(&out, "rowtap: ", text);
     write_out(&out, false);
 }
@@ -71,30 +71,30 @@ void report_status(const char *text)
 {
     if (!isatty(STDERR_FILENO))
         return;
-    struct buffer out = { 0 };
+    struct buffer out = {};
     if (text) {
         buffer_add_text(&out, WRAP_OFF);
         printable_add(&out, bytes_of_text(text), false);
         buffer_add_text(&out, WRAP_ON);
     }
-    write_out(&out, text != NULL);
+    write_out(&out, text != nullptr);
 }
 
 bool report_data(struct bytes data, bool is_styled, struct fault *fault)
 {
-    struct buffer safe = { 0 };
+    struct buffer safe = {};
     if (!is_styled && isatty(STDOUT_FILENO))
         printable_add_lines(&safe, data);
-    bool written = file_write_all(STDOUT_FILENO, safe.size ? buffer_bytes(&safe) : data) ||
-                   (errno == EPIPE ? fault_set(fault, FAULT_CANCELLED, NULL, "the pipe was closed")
-                                   : file_fault(fault, "write to", "standard output"));
+    bool written =
+        file_write_all(STDOUT_FILENO, safe.size ? buffer_bytes(&safe) : data) ||
+        (errno == EPIPE ? fault_set(fault, FAULT_CANCELLED, nullptr, "the pipe was closed")
+                        : file_fault(fault, "write to", "standard output"));
     buffer_release(&safe);
     return written;
 }
 
-static void print_notice(void *context, enum notice_level level, const char *text)
+static void print_notice(void *, enum notice_level level, const char *text)
 {
-    (void)context;
     report_line("%s%s", level == NOTICE_WARNING ? "warning: " : "", text);
 }
 
@@ -112,12 +112,11 @@ static bool progress_is_due(bool finished)
     return due;
 }
 
-static void print_progress(void *context, const char *task, uint64_t done, uint64_t total)
+static void print_progress(void *, const char *task, uint64_t done, uint64_t total)
 {
-    (void)context;
     bool due = progress_is_due(done >= total);
     if (done >= total) {
-        report_status(NULL);
+        report_status(nullptr);
     } else if (due) {
         char *text = memory_format("rowtap: %s %.0f%%", task, 100.0 * (double)done / (double)total);
         report_status(text);

@@ -10,7 +10,7 @@
  * nothing and is EXIT_DONE. */
 enum exit_status report_fault(const struct fault *fault);
 /* One line, after "rowtap: ". */
-void report_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void report_line(const char *format, ...);
 /* On a terminal, shows a line that the next report replaces; elsewhere does nothing. Call it a few
  * times a second at most. NULL removes it. */
 void report_status(const char *text);

@@ -17,7 +17,7 @@ void rule_warnings_start(struct job *job, struct inventory *seen, struct cancel 
         rules_set_inventory(job->rules, seen);
         return;
     }
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     struct server *server = server_connect(&job->source, cancel, &ignored);
     if (!server)
         return;
@@ -37,6 +37,6 @@ void rule_warnings_finish(struct job *job, struct inventory *seen, bool complete
                         "all the rows that were read are in the server's own databases, which are "
                         "left out unless named: give --include %s",
                         db);
-    rules_set_inventory(job->rules, NULL);
+    rules_set_inventory(job->rules, nullptr);
     inventory_release(seen);
 }

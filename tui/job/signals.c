@@ -33,7 +33,7 @@ static void *await_signals(void *argument)
             _exit(128 + number);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 struct signals *signals_start(void (*on_hangup)(void *context), void *context)
@@ -49,12 +49,12 @@ struct signals *signals_start(void (*on_hangup)(void *context), void *context)
     sigaddset(&signals->awaited, SIGINT);
     sigaddset(&signals->awaited, SIGTERM);
     struct sigaction hangup;
-    sigaction(SIGHUP, NULL, &hangup);
+    sigaction(SIGHUP, nullptr, &hangup);
     bool under_nohup = hangup.sa_handler == SIG_IGN;
     if (on_hangup || !under_nohup)
         sigaddset(&signals->awaited, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals->awaited, NULL);
-    if (pthread_create(&signals->thread, NULL, await_signals, signals) != 0)
+    pthread_sigmask(SIG_BLOCK, &signals->awaited, nullptr);
+    if (pthread_create(&signals->thread, nullptr, await_signals, signals) != 0)
         abort();
     return signals;
 }
@@ -68,7 +68,7 @@ void signals_stop(struct signals *signals)
 {
     signals->stopping = true;
     pthread_kill(signals->thread, SIGINT);
-    pthread_join(signals->thread, NULL);
+    pthread_join(signals->thread, nullptr);
     cancel_free(signals->cancel);
     free(signals);
 }

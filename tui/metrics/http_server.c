@@ -62,7 +62,7 @@ static void serve(struct evhttp_request *request, void *context)
 {
     struct http_server *server = context;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
-    struct buffer body = { 0 };
+    struct buffer body = {};
     enum http_status status = server->handler(server->context, path ? path : "", &body);
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
@@ -70,7 +70,7 @@ static void serve(struct evhttp_request *request, void *context)
     evhttp_add_header(headers, "Connection", "close");
     if (evhttp_request_get_command(request) == EVHTTP_REQ_GET)
         evbuffer_add(evhttp_request_get_output_buffer(request), buffer_text(&body), body.size);
-    evhttp_send_reply(request, (int)status, NULL, NULL);
+    evhttp_send_reply(request, (int)status, nullptr, nullptr);
     buffer_release(&body);
 }
 
@@ -82,7 +82,7 @@ struct http_server *http_server_start(const char *address, http_handler *handler
     if (!parse_address(address, &resolved, fault) ||
         !event_loop_open(&server->loop, &resolved, fault)) {
         free(server);
-        return NULL;
+        return nullptr;
     }
     server->handler = handler;
     server->context = context;
@@ -94,7 +94,7 @@ struct http_server *http_server_start(const char *address, http_handler *handler
     evhttp_set_bevcb(server->http, make_connection, server);
     evhttp_set_gencb(server->http, serve, server);
     evhttp_bind_listener(server->http, server->loop.listener);
-    server->loop.listener = NULL;
+    server->loop.listener = nullptr;
     event_loop_start(&server->loop);
     return server;
 }

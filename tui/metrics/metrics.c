@@ -17,7 +17,7 @@ struct metrics {
 struct metrics *metrics_new(void)
 {
     struct metrics *metrics = memory_new(1, sizeof *metrics);
-    pthread_mutex_init(&metrics->lock, NULL);
+    pthread_mutex_init(&metrics->lock, nullptr);
     return metrics;
 }
 

@@ -37,7 +37,7 @@ struct table_lines {
 /* The format can escape no control character but the newline, and curl prints to a terminal. */
 static void add_escaped(struct buffer *out, const char *text)
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
     struct bytes valid = utf8_repair(bytes_of_text(text), &arena);
     for (size_t i = 0; i < valid.size; i++) {
         uint8_t byte = valid.data[i];
@@ -80,7 +80,8 @@ void series_add_family(struct buffer *out, const struct family *family, bool by_
                        const struct subject *subjects, size_t count)
 {
     bool headed = !family->help;
-    for (const struct subject *subject = subjects; subject < subjects + count; subject++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct subject *subject = &subjects[i];
         const char *name = by_destination ? subject->canal_destination : subject->status.name;
         double value = name ? family->value(subject, family->which) : NAN;
         if (!name || isnan(value))
@@ -151,31 +152,33 @@ static double figure(const struct subject *subject, unsigned which)
 }
 
 static const struct family families[] = {
-    { "rowtap_up", "gauge", "0 while the forward is retrying or has failed", NULL, figure, UP },
-    { "rowtap_lag_seconds", "gauge", "How far it is behind the source", NULL, figure, LAG },
-    { "rowtap_read_file_number", "gauge", "The number of the binlog file that it reads", NULL,
+    { "rowtap_up", "gauge", "0 while the forward is retrying or has failed", nullptr, figure, UP },
+    { "rowtap_lag_seconds", "gauge", "How far it is behind the source", nullptr, figure, LAG },
+    { "rowtap_read_file_number", "gauge", "The number of the binlog file that it reads", nullptr,
       position_figure, READ_FILE },
-    { "rowtap_read_offset_bytes", "gauge", "The offset in that file", NULL, position_figure,
+    { "rowtap_read_offset_bytes", "gauge", "The offset in that file", nullptr, position_figure,
       READ_OFFSET },
-    { "rowtap_checkpoint_file_number", "gauge", "The number of the checkpoint's binlog file", NULL,
-      position_figure, SAVED_FILE },
-    { "rowtap_checkpoint_offset_bytes", "gauge", "The offset in that file", NULL, position_figure,
-      SAVED_OFFSET },
-    { "rowtap_checkpoint_timestamp_seconds", "gauge", "When it last saved a checkpoint", NULL,
+    { "rowtap_checkpoint_file_number", "gauge", "The number of the checkpoint's binlog file",
+      nullptr, position_figure, SAVED_FILE },
+    { "rowtap_checkpoint_offset_bytes", "gauge", "The offset in that file", nullptr,
+      position_figure, SAVED_OFFSET },
+    { "rowtap_checkpoint_timestamp_seconds", "gauge", "When it last saved a checkpoint", nullptr,
       figure, SAVED_AT },
-    { "rowtap_retries_total", "counter", "Retries of the source or the destination", NULL, figure,
-      RETRIES },
-    { "rowtap_read_transactions_total", "counter", "Transactions read, before any rule", NULL,
+    { "rowtap_retries_total", "counter", "Retries of the source or the destination", nullptr,
+      figure, RETRIES },
+    { "rowtap_read_transactions_total", "counter", "Transactions read, before any rule", nullptr,
       figure, TRANSACTIONS },
-    { "rowtap_read_bytes_total", "counter", "Their size in the binlog", NULL, figure, BYTES_READ },
-    { "rowtap_copy_done_rows", "gauge", "Rows that the running copy has read", NULL, figure,
+    { "rowtap_read_bytes_total", "counter", "Their size in the binlog", nullptr, figure,
+      BYTES_READ },
+    { "rowtap_copy_done_rows", "gauge", "Rows that the running copy has read", nullptr, figure,
       COPY_DONE },
-    { "rowtap_copy_expected_rows", "gauge", "An estimate of all its rows", NULL, figure,
+    { "rowtap_copy_expected_rows", "gauge", "An estimate of all its rows", nullptr, figure,
       COPY_TOTAL },
-    { "rowtap_clients", "gauge", "Connections of Canal's clients", NULL, reader_figure, CLIENTS },
+    { "rowtap_clients", "gauge", "Connections of Canal's clients", nullptr, reader_figure,
+      CLIENTS },
     { "rowtap_client_lag_seconds", "gauge", "How far their acknowledgements are behind the source",
-      NULL, reader_figure, CLIENT_LAG },
-    { "rowtap_unacknowledged_bytes", "gauge", "Entries held for them", NULL, reader_figure,
+      nullptr, reader_figure, CLIENT_LAG },
+    { "rowtap_unacknowledged_bytes", "gauge", "Entries held for them", nullptr, reader_figure,
       UNACKNOWLEDGED },
 };
 
@@ -215,7 +218,7 @@ static void add_table(void *context, const struct forward_counts *counts)
 
 static void add_tables(struct buffer *out, const struct subject *subjects, size_t count)
 {
-    struct buffer bytes = { 0 };
+    struct buffer bytes = {};
     add_heading(out, "rowtap_rows_total", "counter", "Changes handed to the destination");
     add_heading(&bytes, "rowtap_bytes_total", "counter", "Their size in the binlog");
     for (const struct subject *subject = subjects; subject < subjects + count; subject++)

@@ -60,41 +60,43 @@ static double client_figure(const struct subject *subject, unsigned which)
 
 #define NAME(ending) "canal_instance" ending
 #define PACKETS(help, type, kind)                                                                  \
-    {                                                                                              \
-        NAME("_client_packets"), "counter", help, ",packetType=\"" type "\"", requests, kind       \
-    }
+    { NAME("_client_packets"), "counter", help, ",packetType=\"" type "\"", requests, kind }
 
 static const struct family families[] = {
     { NAME(""), "gauge", "1 unless the destination has failed", ",mode=\"spring\"", figure, ONE },
-    { NAME("_transactions"), "counter", "Transactions read", NULL, figure, TRANSACTIONS },
+    { NAME("_transactions"), "counter", "Transactions read", nullptr, figure, TRANSACTIONS },
     { NAME("_received_binlog_bytes"), "counter", "Their size", ",parser=\"0\"", figure,
       BYTES_READ },
-    { NAME("_traffic_delay"), "gauge", "Lag of reading, in ms", NULL, delay_ms, READERS_OFFERED },
-    { NAME("_put_delay"), "gauge", "Lag of buffering, in ms", NULL, delay_ms, READERS_OFFERED },
-    { NAME("_get_delay"), "gauge", "Lag of fetching, in ms", NULL, delay_ms, READERS_FETCHED },
-    { NAME("_ack_delay"), "gauge", "Lag of acknowledging, in ms", NULL, delay_ms,
+    { NAME("_traffic_delay"), "gauge", "Lag of reading, in ms", nullptr, delay_ms,
+      READERS_OFFERED },
+    { NAME("_put_delay"), "gauge", "Lag of buffering, in ms", nullptr, delay_ms, READERS_OFFERED },
+    { NAME("_get_delay"), "gauge", "Lag of fetching, in ms", nullptr, delay_ms, READERS_FETCHED },
+    { NAME("_ack_delay"), "gauge", "Lag of acknowledging, in ms", nullptr, delay_ms,
       READERS_ACKNOWLEDGED },
-    { NAME("_put_rows"), "counter", "Rows buffered", NULL, rows, READERS_OFFERED },
-    { NAME("_get_rows"), "counter", "Rows fetched", NULL, rows, READERS_FETCHED },
-    { NAME("_ack_rows"), "counter", "Rows acknowledged", NULL, rows, READERS_ACKNOWLEDGED },
-    { NAME("_store_produce_seq"), "counter", "Entries buffered", NULL, entries, READERS_OFFERED },
-    { NAME("_store_consume_seq"), "counter", "Entries let go", NULL, entries,
+    { NAME("_put_rows"), "counter", "Rows buffered", nullptr, rows, READERS_OFFERED },
+    { NAME("_get_rows"), "counter", "Rows fetched", nullptr, rows, READERS_FETCHED },
+    { NAME("_ack_rows"), "counter", "Rows acknowledged", nullptr, rows, READERS_ACKNOWLEDGED },
+    { NAME("_store_produce_seq"), "counter", "Entries buffered", nullptr, entries,
+      READERS_OFFERED },
+    { NAME("_store_consume_seq"), "counter", "Entries let go", nullptr, entries,
       READERS_ACKNOWLEDGED },
-    { NAME("_store_produce_mem"), "counter", "Bytes buffered", NULL, bytes, READERS_OFFERED },
-    { NAME("_store_consume_mem"), "counter", "Bytes let go", NULL, bytes, READERS_ACKNOWLEDGED },
-    { NAME("_sink_blocking_time"), "counter", "Time with a full buffer, in ms", NULL, client_figure,
-      FULL_MS },
-    { NAME("_subscriptions"), "gauge", "Subscribed clients", NULL, client_figure, SUBSCRIPTIONS },
-    { NAME("_client_bytes"), "counter", "Bytes sent to clients", NULL, client_figure, BYTES_SENT },
-    { NAME("_client_empty_batches"), "counter", "Gets that found nothing", NULL, client_figure,
+    { NAME("_store_produce_mem"), "counter", "Bytes buffered", nullptr, bytes, READERS_OFFERED },
+    { NAME("_store_consume_mem"), "counter", "Bytes let go", nullptr, bytes, READERS_ACKNOWLEDGED },
+    { NAME("_sink_blocking_time"), "counter", "Time with a full buffer, in ms", nullptr,
+      client_figure, FULL_MS },
+    { NAME("_subscriptions"), "gauge", "Subscribed clients", nullptr, client_figure,
+      SUBSCRIPTIONS },
+    { NAME("_client_bytes"), "counter", "Bytes sent to clients", nullptr, client_figure,
+      BYTES_SENT },
+    { NAME("_client_empty_batches"), "counter", "Gets that found nothing", nullptr, client_figure,
       EMPTY_BATCHES },
     { NAME("_client_request_error"), "counter", "Refused requests", ",errorCode=\"400\"",
       client_figure, ERRORS },
     PACKETS("Requests of clients", "SUBSCRIPTION", REQUEST_SUBSCRIBE),
-    PACKETS(NULL, "UNSUBSCRIPTION", REQUEST_UNSUBSCRIBE),
-    PACKETS(NULL, "GET", REQUEST_GET),
-    PACKETS(NULL, "CLIENTACK", REQUEST_ACK),
-    PACKETS(NULL, "CLIENTROLLBACK", REQUEST_ROLLBACK),
+    PACKETS(nullptr, "UNSUBSCRIPTION", REQUEST_UNSUBSCRIBE),
+    PACKETS(nullptr, "GET", REQUEST_GET),
+    PACKETS(nullptr, "CLIENTACK", REQUEST_ACK),
+    PACKETS(nullptr, "CLIENTROLLBACK", REQUEST_ROLLBACK),
 };
 
 void series_add_canal(struct buffer *out, const struct subject *subjects, size_t count)

@@ -17,7 +17,7 @@ enum { MAX_NOTES = 10 * CONFIG_LIMIT_FORWARDS };
 static bool starts_as_json(const char *path)
 {
     struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : nullptr;
     if (!file)
         return false;
     char head[256] = "";
@@ -38,7 +38,7 @@ void config_add_forward(struct config *config, struct arguments *arguments, cons
     config->forwards = memory_extend(config->forwards, config->count, sizeof *config->forwards);
     config->forwards[config->count++] =
         (struct config_forward){ .arguments = *arguments, .origin = memory_text(origin) };
-    *arguments = (struct arguments){ 0 };
+    *arguments = (struct arguments){};
 }
 
 static bool has_note(const struct config *config, const char *text)
@@ -69,7 +69,7 @@ void config_make_way(struct arguments *arguments, const struct option *option)
     for (size_t i = 0; i < COUNT_OF(adding); i++)
         if (strcmp(option->name, adding[i]) == 0)
             return;
-    arguments_set(arguments, option->name, NULL);
+    arguments_set(arguments, option->name, nullptr);
 }
 
 void config_release(struct config *config)
@@ -87,7 +87,7 @@ void config_release(struct config *config)
     free(config->forwards);
     free(config->notes);
     free(config->metrics);
-    *config = (struct config){ 0 };
+    *config = (struct config){};
 }
 
 static bool overrides(const struct job *job, const struct option *option)
@@ -109,7 +109,7 @@ static void apply_command_line(const struct job *job, struct arguments *argument
         if (!value && option == option_named("password"))
             value = job->source.password; /* it was asked for once */
         if (overrides(job, option))
-            arguments_add(arguments, option, value, NULL, &never);
+            arguments_add(arguments, option, value, nullptr, &never);
     }
 }
 
@@ -175,7 +175,7 @@ static bool make_jobs(const struct job *job, struct config *config, struct fault
 {
     for (size_t i = 0; i < config->count; i++) {
         struct config_forward *forward = &config->forwards[i];
-        bool restarts = arguments_find(&forward->arguments, "restart") != NULL;
+        bool restarts = arguments_find(&forward->arguments, "restart") != nullptr;
         apply_command_line(job, &forward->arguments);
         if (!make_job(forward, fault) || !take_metrics(config, forward, fault))
             return false;
@@ -196,9 +196,9 @@ static bool read_forwards(const struct job *job, struct config *config, struct f
     struct stat status;
     if (canal_folder_recognise(path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
         return canal_folder_read(
-            path, job->command == FOR_CONSOLE ? &(struct arguments){ 0 } : &job->arguments, config,
+            path, job->command == FOR_CONSOLE ? &(struct arguments){} : &job->arguments, config,
             fault);
-    struct buffer text = { 0 };
+    struct buffer text = {};
     bool read = file_read(path, CONFIG_LIMIT_BYTES, &text, fault) &&
                 config_json_parse(buffer_bytes(&text), path, config, fault);
     buffer_release(&text);
@@ -207,7 +207,7 @@ static bool read_forwards(const struct job *job, struct config *config, struct f
 
 bool config_read(const struct job *job, struct config *config, struct fault *fault)
 {
-    *config = (struct config){ 0 };
+    *config = (struct config){};
     if (read_forwards(job, config, fault) && make_jobs(job, config, fault))
         return true;
     config_release(config);
@@ -225,13 +225,13 @@ static const struct argument *next_use(const struct arguments *arguments,
     while (*place < arguments->count)
         if (arguments->items[(*place)++].option == option)
             return &arguments->items[*place - 1];
-    return NULL;
+    return nullptr;
 }
 
 static bool same_values(const struct job *left, const struct job *right,
                         const struct option *option)
 {
-    for (size_t places[2] = { 0 };;) {
+    for (size_t places[2] = {};;) {
         const struct argument *one = next_use(&left->arguments, option, &places[0]);
         const struct argument *other = next_use(&right->arguments, option, &places[1]);
         if (!one || !other)

@@ -41,8 +41,8 @@ bool config_may_stay(const struct job *running, const struct job *wanted);
 /* Takes the arguments. */
 void config_add_forward(struct config *config, struct arguments *arguments, const char *origin);
 /* A text that is there already is left out. */
-void config_note(struct config *config, enum notice_level level, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void config_note(struct config *config, enum notice_level level,
+                                               const char *format, ...);
 /* Call before giving an option values that override the inherited ones. Rules that hide data stay,
  * so that a forward's own mask never lifts the mask that all share. */
 void config_make_way(struct arguments *arguments, const struct option *option);

@@ -42,7 +42,7 @@ static bool add_variable(const char **text, bool in_url, struct buffer *out, str
 {
     const char *end = strchr(*text, '}');
     size_t size = strspn(*text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
-    const char *otherwise = strncmp(*text + size, ":-", 2) == 0 ? *text + size + 2 : NULL;
+    const char *otherwise = strncmp(*text + size, ":-", 2) == 0 ? *text + size + 2 : nullptr;
     if (!end || size == 0 || (*text + size != end && !otherwise))
         return fault_set(fault, FAULT_USAGE,
                          "write ${NAME} or ${NAME:-default}, or $${ for the characters ${",
@@ -89,7 +89,7 @@ static bool add_scalar(const struct option *option, const json_t *value, struct 
     else if (json_is_boolean(value) && (!option->argument || out->size > 0))
         buffer_add_text(out, json_is_true(value) ? "true" : "false");
     else {
-        fault_set(fault, FAULT_USAGE, NULL, "the value has the wrong type");
+        fault_set(fault, FAULT_USAGE, nullptr, "the value has the wrong type");
         return fault_hint(fault, "give %s%s", option->argument ? option->argument : "true or false",
                           option->repeats ? ", or an array of them" : "");
     }
@@ -101,7 +101,7 @@ static bool add_value(struct arguments *arguments, const struct option *option,
                       const char *pair_key, const json_t *value, const char *origin,
                       struct fault *fault)
 {
-    struct buffer text = { 0 };
+    struct buffer text = {};
     bool on = true;
     if (pair_key)
         buffer_format(&text, "%s=", pair_key);
@@ -109,7 +109,7 @@ static bool add_value(struct arguments *arguments, const struct option *option,
                  (option->argument || option_read_flag(buffer_text(&text), &on, fault)) &&
                  arguments_add(arguments, option, buffer_text(&text), origin, fault);
     if (added && !on && option == option_named("snapshot"))
-        arguments_add(arguments, option_named("no-snapshot"), NULL, origin, fault);
+        arguments_add(arguments, option_named("no-snapshot"), nullptr, origin, fault);
     buffer_release(&text);
     return added;
 }
@@ -119,10 +119,10 @@ static bool add_values(struct arguments *arguments, const struct option *option,
 {
     config_make_way(arguments, option);
     if (json_is_null(value)) {
-        arguments_set(arguments, option->name, NULL);
+        arguments_set(arguments, option->name, nullptr);
     } else if (json_is_array(value) && option->repeats) {
         for (size_t i = 0; i < json_array_size(value); i++)
-            if (!add_value(arguments, option, NULL, json_array_get(value, i), origin, fault))
+            if (!add_value(arguments, option, nullptr, json_array_get(value, i), origin, fault))
                 return false;
     } else if (json_is_object(value) && option->secret == SECRET_IN_PAIR) {
         const char *key;
@@ -133,7 +133,7 @@ static bool add_values(struct arguments *arguments, const struct option *option,
                 return false;
         }
     } else {
-        return add_value(arguments, option, NULL, value, origin, fault);
+        return add_value(arguments, option, nullptr, value, origin, fault);
     }
     return true;
 }
@@ -217,7 +217,7 @@ static bool read_forwards(struct reader *reader, json_t *forwards, const struct 
     const char *place = top_key(reader, "forwards");
     const struct argument *shared_name = arguments_find(defaults, "name");
     for (size_t i = 0; i < json_array_size(forwards); i++)
-        if (!read_forward(reader, defaults, shared_name ? shared_name->value : NULL,
+        if (!read_forward(reader, defaults, shared_name ? shared_name->value : nullptr,
                           json_array_get(forwards, i), place))
             return false;
     const char *name;
@@ -235,7 +235,7 @@ static bool read_forwards(struct reader *reader, json_t *forwards, const struct 
 static bool check_version(struct reader *reader)
 {
     json_t *version = json_object_get(reader->file.root, "version");
-    double number = json_is_string(version) ? strtod(json_string_value(version), NULL)
+    double number = json_is_string(version) ? strtod(json_string_value(version), nullptr)
                                             : json_number_value(version);
     return !version || number == CONFIG_VERSION ||
            fault_set(reader->fault, FAULT_USAGE, "run the rowtap that it was written for",
@@ -264,7 +264,7 @@ bool config_json_parse(struct bytes text, const char *path, struct config *confi
                        struct fault *fault)
 {
     struct reader reader = { .path = path, .config = config, .fault = fault };
-    struct arguments defaults = { 0 };
+    struct arguments defaults = {};
     bool read = json_file_parse(text, path, &reader.file, fault) && read_root(&reader, &defaults);
     arguments_release(&defaults);
     json_file_release(&reader.file);

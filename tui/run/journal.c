@@ -21,14 +21,14 @@ static void add_time(struct buffer *line)
 
 void journal_line(enum journal_level level, const char *subject, const char *format, ...)
 {
-    static const char *const words[] = {
-        [JOURNAL_INFO] = "info", [JOURNAL_WARNING] = "warning", [JOURNAL_ERROR] = "error"
-    };
+    static const char *const words[] = { [JOURNAL_INFO] = "info",
+                                         [JOURNAL_WARNING] = "warning",
+                                         [JOURNAL_ERROR] = "error" };
     va_list arguments;
     va_start(arguments, format);
     char *text = memory_format_list(format, arguments);
     va_end(arguments);
-    struct buffer line = { 0 };
+    struct buffer line = {};
     add_time(&line);
     buffer_format(&line, " %s ", words[level]);
     if (subject) {

@@ -30,8 +30,8 @@ static char *end_of_comment(char *next)
 {
     if (*next == '#' || strncmp(next, "//", 2) == 0)
         return next + strcspn(next, "\n");
-    char *end = strncmp(next, "/*", 2) == 0 ? strstr(next + 2, "*/") : NULL;
-    return end ? end + 2 : NULL;
+    char *end = strncmp(next, "/*", 2) == 0 ? strstr(next + 2, "*/") : nullptr;
+    return end ? end + 2 : nullptr;
 }
 
 static void blank_comments(char *next)
@@ -107,7 +107,7 @@ static bool refuse(json_error_t *error, const char *path, struct fault *fault)
 bool json_file_parse(struct bytes text, const char *path, struct json_file *file,
                      struct fault *fault)
 {
-    *file = (struct json_file){ 0 };
+    *file = (struct json_file){};
     if (bytes_start_with(text, BYTE_ORDER_MARK))
         text = bytes_after(text, strlen(BYTE_ORDER_MARK));
     char *plain = memory_bytes(text);
@@ -118,7 +118,7 @@ bool json_file_parse(struct bytes text, const char *path, struct json_file *file
     }
     for (char *next = plain; (next = strchr(next, '\r')); next++)
         *next = next[1] == '\n' ? ' ' : '\n';
-    struct marks marks = { 0 };
+    struct marks marks = {};
     json_error_t error;
     blank_comments(plain);
     find_marks(plain, &marks);

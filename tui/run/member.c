@@ -7,8 +7,8 @@
 #include "tui/job/rule_warnings.h"
 #include "tui/run/journal.h"
 
-#define LOOK_INTERVAL_US (200 * MILLISECOND_US)
-#define PROGRESS_INTERVAL_US (30 * SECOND_US)
+static constexpr int64_t LOOK_INTERVAL_US = 200 * MILLISECOND_US;
+static constexpr int64_t PROGRESS_INTERVAL_US = 30 * SECOND_US;
 
 static void tell_copy(const struct member *member, const struct forward_status *status)
 {
@@ -60,7 +60,7 @@ static void watch(struct member *member)
 static void *attend(void *context)
 {
     struct member *member = context;
-    struct inventory seen = { 0 };
+    struct inventory seen = {};
     rule_warnings_start(member->job, &seen, member->leaving);
     watch(member);
     forward_finish(member->forward);
@@ -69,14 +69,14 @@ static void *attend(void *context)
     forward_get_status(member->forward, &status);
     tell_end(member, &status, cancel_is_triggered(member->leaving));
     member->ended = true;
-    return NULL;
+    return nullptr;
 }
 
 struct member *member_start(struct config_forward *described)
 {
     struct member *member = memory_new(1, sizeof *member);
     struct job *job = described->job;
-    described->job = NULL;
+    described->job = nullptr;
     member->job = job;
     member->name = memory_text(described->name);
     member->listener = (struct listener){ .notice = journal_notice, .context = member->name };
@@ -89,7 +89,7 @@ struct member *member_start(struct config_forward *described)
                  source_label(&job->source, source), destination);
     free(destination);
     member->forward = forward_start(&job->forward);
-    if (pthread_create(&member->thread, NULL, attend, member) != 0)
+    if (pthread_create(&member->thread, nullptr, attend, member) != 0)
         abort();
     return member;
 }
@@ -110,7 +110,7 @@ bool member_has_failed(struct member *member)
 bool member_finish(struct member *member)
 {
     member_stop(member);
-    pthread_join(member->thread, NULL);
+    pthread_join(member->thread, nullptr);
     return !member_has_failed(member);
 }
 

@@ -9,8 +9,8 @@
 #include "tui/run/journal.h"
 #include "tui/run/member.h"
 
-#define LOOK_INTERVAL_US (100 * MILLISECOND_US)
-#define LISTEN_INTERVAL_US SECOND_US
+static constexpr int64_t LOOK_INTERVAL_US = 100 * MILLISECOND_US;
+static constexpr int64_t LISTEN_INTERVAL_US = SECOND_US;
 
 struct run {
     struct job *job;
@@ -33,11 +33,11 @@ static struct member *take_unchanged(struct run *run, const struct config_forwar
         struct member *member = run->members[i];
         if (member && strcmp(member->name, described->name) == 0 && !member_has_failed(member) &&
             config_may_stay(member->job, described->job)) {
-            run->members[i] = NULL;
+            run->members[i] = nullptr;
             return member;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Returns how many had failed. */
@@ -63,7 +63,7 @@ static size_t dismiss_members(struct run *run)
 static size_t obey(struct run *run, struct config *config)
 {
     for (size_t i = 0; i < config->note_count; i++)
-        journal_notice(NULL, config->notes[i].level, config->notes[i].text);
+        journal_notice(nullptr, config->notes[i].level, config->notes[i].text);
     struct member **members = (struct member **)memory_new(config->count, sizeof(void *));
     for (size_t i = 0; i < config->count; i++)
         members[i] = take_unchanged(run, &config->forwards[i]);
@@ -75,7 +75,8 @@ static size_t obey(struct run *run, struct config *config)
         if (members[i])
             continue;
         members[i] = member_start(&config->forwards[i]);
-        metrics_add(run->metrics, members[i]->forward, config->is_canal ? members[i]->name : NULL);
+        metrics_add(run->metrics, members[i]->forward,
+                    config->is_canal ? members[i]->name : nullptr);
         started++;
     }
     return started;
@@ -91,7 +92,7 @@ static bool serve_metrics(struct run *run, struct fault *fault)
     if (fault->kind == FAULT_USAGE)
         return false;
     if (is_first_try)
-        journal_fault(NULL, "no metrics for now", fault);
+        journal_fault(nullptr, "no metrics for now", fault);
     run->listen_again_us = clock_steady_us() + LISTEN_INTERVAL_US;
     return true;
 }
@@ -99,16 +100,17 @@ static bool serve_metrics(struct run *run, struct fault *fault)
 static void reload(struct run *run)
 {
     struct config config;
-    struct fault fault = { 0 };
+    struct fault fault = {};
     if (!config_read(run->job, &config, &fault)) {
-        journal_fault(NULL, "not reloaded, so the old configuration stays", &fault);
+        journal_fault(nullptr, "not reloaded, so the old configuration stays", &fault);
         return;
     }
     if (strcmp(config.metrics ? config.metrics : "",
                run->metrics_address ? run->metrics_address : "") != 0)
-        journal_line(JOURNAL_WARNING, NULL, "the address of the metrics changes only at a restart");
+        journal_line(JOURNAL_WARNING, nullptr,
+                     "the address of the metrics changes only at a restart");
     size_t started = obey(run, &config);
-    journal_line(JOURNAL_INFO, NULL, "reloaded %s: %zu started, %zu unchanged", run->job->config,
+    journal_line(JOURNAL_INFO, nullptr, "reloaded %s: %zu started, %zu unchanged", run->job->config,
                  started, run->count - started);
     config_release(&config);
 }
@@ -123,7 +125,7 @@ static bool all_have_ended(const struct run *run)
 
 static enum exit_status serve(struct run *run, struct cancel *cancel)
 {
-    struct fault ignored = { 0 };
+    struct fault ignored = {};
     while (!all_have_ended(run) && cancel_sleep(cancel, LOOK_INTERVAL_US, &ignored)) {
         if (atomic_exchange(&run->reload_is_due, false))
             reload(run);
@@ -131,10 +133,10 @@ static enum exit_status serve(struct run *run, struct cancel *cancel)
             serve_metrics(run, &ignored);
     }
     if (cancel_is_triggered(cancel))
-        journal_line(JOURNAL_INFO, NULL, "stopping");
+        journal_line(JOURNAL_INFO, nullptr, "stopping");
     size_t failed = dismiss_members(run);
     if (failed > 0)
-        journal_line(JOURNAL_ERROR, NULL, "%zu of %zu forwards failed", failed, run->count);
+        journal_line(JOURNAL_ERROR, nullptr, "%zu of %zu forwards failed", failed, run->count);
     return failed > 0 ? EXIT_FAILED : EXIT_DONE;
 }
 
@@ -143,7 +145,7 @@ static bool start(struct run *run, struct fault *fault)
     struct config config;
     if (!config_read(run->job, &config, fault))
         return false;
-    arguments_set(&run->job->arguments, "restart", NULL); /* it is not for reloads */
+    arguments_set(&run->job->arguments, "restart", nullptr); /* it is not for reloads */
     run->metrics_address = memory_text(config.metrics);
     bool started = serve_metrics(run, fault);
     if (started)
@@ -156,7 +158,7 @@ enum exit_status run_main(struct job *job)
 {
     struct run run = { .job = job };
     struct signals *signals = signals_start(ask_for_reload, &run);
-    struct fault fault = { 0 };
+    struct fault fault = {};
     run.metrics = metrics_new();
     enum exit_status status =
         start(&run, &fault) ? serve(&run, signals_cancel(signals)) : report_fault(&fault);

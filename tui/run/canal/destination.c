@@ -46,9 +46,9 @@ static void read_tcp(struct instance *instance, const char *client_filter)
     if (mode && strcasecmp(mode, "ITEMSIZE") == 0)
         instance_add(instance, "canal-batch", "entries");
     if (instance_flag(instance, INSTANCE_KEY("filter.transaction.entry"), false))
-        instance_add(instance, "canal-no-transactions", NULL);
+        instance_add(instance, "canal-no-transactions", nullptr);
     if (instance_flag(instance, INSTANCE_KEY("get.ddl.isolation"), false))
-        instance_add(instance, "canal-ddl-alone", NULL);
+        instance_add(instance, "canal-ddl-alone", nullptr);
     if (!client_filter)
         return;
     instance_add(instance, "canal-filter", client_filter);
@@ -87,7 +87,7 @@ static const char *jaas_option(struct instance *instance, const char *entry, con
 {
     const char *next = strstr(entry, instance_format(instance, " %s", name));
     if (!next)
-        return NULL;
+        return nullptr;
     next += 1 + strlen(name);
     next += strspn(next, " =");
     char stops[] = " ;";
@@ -141,7 +141,7 @@ static void read_partitioning(struct instance *instance)
     if (counts)
         instance_add(instance, "topic-partitions", counts);
     if (!instance_flag(instance, "canal.mq.database.hash", true))
-        instance_add(instance, "no-database-hash", NULL);
+        instance_add(instance, "no-database-hash", nullptr);
 }
 
 static void read_kafka(struct instance *instance)

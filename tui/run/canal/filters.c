@@ -9,9 +9,10 @@
 static const char *end_of_item(const char *next)
 {
     for (unsigned depth = 0; *next && (*next != ',' || depth > 0); next++) {
-        depth += strchr("([{", *next) != NULL;
+        depth += strchr("([{", *next) != nullptr;
         depth -= depth > 0 && strchr(")]}", *next);
-        next += *next == '\\' && next[1];
+        if (*next == '\\' && next[1])
+            next++;
     }
     return next;
 }
@@ -50,7 +51,11 @@ static const char *read_tables(struct instance *instance, const char *key, const
                                const char *needless)
 {
     const char *list = read_list(instance, key);
-    for (const char *next = list; *(next += strspn(next, ","));) {
+    for (const char *next = list; *next;) {
+        if (*next == ',') {
+            next++;
+            continue;
+        }
         struct bytes item = bytes_of(next, (size_t)(end_of_item(next) - next));
         next += item.size;
         if (needless && bytes_start_with(item, needless))
@@ -75,7 +80,7 @@ static void add_literal(struct buffer *out, const char *text)
 /* Drops the columns of "a/b/c", or all but those. */
 static void add_drop(struct instance *instance, const char *table, char *columns, bool keeps)
 {
-    struct buffer rule = { 0 };
+    struct buffer rule = {};
     buffer_add_char(&rule, '/');
     add_literal(&rule, table);
     buffer_add_text(&rule, keeps ? "\\.(?!(" : "\\.(");
@@ -129,7 +134,7 @@ static void read_operations(struct instance *instance)
         { INSTANCE_KEY("filter.query.ddl"), "ddl" },
     };
     bool drops_rows = instance_flag(instance, INSTANCE_KEY("filter.rows"), false);
-    struct buffer kept = { 0 };
+    struct buffer kept = {};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (!instance_flag(instance, kinds[i][0], false) &&
@@ -150,11 +155,11 @@ static void read_operations(struct instance *instance)
 
 void canal_read_filters(struct instance *instance)
 {
-    const char *white = read_tables(instance, INSTANCE_KEY("filter.regex"), "include", NULL);
+    const char *white = read_tables(instance, INSTANCE_KEY("filter.regex"), "include", nullptr);
     /* The shipped black list names tables that MariaDB lacks, which check would hold against it. */
     read_tables(instance, INSTANCE_KEY("filter.black.regex"), "exclude",
-                strcasestr(white, "mysql") ? NULL : "mysql\\.");
-    struct text_list settled = { 0 };
+                strcasestr(white, "mysql") ? nullptr : "mysql\\.");
+    struct text_list settled = {};
     read_fields(instance, INSTANCE_KEY("filter.field"), true, &settled);
     read_fields(instance, INSTANCE_KEY("filter.black.field"), false, &settled);
     text_list_release(&settled);

@@ -38,8 +38,8 @@ static bool holds_instance(const char *folder, const char *name)
 
 static void scan(const char *folder, struct text_list *names)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
+    struct dirent **entries = nullptr;
+    int count = scandir(folder, &entries, nullptr, alphasort);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (*name != '.' && strcmp(name, "spring") != 0 && strcmp(name, "lost+found") != 0 &&
@@ -61,8 +61,8 @@ static bool holds(const char *folder, const char *name)
 bool canal_folder_recognise(const char *path)
 {
     char *pattern = memory_format("%s/*/" OWN_FILE, path);
-    glob_t found = { 0 };
-    bool has_instances = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+    glob_t found = {};
+    bool has_instances = glob(pattern, GLOB_NOSORT, nullptr, &found) == 0;
     globfree(&found);
     free(pattern);
     return has_instances || fnmatch("*.properties", path, 0) == 0 || holds(path, SHARED_FILE) ||
@@ -74,7 +74,7 @@ static bool load(struct properties_file *file, struct fault *fault)
 {
     if (access(file->path, F_OK) != 0 && errno == ENOENT)
         return true;
-    struct buffer text = { 0 };
+    struct buffer text = {};
     bool loaded = file_read(file->path, CONFIG_LIMIT_BYTES, &text, fault) &&
                   (properties_parse(buffer_bytes(&text), &file->properties, fault) ||
                    fault_locate(fault, "%s", file->path));
@@ -105,7 +105,7 @@ static void warn_of_typo(struct conf *conf, const char *path, const struct prope
 
 static void name_ignored(struct conf *conf, const struct properties_file *file)
 {
-    struct buffer list = { 0 };
+    struct buffer list = {};
     size_t count = 0;
     for (const struct property *next = file->properties.first; next; next = next->next) {
         if (!next->used) {
@@ -157,7 +157,7 @@ static bool read_destination(struct conf *conf, const char *name)
 
 static bool list_destinations(struct conf *conf)
 {
-    struct properties_file none = { 0 };
+    struct properties_file none = {};
     struct instance whole = new_instance(conf, "", &none);
     bool needs_no_file = properties_find(&conf->shared.properties, INSTANCE_KEY("master.address"));
     char *list = memory_text(instance_word(&whole, "canal.destinations"));
@@ -187,7 +187,7 @@ static bool locate(struct conf *conf, const char *path)
     bool is_shared = !is_own && fnmatch("*.properties", path, 0) == 0;
     const char *folder = is_own || is_shared ? dirname(copy) : copy;
     bool is_one = is_own || (!is_shared && !holds(path, SHARED_FILE) && holds(path, OWN_FILE));
-    char *whole = is_one ? realpath(folder, NULL) : NULL;
+    char *whole = is_one ? realpath(folder, nullptr) : nullptr;
     if (whole) {
         text_list_add(&conf->names, strrchr(whole, '/') + 1);
         folder = dirname(whole);

@@ -31,7 +31,7 @@ const char *instance_format(struct instance *instance, const char *format, ...)
 
 static struct found find(struct instance *instance, const char *key)
 {
-    struct found found = { 0 };
+    struct found found = {};
     for (enum layer layer = LAYER_SHARED; layer <= LAYER_OWN; layer++) {
         struct properties_file *file = layer == LAYER_OWN ? instance->own : instance->shared;
         struct property *property = properties_find(&file->properties, key);
@@ -55,7 +55,7 @@ static const char *end_of_reference(const char *start)
         if (*next == '}' && --depth == 0)
             return next;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void expand(struct instance *instance, const char *text, unsigned *budget,
@@ -103,19 +103,19 @@ static const char *read_value(struct instance *instance, const char *key, bool c
         text_list_add(instance->known_keys, key);
     struct found found = find(instance, key);
     if (!found.value || instance->failed)
-        return NULL;
+        return nullptr;
     instance->key = key;
     instance->origin = found.origin;
     size_t size = strcspn(found.value, cuts_note ? "#" : "");
     while (size > 0 && strchr(" \t", found.value[size - 1]))
         size--;
-    struct buffer out = { 0 };
+    struct buffer out = {};
     unsigned budget = MAX_EXPANSIONS;
     expand(instance, (const char *)arena_copy(&instance->arena, bytes_of(found.value, size)).data,
            &budget, &out);
     const char *value = arena_text(&instance->arena, buffer_text(&out));
     buffer_release(&out);
-    return *value && !instance->failed ? value : NULL;
+    return *value && !instance->failed ? value : nullptr;
 }
 
 const char *instance_text(struct instance *instance, const char *key)
@@ -137,12 +137,12 @@ const char *instance_number(struct instance *instance, const char *key, uint64_t
     const char *value = instance_word(instance, key);
     errno = 0;
     if (!value ||
-        (!value[strspn(value, "0123456789")] && strtoull(value, NULL, 10) <= most && errno == 0))
+        (!value[strspn(value, "0123456789")] && strtoull(value, nullptr, 10) <= most && errno == 0))
         return value;
     instance_refuse(instance,
                     instance_format(instance, "give a whole number, at most %" PRIu64, most),
                     instance_format(instance, "'%.100s' is not a valid number", value));
-    return NULL;
+    return nullptr;
 }
 
 bool instance_flag(struct instance *instance, const char *key, bool otherwise)

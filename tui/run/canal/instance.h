@@ -49,8 +49,8 @@ void instance_add(struct instance *instance, const char *option, const char *val
 void instance_warn(struct instance *instance, const char *text);
 void instance_refuse(struct instance *instance, const char *hint, const char *cause);
 
-const char *instance_format(struct instance *instance, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] const char *instance_format(struct instance *instance,
+                                                          const char *format, ...);
 
 /* The parts of the translation. */
 void canal_read_source(struct instance *instance);

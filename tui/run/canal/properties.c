@@ -72,7 +72,7 @@ static uint32_t take_unit(const char **next)
             return 0;
     }
     *next += 2 + ESCAPE_DIGITS;
-    return (uint32_t)strtoul(digits, NULL, 16);
+    return (uint32_t)strtoul(digits, nullptr, 16);
 }
 
 static bool add_unicode(const char **next, struct buffer *out)
@@ -102,7 +102,7 @@ static const char *take_text(const char **next, const char *stops, struct arena 
             buffer_add_char(out, *(escape ? &meanings[escape - escapes] : *next + 1));
             *next += 2;
         } else if (!add_unicode(next, out)) {
-            return NULL;
+            return nullptr;
         }
     }
     while (out->size > 0 && out->data[out->size - 1] <= ' ')
@@ -118,7 +118,7 @@ static bool add_property(struct parser *parser, unsigned line)
     const char *key = take_text(&next, BLANKS "=:", &properties->arena);
     next += strspn(next, BLANKS);
     next += *next == '=' || *next == ':';
-    const char *value = key ? take_text(&next, "", &properties->arena) : NULL;
+    const char *value = key ? take_text(&next, "", &properties->arena) : nullptr;
     if (!value)
         return false;
     struct property *property = properties_find(properties, key);
@@ -135,7 +135,7 @@ static bool add_property(struct parser *parser, unsigned line)
 
 bool properties_parse(struct bytes text, struct properties *properties, struct fault *fault)
 {
-    *properties = (struct properties){ 0 };
+    *properties = (struct properties){};
     if (bytes_start_with(text, BYTE_ORDER_MARK))
         text = bytes_after(text, strlen(BYTE_ORDER_MARK));
     struct parser parser = { .next = (const char *)arena_copy(&properties->arena, text).data,
@@ -166,6 +166,6 @@ struct property *properties_find(const struct properties *properties, const char
 
 void properties_release(struct properties *properties)
 {
-    map_release(&properties->by_key, NULL);
+    map_release(&properties->by_key, nullptr);
     arena_release(&properties->arena);
 }

@@ -46,8 +46,8 @@ static const char *decrypt(struct instance *instance, const char *sealed)
     const char *key_text = instance_word(instance, INSTANCE_KEY("pwdPublicKey"));
     struct bytes encoded_key = decode_base64(instance, key_text ? key_text : "");
     struct bytes input = decode_base64(instance, sealed);
-    EVP_PKEY *key = d2i_PUBKEY(NULL, &encoded_key.data, (long)encoded_key.size);
-    EVP_PKEY_CTX *context = key ? EVP_PKEY_CTX_new(key, NULL) : NULL;
+    EVP_PKEY *key = d2i_PUBKEY(nullptr, &encoded_key.data, (long)encoded_key.size);
+    EVP_PKEY_CTX *context = key ? EVP_PKEY_CTX_new(key, nullptr) : nullptr;
     size_t size = key ? (size_t)EVP_PKEY_get_size(key) : 0;
     uint8_t *clear = arena_new(&instance->arena, size + 1, 1);
     if (context && EVP_PKEY_verify_recover_init(context) > 0 &&

@@ -49,12 +49,12 @@ static bool is_same_host(const char *left, const char *right)
 {
     if (strcasecmp(left, right) == 0)
         return true;
-    struct addrinfo *lefts = NULL;
-    struct addrinfo *rights = NULL;
+    struct addrinfo *lefts = nullptr;
+    struct addrinfo *rights = nullptr;
     bool same = false;
-    if (getaddrinfo(left, NULL, NULL, &lefts) != 0)
+    if (getaddrinfo(left, nullptr, nullptr, &lefts) != 0)
         return false;
-    if (getaddrinfo(right, NULL, NULL, &rights) == 0) {
+    if (getaddrinfo(right, nullptr, nullptr, &rights) == 0) {
         for (const struct addrinfo *one = lefts; one; one = one->ai_next)
             for (const struct addrinfo *other = rights; other; other = other->ai_next)
                 same |= bytes_equal(bytes_of(one->ai_addr, one->ai_addrlen),
@@ -97,11 +97,11 @@ static const char *place_of_cursor(struct instance *instance, const struct saved
         return instance_format(instance, "after:%s", position_text(&cursor->position, text));
     const char *fallback =
         instance_number(instance, INSTANCE_KEY("fallbackIntervalInSeconds"), MAX_FALLBACK_SECONDS);
-    json_int_t seconds = fallback ? strtoll(fallback, NULL, 10) : DEFAULT_FALLBACK_SECONDS;
+    json_int_t seconds = fallback ? strtoll(fallback, nullptr, 10) : DEFAULT_FALLBACK_SECONDS;
     const char *hint = blame(instance, path);
     if (cursor->time_ms <= 0) {
         instance_refuse(instance, hint, "it is from another server, and has no timestamp");
-        return NULL;
+        return nullptr;
     }
     instance_warn(instance, instance_format(instance,
                                             "it is from another server, %s:%lld, so a first start "
@@ -114,7 +114,7 @@ static const char *place_of_cursor(struct instance *instance, const struct saved
 static const char *read_clients(struct instance *instance, json_t *clients, bool by_gtids,
                                 const char *path, const char **filter)
 {
-    struct saved_cursor earliest = { 0 };
+    struct saved_cursor earliest = {};
     for (size_t i = 0; i < json_array_size(clients); i++) {
         json_t *client = json_array_get(clients, i);
         json_t *stored = json_object_get(client, "cursor");
@@ -129,7 +129,7 @@ static const char *read_clients(struct instance *instance, json_t *clients, bool
         else if (!*earliest.position.file || is_earlier(&cursor, &earliest))
             earliest = cursor;
     }
-    return *earliest.position.file ? place_of_cursor(instance, &earliest, by_gtids, path) : NULL;
+    return *earliest.position.file ? place_of_cursor(instance, &earliest, by_gtids, path) : nullptr;
 }
 
 static bool is_absent(const char *path)
@@ -141,7 +141,7 @@ static bool is_absent(const char *path)
 static const char *find_meta(struct instance *instance)
 {
     const char *data = instance_word(instance, "canal.file.data.dir");
-    const char *path = NULL;
+    const char *path = nullptr;
     if (data && strcmp(data, "../conf") != 0)
         path = *data == '/' ? instance_format(instance, "%s/%s/meta.dat", data, instance->name)
                             : instance_format(instance, "%s/%s%s/%s/meta.dat", instance->folder,
@@ -149,18 +149,18 @@ static const char *find_meta(struct instance *instance)
                                               instance->name);
     if (!path || is_absent(path))
         path = instance_format(instance, "%s/%s/meta.dat", instance->folder, instance->name);
-    return is_absent(path) ? NULL : path;
+    return is_absent(path) ? nullptr : path;
 }
 
 static const char *read_meta(struct instance *instance, bool by_gtids, const char **filter)
 {
     const char *path = find_meta(instance);
     if (!path || instance->failed)
-        return NULL;
-    struct buffer text = { 0 };
+        return nullptr;
+    struct buffer text = {};
     instance->failed = !file_read(path, CONFIG_LIMIT_BYTES, &text, instance->fault);
     const char *start = strchr(buffer_text(&text), '{');
-    json_t *meta = start ? json_loads(start, 0, NULL) : NULL;
+    json_t *meta = start ? json_loads(start, 0, nullptr) : nullptr;
     json_t *clients = json_object_get(meta, "clientDatas");
     if (!json_is_array(clients) && !json_object_get(meta, "destination"))
         instance_refuse(instance, blame(instance, path), "the file is cut short, or not Canal's");
@@ -174,18 +174,18 @@ static const char *read_meta(struct instance *instance, bool by_gtids, const cha
 static const char *read_positive(struct instance *instance, const char *key)
 {
     const char *number = instance_number(instance, key, INT64_MAX);
-    return number && number[strspn(number, "0")] ? number : NULL;
+    return number && number[strspn(number, "0")] ? number : nullptr;
 }
 
 /* Only the keys that decide are read, so that the others are named as ignored. */
 static const char *read_keys(struct instance *instance, bool by_gtids)
 {
-    const char *gtids = by_gtids ? instance_word(instance, INSTANCE_KEY("master.gtid")) : NULL;
+    const char *gtids = by_gtids ? instance_word(instance, INSTANCE_KEY("master.gtid")) : nullptr;
     if (gtids)
         return instance_format(instance, "gtid:%s", gtids);
     const char *file = instance_word(instance, INSTANCE_KEY("master.journal.name"));
-    const char *offset = file ? read_positive(instance, INSTANCE_KEY("master.position")) : NULL;
-    const char *time = offset ? NULL : read_positive(instance, INSTANCE_KEY("master.timestamp"));
+    const char *offset = file ? read_positive(instance, INSTANCE_KEY("master.position")) : nullptr;
+    const char *time = offset ? nullptr : read_positive(instance, INSTANCE_KEY("master.timestamp"));
     if (time || !file)
         return time;
     return instance_format(instance, "%s:%s", file, offset ? offset : "4");
@@ -193,11 +193,11 @@ static const char *read_keys(struct instance *instance, bool by_gtids)
 
 const char *canal_read_start(struct instance *instance)
 {
-    const char *filter = NULL;
+    const char *filter = nullptr;
     const char *store = instance_word(instance, INSTANCE_KEY("global.spring.xml"));
     bool by_gtids = instance_flag(instance, INSTANCE_KEY("gtidon"), false);
     bool forgets = store && strstr(store, "memory-instance");
-    const char *place = forgets ? NULL : read_meta(instance, by_gtids, &filter);
+    const char *place = forgets ? nullptr : read_meta(instance, by_gtids, &filter);
     if (arguments_find(instance->command_line, "from"))
         return filter;
     if (!place)
