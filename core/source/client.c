@@ -35,13 +35,32 @@ void client_become_login_thread(void)
     logging_in = true;
 }
 
+enum { COMMAND_DUMP = 18, COMMAND_REGISTER = 21 };
+
+static void add_uint(struct buffer *packet, uint64_t number, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        buffer_add_char(packet, (char)(number >> (8 * i)));
+}
+
+static struct buffer registration(uint32_t server_id)
+{
+    struct buffer packet = {};
+    add_uint(&packet, server_id, 4);
+    add_uint(&packet, strlen("rowtap"), 1);
+    buffer_add_text(&packet, "rowtap");
+    add_uint(&packet, 0, 4); /* no user, password or port */
+    add_uint(&packet, 0, 8); /* no rank, and no id of its source */
+    return packet;
+}
+
 #ifdef MARIADB_PACKAGE_VERSION
 
 #include <errmsg.h>
 #include <mysql/plugin_auth.h>
 #include <pthread.h>
 
-enum { COMMAND_DUMP = 18, COMMAND_REGISTER = 21, END_MARK = 254, LONGEST_END_PACKET = 8 };
+enum { END_MARK = 254, LONGEST_END_PACKET = 8 };
 
 const char *client_library_name(void)
 {
@@ -104,12 +123,6 @@ int client_socket(MYSQL *mysql)
     return mysql_get_socket(mysql);
 }
 
-static void add_uint(struct buffer *packet, uint64_t number, size_t width)
-{
-    for (size_t i = 0; i < width; i++)
-        buffer_add_char(packet, (char)(number >> (8 * i)));
-}
-
 static bool send_command(MYSQL *mysql, int command, struct buffer *packet, bool await_reply)
 {
     int failed = mysql->methods->db_command(mysql, (enum enum_server_command)command,
@@ -121,12 +134,7 @@ static bool send_command(MYSQL *mysql, int command, struct buffer *packet, bool 
 
 bool client_register_replica(MYSQL *mysql, uint32_t server_id)
 {
-    struct buffer packet = {};
-    add_uint(&packet, server_id, 4);
-    add_uint(&packet, strlen("rowtap"), 1);
-    buffer_add_text(&packet, "rowtap");
-    add_uint(&packet, 0, 4); /* no user, password or port */
-    add_uint(&packet, 0, 8); /* no rank, and no id of its source */
+    struct buffer packet = registration(server_id);
     return send_command(mysql, COMMAND_REGISTER, &packet, true);
 }
 
@@ -179,10 +187,28 @@ int client_socket(MYSQL *mysql)
     return mysql->net.fd;
 }
 
-/* This library has no call for it. The dump still has its id, but SHOW REPLICAS omits it. */
-bool client_register_replica(MYSQL *, uint32_t)
+/* The library has no call that registers, and its headers leave this table undefined. It starts
+ * like this in the versions below. Any other is left unregistered, which only hides the replica
+ * from SHOW REPLICAS. */
+struct MYSQL_METHODS {
+    void (*others[2])();
+    bool (*send_command)(MYSQL *mysql, enum enum_server_command command, const uint8_t *head,
+                         size_t head_size, const uint8_t *rest, size_t rest_size, bool skip_reply,
+                         MYSQL_STMT *statement);
+};
+enum { FIRST_KNOWN_VERSION = 8'00'31, LAST_KNOWN_VERSION = 9'99'99 };
+
+bool client_register_replica(MYSQL *mysql, uint32_t server_id)
 {
-    return true;
+    unsigned long version = mysql_get_client_version();
+    if (version < FIRST_KNOWN_VERSION || version > LAST_KNOWN_VERSION)
+        return true;
+    struct buffer packet = registration(server_id);
+    bool failed =
+        mysql->methods->send_command(mysql, (enum enum_server_command)COMMAND_REGISTER, nullptr, 0,
+                                     packet.data, packet.size, false, nullptr);
+    buffer_release(&packet);
+    return !failed;
 }
 
 bool client_start_dump(MYSQL *mysql, const char *file, uint32_t offset, uint16_t flags,

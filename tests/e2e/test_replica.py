@@ -31,13 +31,17 @@ def fill(db, first, count, size=1000):
 
 
 @pytest.mark.servers("mysql", "mysql-gtid", "mariadb")
-def test_followers_register_and_evict_nobody(db, rowtap):
+def test_followers_register_and_evict_nobody(db, rowtap, rowtap_oracle):
+    def replicas():
+        listed = db.sql("SHOW SLAVE HOSTS" if db.server.is_mariadb else "SHOW REPLICAS")
+        return {row[0] for row in listed if row[1] == "rowtap"}
+
     db.sql(TABLE)
-    followers = [follow(rowtap, db) for _ in range(3)]
+    earlier = replicas()
+    followers = [follow(program, db) for program in (rowtap, rowtap, rowtap_oracle, rowtap_oracle)]
     for follower in followers:
         follower.wait_for_changes(1)
-    listed = db.sql("SHOW SLAVE HOSTS" if db.server.is_mariadb else "SHOW REPLICAS")
-    assert len({row[0] for row in listed if row[1] == "rowtap"}) >= 3
+    assert len(replicas() - earlier) == 4
     db.server.rotate()
     db.sql("INSERT INTO t VALUES (1, 'after the rotation')")
     for follower in followers:
