@@ -12,6 +12,7 @@ import pytest
 from support.clickhouse import PASSWORD, USER, ClickHouseError
 from support.clickhouse_mirror import Mirror, differences
 from support.database import Database
+from support.failover import fail_over, replicate
 from support.forwarding import fill
 
 on_both = pytest.mark.parametrize("clickhouse", ["clickhouse", "clickhouse-18"], indirect=True)
@@ -269,11 +270,7 @@ def test_a_new_lease_holder_outranks_the_last(rowtap, db, clickhouse, mongodb):
 
 def test_versions_rise_through_a_failover(rowtap, private_server, clickhouse):
     primary, standby = private_server("mysql-gtid"), private_server("mysql-gtid")
-    file, offset = primary.position().split(":")
-    standby.sql(f"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_SSL = 1,"
-                f" SOURCE_PORT = {primary.port}, SOURCE_USER = '{primary.user}',"
-                f" SOURCE_PASSWORD = '{primary.password}', SOURCE_LOG_FILE = '{file}',"
-                f" SOURCE_LOG_POS = {offset}; START REPLICA")
+    replicate(standby, primary)
     # The standby's positions are then lower than the primary's.
     primary.sql("FLUSH BINARY LOGS; FLUSH BINARY LOGS")
     db = Database(primary)
@@ -284,10 +281,7 @@ def test_versions_rise_through_a_failover(rowtap, private_server, clickhouse):
     db.sql("UPDATE t SET n = n + 10")
     mirror.wait_until_equal(process)
     highest = int(clickhouse.value(f"SELECT max(_version) FROM {db.name}.t"))
-    standby.sql("SELECT SOURCE_POS_WAIT(%s, %s)", *primary.position().split(":"))
-    primary.kill()
-    db.server = standby
-    db.reconnect()
+    fail_over(db, standby)
     db.sql("UPDATE t SET n = 0 WHERE id = 1; UPDATE t SET id = 3 WHERE id = 2")
     mirror.wait_until_equal(process)
     assert "failed over" in process.stop().err

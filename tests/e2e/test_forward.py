@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from support.database import Database
+from support.failover import fail_over, replicate
 from support.forwarding import Forward, fill
 from support.writer import BusyWriter
 
@@ -239,11 +240,7 @@ def test_stays_up_through_a_restart_and_never_jumps_a_purge(rowtap, private_serv
 @pytest.mark.parametrize("profile", ["mysql-gtid", "mysql"])
 def test_fails_over_to_the_standby(rowtap, private_server, mongodb, profile):
     primary, standby = private_server(profile), private_server(profile)
-    file, offset = primary.position().split(":")
-    standby.sql(f"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_SSL = 1,"
-                f" SOURCE_PORT = {primary.port}, SOURCE_USER = '{primary.user}',"
-                f" SOURCE_PASSWORD = '{primary.password}', SOURCE_LOG_FILE = '{file}',"
-                f" SOURCE_LOG_POS = {offset}; START REPLICA")
+    replicate(standby, primary)
     db = Database(primary)
     forward = Forward(rowtap, db, mongodb)
     db.sql("CREATE TABLE heap (n INT); CREATE TABLE a (id INT PRIMARY KEY); CREATE TABLE b LIKE a;"
@@ -253,10 +250,7 @@ def test_fails_over_to_the_standby(rowtap, private_server, mongodb, profile):
         writer.wait_for_steps(30)
         db.sql("INSERT INTO heap VALUES (2); RENAME TABLE a TO c, b TO a, c TO b")
     forward.wait_until_equal(process)
-    standby.sql("SELECT SOURCE_POS_WAIT(%s, %s)", *primary.position().split(":"))
-    primary.kill()
-    db.server = standby
-    db.reconnect()
+    fail_over(db, standby)
     db.sql("DELETE FROM heap LIMIT 1; UPDATE busy SET step = 0; INSERT INTO a VALUES (3)")
     forward.wait_until_equal(process)
     assert "failed over" in process.stop().err
