@@ -23,6 +23,9 @@ def test_the_package_is_complete_and_runs(db, rowtap, tmp_path):
     subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
     depends = subprocess.check_output(["dpkg-deb", "--field", package, "Depends"], text=True)
     assert re.search("libmariadb|libmysqlclient", depends) and "librdkafka" in depends
+    # The compiler may have come from elsewhere, with libraries that the host lacks.
+    linked = subprocess.check_output(["readelf", "--dynamic", root / "usr/bin/rowtap"], text=True)
+    assert "libmongoc" in linked and not re.search(r"RPATH|RUNPATH|libstdc\+\+|libgcc", linked)
     for path in ["man/man1/rowtap.1.gz", "bash-completion/completions/rowtap",
                  "zsh/vendor-completions/_rowtap", "doc/rowtap/copyright", "doc/rowtap/README.md",
                  "doc/rowtap/changelog.gz", "doc/rowtap/docs/install.md"]:

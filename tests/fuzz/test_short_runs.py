@@ -27,9 +27,10 @@ def test_short_run(name, tmp_path):
     ("return count << 40;", "shift exponent"),
 ])
 def test_a_report_fails_the_test_that_caused_it(tmp_path, fault, words):
-    subprocess.run(["clang-22", "-fsanitize=address,undefined", "-no-pie", "-xc", "-ofaulty", "-"],
+    subprocess.run(["clang-22", "-fsanitize=address,undefined", "-g", "-no-pie", "-xc", "-ofaulty",
+                    "-"],
                    input=f"#include <stdlib.h>\nint main(int count, char **words) {{ {fault} }}",
                    cwd=tmp_path, text=True, check=True, capture_output=True)
     subprocess.run([tmp_path / "faulty"], env=sanitizers.options(tmp_path))
-    with pytest.raises(AssertionError, match=words):
+    with pytest.raises(AssertionError, match=rf"(?s){words}.* in main \S*<stdin>:2"):
         sanitizers.assert_no_report(tmp_path)
