@@ -303,6 +303,7 @@ rowtap_SOURCES += sinks/files/files.c sinks/files/files.h
 rowtap_SOURCES += sinks/files/layout.c sinks/files/layout.h
 rowtap_SOURCES += sinks/files/local_store.c
 rowtap_SOURCES += sinks/files/publisher.c sinks/files/publisher.h
+rowtap_SOURCES += sinks/files/scribe.c sinks/files/scribe.h
 rowtap_SOURCES += sinks/files/store.h
 if HAVE_CURL
 rowtap_SOURCES += sinks/files/webhdfs.c sinks/files/webhdfs.h

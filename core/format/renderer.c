@@ -154,7 +154,8 @@ static void release_helper(struct renderer *renderer)
     renderer->helper = (struct lane){};
 }
 
-static bool helper_is_free(struct renderer *renderer)
+/* `unsealed` counts the pieces that it is about to get. */
+static bool helper_is_free(struct renderer *renderer, size_t unsealed)
 {
     if (!renderer->helper.rules) {
         struct format_options options = renderer->options;
@@ -166,7 +167,7 @@ static bool helper_is_free(struct renderer *renderer)
             release_helper(renderer);
     }
     pthread_mutex_lock(&renderer->lock);
-    bool is_free = renderer->waiting < PIECES_FOR_HELPER;
+    bool is_free = renderer->waiting + unsealed < PIECES_FOR_HELPER;
     pthread_mutex_unlock(&renderer->lock);
     return is_free && !renderer->stays_alone;
 }
@@ -213,12 +214,10 @@ static bool seal(struct renderer *renderer, uint64_t most_left, struct fault *fa
     return ok;
 }
 
-/* The first row of each table is the caller's, whose rules check their columns and warn. */
+/* For a row of a chosen table. The first of each table is the caller's, whose rules check its
+ * columns and warn. */
 static bool may_share(struct renderer *renderer, const struct change *change)
 {
-    if (change->transaction->bytes < LARGE_TRANSACTION_BYTES || !change->table ||
-        renderer->stays_alone || !rules_judge_change(renderer->own.rules, change).passes)
-        return false;
     if (renderer->format->commit &&
         !renderer->format->is_plain_row(renderer->own.formatter, change))
         return false;
@@ -230,29 +229,35 @@ static bool may_share(struct renderer *renderer, const struct change *change)
     return false;
 }
 
+static bool hand_over(struct renderer *renderer, const struct change *change)
+{
+    struct piece *piece = piece_at(renderer, renderer->sealed);
+    if (!piece->changes)
+        piece->changes = block_new(BLOCK_BYTES, nullptr);
+    piece->for_helper = true;
+    return block_add(piece->changes, change);
+}
+
 bool renderer_add(struct renderer *renderer, const struct change *change, struct fault *fault)
 {
-    bool shares = may_share(renderer, change);
+    bool shares = change->transaction->bytes >= LARGE_TRANSACTION_BYTES && change->table &&
+                  !renderer->stays_alone;
+    if (shares && !rules_judge_change(renderer->own.rules, change).passes)
+        return true;
+    shares = shares && may_share(renderer, change);
     struct piece *piece = piece_at(renderer, renderer->sealed);
-    if (piece->for_helper && shares && block_add(piece->changes, change))
+    if (shares && piece->for_helper && block_add(piece->changes, change))
         return true;
-    if (piece->for_helper && !shares && change->table &&
-        !rules_judge_change(renderer->own.rules, change).passes)
-        return true;
-    bool offers = shares && ++renderer->rows_since_offer % ROWS_BETWEEN_OFFERS == 0 &&
-                  helper_is_free(renderer);
-    if (piece->for_helper || piece->text.size >= TEXT_BYTES || offers) {
-        if (!seal(renderer, PIECE_COUNT - 1, fault))
-            return false;
-        piece = piece_at(renderer, renderer->sealed);
-        if (shares && helper_is_free(renderer)) {
-            if (!piece->changes)
-                piece->changes = block_new(BLOCK_BYTES, nullptr);
-            piece->for_helper = true;
-            return block_add(piece->changes, change);
-        }
-    }
-    return render(&renderer->own, change, piece) || seal(renderer, 0, fault);
+    bool is_full = piece->for_helper || piece->text.size >= TEXT_BYTES;
+    bool hands_over = shares &&
+                      (is_full || ++renderer->rows_since_offer % ROWS_BETWEEN_OFFERS == 0) &&
+                      helper_is_free(renderer, piece->for_helper);
+    if ((is_full || hands_over) && !seal(renderer, PIECE_COUNT - 1, fault))
+        return false;
+    if (hands_over)
+        return hand_over(renderer, change);
+    return render(&renderer->own, change, piece_at(renderer, renderer->sealed)) ||
+           seal(renderer, 0, fault);
 }
 
 bool renderer_commit(struct renderer *renderer, struct fault *fault)

@@ -75,12 +75,12 @@ static void note_write(struct log_delivery *log)
 {
     struct session *session = log->base.session;
     session->changed = true;
-    session->sink_decides = log->log->due != nullptr;
+    session->sink_decides = log->log->due_us != nullptr;
 }
 
-static bool is_due(const struct log_delivery *log)
+static bool is_due(const struct log_delivery *log, int64_t now_us)
 {
-    return log->base.session->sink_decides && log->log->due(log->sink);
+    return log->base.session->sink_decides && log->log->due_us(log->sink) <= now_us;
 }
 
 static bool wait_for_room(struct log_delivery *log, struct fault *fault)
@@ -102,7 +102,8 @@ static bool write_row(struct log_delivery *log, const struct row *row, uint64_t 
     log->transaction_open = true;
     session_count(session, row->change);
     note_write(log);
-    if (!is_due(log))
+    /* The clock is too slow to read for each row. */
+    if (!is_due(log, 0))
         return true;
     log->flush_after_commit = row->change->last;
     return log->flush_after_commit || session_save(session, fault);
@@ -146,7 +147,7 @@ static bool log_delivery_send(struct delivery *delivery, bool idle, struct fault
     if (idle && log->log->idle &&
         (!session_may_write(session, fault) || !log->log->idle(log->sink, fault)))
         return false;
-    return !is_due(log) || session_save(session, fault);
+    return !is_due(log, clock_steady_us()) || session_save(session, fault);
 }
 
 static void add_uncopied(void *context, const char *db, const char *name, uint64_t rows)

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/forward/sink_log.h"
+
 const char *sink_setting_at(const struct sink_options *options, const char *name, size_t index)
 {
     const json_t *setting = json_object_get(options->settings, name);
@@ -39,9 +41,22 @@ bool sink_setting_number(const struct sink_options *options, const char *name, u
     return true;
 }
 
+static const struct format *format_of(const struct sink_options *options, struct fault *fault)
+{
+    return format_find(sink_setting(options, "format", "json"), fault);
+}
+
+bool sink_needs_definitions(const struct sink_type *type, const struct sink_options *options)
+{
+    if (!options->as_log || !type->log->is_text)
+        return true;
+    const struct format *format = format_of(options, &(struct fault){});
+    return format && format->needs_definitions;
+}
+
 struct formatter *sink_open_formatter(const struct sink_options *options, struct fault *fault)
 {
-    const struct format *format = format_find(sink_setting(options, "format", "json"), fault);
+    const struct format *format = format_of(options, fault);
     if (!format)
         return nullptr;
     return format->open(

@@ -72,6 +72,8 @@ const char *sink_setting_at(const struct sink_options *options, const char *name
 /* Leaves `*number` as it is when the setting is absent. Fails with FAULT_USAGE. */
 bool sink_setting_number(const struct sink_options *options, const char *name, uint64_t least,
                          uint64_t most, uint64_t *number, struct fault *fault);
+/* Whether its stream must have `full_definitions`, which costs a second reading of a backlog. */
+bool sink_needs_definitions(const struct sink_type *type, const struct sink_options *options);
 /* The formatter that "format" names, json by default. The sink closes it. */
 struct formatter *sink_open_formatter(const struct sink_options *options, struct fault *fault);
 

@@ -19,10 +19,12 @@ struct sink_log {
     /* Optional: nothing more is coming just now, so send what is buffered. It need not be durable.
      * While the source is quiet or the forward is paused, this comes about every 250 ms. */
     bool (*idle)(struct sink *sink, struct fault *fault);
-    /* Optional: whether to flush now. Asked after each write and each `idle`. With this, a sink
-     * that has unflushed writes is flushed only when it says so, and at the end; without it, about
-     * once a second. */
-    bool (*due)(struct sink *sink);
+    /* Optional: when to flush, by clock_steady_us; 0 for straight after this write. With this, a
+     * sink that has unflushed writes is flushed only when it says so, and at the end; without it,
+     * about once a second. */
+    int64_t (*due_us)(struct sink *sink);
+    /* It needs to know no more of a table than the formatter of sink_open_formatter does. */
+    bool is_text;
 
     /* Both or neither, for a sink whose readers acknowledge in their own time. Its `flush` does not
      * wait for them, and the checkpoint follows this instead: the serial of the newest change that

@@ -58,6 +58,11 @@ bool rules_pass_op(const struct rules *rules, enum change_op op);
 bool rules_check_mirror(const struct rules *rules, struct fault *fault);
 /* Whether a rule of that kind is enabled. */
 bool rules_have(const struct rules *rules, enum rule_kind kind);
+/* Whether their stream must have `full_definitions`. */
+static inline bool rules_need_definitions(const struct rules *rules)
+{
+    return rules_have(rules, RULE_DROP) || rules_have(rules, RULE_MASK);
+}
 
 /* By the include and exclude rules. An empty `name` asks whether any table of `db` could pass. */
 struct verdict rules_judge_table(struct rules *rules, const char *db, const char *name);

@@ -61,7 +61,8 @@ static struct draft *draft_of(struct file_batch *batch, const struct row *row, s
     return draft;
 }
 
-static bool store(struct file_batch *batch, struct draft *draft, struct fault *fault)
+/* All but the last `kept` bytes. */
+static bool store(struct file_batch *batch, struct draft *draft, size_t kept, struct fault *fault)
 {
     if (draft->unstored.size == 0)
         return true;
@@ -69,9 +70,10 @@ static bool store(struct file_batch *batch, struct draft *draft, struct fault *f
         draft->stored.number = batch->numbered++;
         draft->stored.path = publisher_draft_path(batch->publisher, draft->stored.number);
     }
-    struct bytes packed = compressor_pack(batch->compressor, buffer_bytes(&draft->unstored));
-    draft->unstored.size = 0;
-    return publisher_append(batch->publisher, &draft->stored, packed, fault);
+    size_t capacity = draft->unstored.capacity;
+    bool given = scribe_give(batch->scribe, &draft->stored, &draft->unstored, kept, fault);
+    batch->held_bytes += draft->unstored.capacity - capacity;
+    return given;
 }
 
 static bool store_all(struct file_batch *batch, struct fault *fault)
@@ -79,7 +81,7 @@ static bool store_all(struct file_batch *batch, struct fault *fault)
     size_t place = 0;
     for (struct map_entry *entry; (entry = map_next(&batch->drafts, &place));) {
         struct draft *draft = entry->value;
-        if (!store(batch, draft, fault))
+        if (!store(batch, draft, 0, fault))
             return false;
         buffer_release(&draft->unstored);
     }
@@ -107,13 +109,17 @@ bool file_batch_write(struct file_batch *batch, const struct row *row, struct fa
         batch->most_rows = draft->rows;
     if (batch->held_bytes > HELD_LIMIT_BYTES)
         return store_all(batch, fault);
-    return draft->unstored.size < WRITE_BYTES || store(batch, draft, fault);
+    /* Writes of whole, aligned blocks cost the kernel a fifth less. */
+    size_t size = draft->unstored.size;
+    return size < WRITE_BYTES || store(batch, draft, size % WRITE_BYTES, fault);
 }
 
 void file_batch_commit(struct file_batch *batch)
 {
     for (struct draft *draft = batch->in_transaction; draft; draft = draft->next_in_transaction) {
+        size_t capacity = draft->unstored.capacity;
         draft->own_formatter->format->commit(draft->own_formatter, &draft->unstored);
+        batch->held_bytes += draft->unstored.capacity - capacity;
         draft->in_transaction = false;
     }
     batch->in_transaction = nullptr;
@@ -147,7 +153,8 @@ static bool seal_all(struct file_batch *batch, struct fault *fault)
 bool file_batch_end(struct file_batch *batch, struct fault *fault)
 {
     file_batch_commit(batch);
-    bool ended = store_all(batch, fault) && (batch->numbered == 0 || seal_all(batch, fault));
+    bool ended = store_all(batch, fault) && scribe_finish(batch->scribe, fault) &&
+                 (batch->numbered == 0 || seal_all(batch, fault));
     file_batch_release(batch);
     return ended;
 }

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "core/binlog/table_cache.h"
-#include "sinks/files/compressor.h"
 #include "sinks/files/layout.h"
-#include "sinks/files/publisher.h"
+#include "sinks/files/scribe.h"
 
-/* Set the first four, and zero the rest. */
+/* Set the first five, and zero the rest. */
 struct file_batch {
     const struct layout *layout;
     struct compressor *compressor;
     struct publisher *publisher;
     struct formatter *formatter;
+    struct scribe *scribe; /* free it before the batch is released */
 
     struct map drafts; /* by folder */
     struct table_cache tables;

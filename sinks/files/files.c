@@ -103,6 +103,7 @@ static void expire_local_copies(struct files *files)
 static void files_close(struct sink *sink)
 {
     struct files *files = (struct files *)sink;
+    scribe_free(files->batch.scribe);
     file_batch_release(&files->batch);
     if (files->batch.formatter)
         files->batch.formatter->format->close(files->batch.formatter);
@@ -135,7 +136,8 @@ static struct sink *files_open(const struct sink_options *options, struct fault 
     struct files *files = files_new(options, fault);
     if (!files)
         return nullptr;
-    if (!publisher_start(&files->publisher, options, fault)) {
+    if (!publisher_start(&files->publisher, options, fault) ||
+        !(files->batch.scribe = scribe_new(&files->compressor, &files->publisher, fault))) {
         files_close(&files->base);
         return nullptr;
     }
@@ -169,12 +171,12 @@ static bool files_commit(struct sink *sink, const struct transaction *, struct f
     return true;
 }
 
-static bool files_due(struct sink *sink)
+static int64_t files_due_us(struct sink *sink)
 {
     const struct files *files = (const struct files *)sink;
-    return files->batch.most_rows >= files->roll_rows ||
-           files->batch.drafts.count >= FOLDERS_IN_BATCH_LIMIT ||
-           clock_steady_us() >= files->roll_at_us;
+    bool is_full = files->batch.most_rows >= files->roll_rows ||
+                   files->batch.drafts.count >= FOLDERS_IN_BATCH_LIMIT;
+    return is_full ? 0 : files->roll_at_us;
 }
 
 static bool files_flush(struct sink *sink, json_t **state, struct fault *fault)
@@ -211,5 +213,6 @@ const struct sink_type files_sink = {
     .saved = files_saved,
     .close = files_close,
     .log =
-        &(const struct sink_log){ .write = files_write, .commit = files_commit, .due = files_due },
+        &(const struct sink_log){
+            .write = files_write, .commit = files_commit, .due_us = files_due_us, .is_text = true },
 };

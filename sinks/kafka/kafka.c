@@ -200,5 +200,5 @@ const struct sink_type kafka_sink = {
     .explain = kafka_explain,
     .flush = kafka_flush,
     .close = kafka_close,
-    .log = &(const struct sink_log){ .write = kafka_write, .idle = kafka_idle },
+    .log = &(const struct sink_log){ .write = kafka_write, .idle = kafka_idle, .is_text = true },
 };

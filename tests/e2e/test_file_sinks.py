@@ -75,6 +75,20 @@ def test_defaults_roll_at_100000_rows_or_at_the_end(rowtap, db, local):
     assert positions == sorted(set(positions))
 
 
+@pytest.mark.servers("mysql-full")
+def test_a_backlog_is_read_once_unless_the_format_needs_definitions(rowtap, db, local, proxy):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, note LONGTEXT, twice INT AS (2 * id))")
+    start, gate, size = db.position(), proxy(db.server.port), 9_000_000
+    db.sql(f"INSERT INTO t (id, note) VALUES (1, 'a'), (2, REPEAT('b', {size})), (3, 'c')")
+    for name, readings in (("json", 1), ("sql", 2)):
+        gate.bytes_down = 0
+        rowtap("forward", gate.route(db.url), "--include", db.name, "--from", start, "--until",
+               "now", "--to", f"{local.url}/{name}", "--format", name)
+        assert gate.bytes_down // size == readings
+        assert local.contents(local.files()[-1]) == \
+            rowtap.over("tail", db, "--format", name, start=start).raw
+
+
 def test_names_stay_in_their_folder(rowtap, db, files):
     long = "表" * 45
     fill(db, "..", "../../x", "_hidden", "a:b%2F+ c", "订单", long + "1", long + "2")

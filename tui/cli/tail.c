@@ -95,9 +95,7 @@ enum exit_status tail_main(struct job *job)
     struct signals *signals = signals_start(nullptr, nullptr);
     tail.cancel = signals_cancel(signals);
     struct stream_options options = job_stream_options(job, tail.cancel, report_listener());
-    options.full_definitions = tail.format->needs_definitions ||
-                               rules_have(job->rules, RULE_DROP) ||
-                               rules_have(job->rules, RULE_MASK);
+    options.full_definitions = tail.format->needs_definitions || rules_need_definitions(job->rules);
     if (guards_check(job->rules, &options, &fault))
         tail.stream = stream_open(&options, &fault);
     bool done = false;

@@ -38,7 +38,8 @@ def sinks(lab: Lab) -> None:
     hdfs, numbers = lab.enter_context(Hdfs()), itertools.count()
     kafka = lab.enter_context(closing(any_kafka()))
     for log in lab.logs(scale=SCALE):
-        lab.race(log, _tail(lab, log), _forward(lab, log, "files", fresh_folder),
+        lab.race(log, _tail(lab, log),
+                 _forward(lab, log, "files", fresh_folder, target=0.5),
                  *(_forward(lab, log, f"files, {method}", fresh_folder, "--compress", method)
                    for method in ("zstd", "gzip")),
                  _forward(lab, log, "HDFS, zstd", lambda: hdfs.url(f"/{next(numbers)}"),
