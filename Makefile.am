@@ -256,6 +256,7 @@ rowtap_SOURCES += sinks/canal/connection.c sinks/canal/connection.h
 rowtap_SOURCES += sinks/canal/entry.h
 rowtap_SOURCES += sinks/canal/fields.h
 rowtap_SOURCES += sinks/canal/filter.c sinks/canal/filter.h
+rowtap_SOURCES += sinks/canal/message.c sinks/canal/message.h
 rowtap_SOURCES += sinks/canal/packer.c sinks/canal/packer.h
 rowtap_SOURCES += sinks/canal/packet.c sinks/canal/packet.h
 rowtap_SOURCES += sinks/canal/port.c sinks/canal/port.h
@@ -451,6 +452,7 @@ rowtap_SOURCES += tui/run/journal.c tui/run/journal.h
 rowtap_SOURCES += tui/run/json_file.c tui/run/json_file.h
 rowtap_SOURCES += tui/run/member.c tui/run/member.h
 rowtap_SOURCES += tui/run/run.c tui/run/run.h
+rowtap_SOURCES += tui/run/systemd.c tui/run/systemd.h
 
 # The reference texts are committed, so that building never has to run the program.
 dist_man_MANS = docs/packaging/rowtap.1

@@ -24,6 +24,12 @@ struct gtid {
     uint64_t number; /* 0: the transaction has no GTID */
 };
 
+/* By which MySQL's replicas apply transactions side by side. Zero on MariaDB. */
+struct logical_clock {
+    uint64_t last_committed;
+    uint64_t sequence_number;
+};
+
 /* Zeroed, it is empty. A MariaDB GTID stands for itself and all before it in its domain. */
 struct gtid_set {
     struct gtid_series *series;

@@ -6,6 +6,8 @@ enum tagged_field {
     FIELD_UUID = 1,
     FIELD_NUMBER = 2,
     FIELD_TAG = 3,
+    FIELD_LAST_COMMITTED = 4,
+    FIELD_SEQUENCE_NUMBER = 5,
     FIELD_COMMIT_TIME = 6,
 };
 
@@ -56,6 +58,10 @@ static void read_tagged(struct cursor *in, struct gtid_event *parsed)
             parsed->gtid.number = read_varying(in) >> 1;
         else if (field == FIELD_TAG)
             read_tag(in, &parsed->gtid.origin);
+        else if (field == FIELD_LAST_COMMITTED)
+            parsed->clock.last_committed = read_varying(in) >> 1;
+        else if (field == FIELD_SEQUENCE_NUMBER)
+            parsed->clock.sequence_number = read_varying(in) >> 1;
         else if (field == FIELD_COMMIT_TIME)
             parsed->commit_us = (int64_t)(read_varying(in) & COMMIT_TIME_MASK);
         else
@@ -82,9 +88,13 @@ bool gtid_event_parse(const struct event *event, struct gtid_event *parsed, stru
         gtid->number = cursor_uint(&in, 8);
         if (event->type == EVENT_ANONYMOUS_GTID)
             gtid->number = 0;
-        if (in.left >= LOGICAL_CLOCK_SIZE + COMMIT_TIME_SIZE) {
-            cursor_skip(&in, LOGICAL_CLOCK_SIZE);
-            parsed->commit_us = (int64_t)(cursor_uint(&in, COMMIT_TIME_SIZE) & COMMIT_TIME_MASK);
+        if (in.left >= LOGICAL_CLOCK_SIZE) {
+            cursor_skip(&in, 1);
+            parsed->clock.last_committed = cursor_uint(&in, 8);
+            parsed->clock.sequence_number = cursor_uint(&in, 8);
+            if (in.left >= COMMIT_TIME_SIZE)
+                parsed->commit_us =
+                    (int64_t)(cursor_uint(&in, COMMIT_TIME_SIZE) & COMMIT_TIME_MASK);
         }
     }
     return !in.overrun || event_damaged(fault, "GTID");

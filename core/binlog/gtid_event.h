@@ -7,7 +7,8 @@
 struct gtid_event {
     struct gtid gtid;
     int64_t commit_us; /* 0 when the server logs only the header's seconds */
-    bool begins;       /* MariaDB: it stands for BEGIN as well */
+    struct logical_clock clock;
+    bool begins; /* MariaDB: it stands for BEGIN as well */
 };
 
 static inline bool event_opens_transaction(const struct event *event)

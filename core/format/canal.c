@@ -4,6 +4,7 @@
 #include "core/binlog/value_text.h"
 #include "core/format/canal_value.h"
 #include "core/format/envelope.h"
+#include "core/stream/stream.h"
 
 struct canal_formatter {
     struct envelope envelope;
@@ -99,7 +100,10 @@ static void stamp(struct envelope *envelope, const struct transaction *transacti
 {
     buffer_add_text(&envelope->stamp, ",\"es\":");
     text_add_int(&envelope->stamp, transaction->commit_us / SECOND_US * 1000);
-    buffer_add_text(&envelope->stamp, ",\"gtid\":\"\",\"id\":");
+    buffer_add_text(&envelope->stamp, ",\"gtid\":\"");
+    if (envelope->options.gtids_of)
+        stream_gtids(envelope->options.gtids_of, &envelope->stamp);
+    buffer_add_text(&envelope->stamp, "\",\"id\":");
     /* From the position, so that it rises whichever formatter writes the row. */
     uint64_t offset =
         transaction->start.offset < UINT32_MAX ? transaction->start.offset : UINT32_MAX;

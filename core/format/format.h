@@ -11,6 +11,8 @@ struct format_options {
     bool ascii;     /* text: the locale is not UTF-8 */
     bool wants_ddl; /* the user asked for DDL by name, so send it though some readers fail on it */
     bool rows_only; /* see is_plain_row */
+    /* canal: give this stream's executed set, so write each change as it comes; may be NULL */
+    const struct stream *gtids_of;
     const struct listener *listener;
 };
 
@@ -46,6 +48,8 @@ struct format {
     /* Optional, with `commit`: whether the row would need no line but its own, and change nothing
      * for later ones. A formatter opened with `rows_only` can then write it instead. */
     bool (*is_plain_row)(const struct formatter *formatter, const struct change *change);
+    /* Optional, for Kafka: the transaction is complete; may add a message that says so. */
+    void (*end)(struct formatter *formatter, struct buffer *out);
     void (*close)(struct formatter *formatter);
 };
 

@@ -168,7 +168,13 @@ bool sink_reject_message(const struct sink_options *options, const char *identit
                          struct bytes message, const char *reason, struct fault *fault)
 {
     struct buffer members = {};
-    add_member(&members, "message", message);
+    if (utf8_is_valid(message)) {
+        add_member(&members, "message", message);
+    } else {
+        buffer_add_text(&members, ",\"message_base64\":\"");
+        text_add_base64(&members, message);
+        buffer_add_char(&members, '"');
+    }
     bool ok = reject(options, identity, reason, buffer_bytes(&members), fault);
     buffer_release(&members);
     return ok;

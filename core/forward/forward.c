@@ -10,7 +10,6 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
-#include "core/format/amount.h"
 #include "core/forward/session.h"
 
 /* After a stop is asked for, how long each side may take before it is cancelled. */
@@ -156,32 +155,12 @@ static bool load_checkpoint(struct course *course, struct fault *fault)
     return true;
 }
 
-static bool wait_to_retry(struct forward *forward, struct fault *fault)
+static void give_up_lease(struct course *course)
 {
-    struct monitor *monitor = &forward->monitor;
-    struct course *course = &forward->course;
-    if (course->state && course->state->type->check) {
-        close_state(course);
-        course->unsaved = false; /* another holder may begin the series meanwhile */
-    }
-    int64_t wait_us = clock_backoff_us(++course->failures);
-    char wait[AMOUNT_TEXT_SIZE];
-    listener_notice(forward->options.listener, NOTICE_WARNING, "%s; retrying in %s%s%s",
-                    fault->message, amount_duration(wait_us, wait), *fault->hint ? ": " : "",
-                    fault->hint);
-    monitor->status.state = FORWARD_RETRYING;
-    monitor->status.fault = *fault;
-    monitor->status.retries++;
-    monitor->status.rows_per_second = 0;
-    monitor_publish(monitor);
-    return cancel_sleep(monitor->source_cancel, wait_us, fault);
-}
-
-/* A job with an end, whose source has never answered, more likely has the wrong address. */
-static bool cannot_begin(const struct course *course)
-{
-    return course->until.kind != PLACE_UNSET && course->state &&
-           !course->checkpoint.point.bookmark && course->failures == 0;
+    if (!course->state || !course->state->type->check)
+        return;
+    close_state(course);
+    course->unsaved = false; /* another holder may begin the series meanwhile */
 }
 
 static bool check_name(const char *name, struct fault *fault)
@@ -203,10 +182,10 @@ static bool run_attempts(struct forward *forward, struct fault *fault)
             return true;
         if (end == SESSION_AGAIN)
             continue;
-        if (fault->kind != FAULT_RETRY || cannot_begin(&forward->course))
+        if (!course_may_retry(&forward->course, fault))
             return fault->kind == FAULT_CANCELLED;
-        if (!forward->monitor.stopping)
-            wait_to_retry(forward, fault);
+        give_up_lease(&forward->course);
+        course_wait_to_retry(&forward->course, fault);
     }
     return true;
 }
@@ -251,12 +230,26 @@ static void copy_options(struct forward *forward, const struct forward_options *
     rules_set_inventory(forward->course.rules, given->seen);
 }
 
-struct forward *forward_start(const struct forward_options *options)
+static struct forward *new_forward(void)
 {
     struct forward *forward = memory_new(1, sizeof *forward);
-    struct monitor *monitor = &forward->monitor;
-    monitor_init(monitor);
+    monitor_init(&forward->monitor);
     forward->ended = cancel_new();
+    return forward;
+}
+
+struct forward *forward_new_failed(const char *name, const struct fault *fault)
+{
+    struct forward *forward = new_forward();
+    snprintf(forward->monitor.status.name, sizeof forward->monitor.status.name, "%s", name);
+    show_end(&forward->monitor, false, fault);
+    return forward;
+}
+
+struct forward *forward_start(const struct forward_options *options)
+{
+    struct forward *forward = new_forward();
+    struct monitor *monitor = &forward->monitor;
     copy_options(forward, options);
     forward->course.options = &forward->options;
     forward->course.monitor = monitor;

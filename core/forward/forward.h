@@ -96,6 +96,8 @@ char *forward_name(const struct forward_options *options);
 /* Starts a thread and returns at once. Any thread may call the rest, but only one may
  * call the last three, which wait. */
 struct forward *forward_start(const struct forward_options *options);
+/* One that has failed before it could start, for the metrics to show. */
+struct forward *forward_new_failed(const char *name, const struct fault *fault);
 void forward_get_status(struct forward *forward, struct forward_status *status);
 /* What this run has delivered, by source table. `visit` must not call the forward. */
 void forward_visit_counts(struct forward *forward,

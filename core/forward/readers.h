@@ -16,6 +16,11 @@ enum reader_request {
     REQUEST_KINDS,
 };
 
+/* Canal's bounds of a request's duration. The last takes all. */
+static constexpr int64_t READERS_WITHIN_US[] = { 2500, 10'000, 25'000, 100'000, INT64_MAX };
+
+enum { READERS_BOUNDS = sizeof READERS_WITHIN_US / sizeof *READERS_WITHIN_US };
+
 struct readers {
     atomic_bool served; /* otherwise the rest is zero */
     struct {
@@ -26,6 +31,8 @@ struct readers {
         _Atomic int64_t waiting_since_us;
     } stages[READER_STAGES];
     _Atomic uint64_t requests[REQUEST_KINDS];
+    _Atomic uint64_t answered_within[READERS_BOUNDS];
+    _Atomic uint64_t answering_us;
     _Atomic uint64_t empty_batches;
     _Atomic uint64_t errors;
     _Atomic uint64_t bytes_sent;

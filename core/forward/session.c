@@ -1,6 +1,7 @@
 #include "core/forward/session.h"
 
 #include "core/base/clock.h"
+#include "core/format/amount.h"
 #include "core/forward/dead_letters.h"
 #include "core/forward/heartbeat.h"
 #include "core/rules/guards.h"
@@ -10,6 +11,32 @@ static constexpr int64_t SAVE_INTERVAL_US = SECOND_US;
 static constexpr int64_t PAUSE_STEP_US = 100 * MILLISECOND_US;
 
 enum { CHANGES_BETWEEN_TICKS = 256 };
+
+/* A job with an end, whose source has never answered, more likely has the wrong address. */
+bool course_may_retry(const struct course *course, const struct fault *fault)
+{
+    bool cannot_begin = course->until.kind != PLACE_UNSET && course->state &&
+                        !course->checkpoint.point.bookmark && course->failures == 0;
+    return fault->kind == FAULT_RETRY && !cannot_begin;
+}
+
+bool course_wait_to_retry(struct course *course, struct fault *fault)
+{
+    struct monitor *monitor = course->monitor;
+    if (monitor->stopping)
+        return fault_set(fault, FAULT_CANCELLED, nullptr, "stopped");
+    int64_t wait_us = clock_backoff_us(++course->failures);
+    char wait[AMOUNT_TEXT_SIZE];
+    listener_notice(course->options->listener, NOTICE_WARNING, "%s; retrying in %s%s%s",
+                    fault->message, amount_duration(wait_us, wait), *fault->hint ? ": " : "",
+                    fault->hint);
+    monitor->status.state = FORWARD_RETRYING;
+    monitor->status.fault = *fault;
+    monitor->status.retries++;
+    monitor->status.rows_per_second = 0;
+    monitor_publish(monitor);
+    return cancel_sleep(monitor->source_cancel, wait_us, fault);
+}
 
 bool session_may_write(struct session *session, struct fault *fault)
 {
@@ -302,6 +329,7 @@ static bool open_stream(struct session *session, struct fault *fault)
     struct course *course = session->course;
     const struct forward_options *options = session->options;
     json_t *bookmark = course->checkpoint.point.bookmark;
+    json_decref(session->stream_options.bookmark);
     session->stream_options = (struct stream_options){
         .source = options->source,
         .from = options->from,
@@ -320,6 +348,8 @@ static bool open_stream(struct session *session, struct fault *fault)
     session->stream = stream_open(&session->stream_options, fault);
     if (!session->stream)
         return false;
+    if (sink_setting(&session->sink_options, "canal-gtids", nullptr))
+        session->sink_options.gtids_of = session->stream;
     session->status = stream_status(session->stream);
     session->failovers = session->status->failovers;
     pin_until(course, session->status);
@@ -343,13 +373,37 @@ static bool open_sink(struct session *session, struct fault *fault)
     const struct forward_options *options = session->options;
     const struct checkpoint *checkpoint = &session->course->checkpoint;
     struct sink_options *sink_options = &session->sink_options;
+    if (session->sink)
+        return true;
     sink_options->series = checkpoint->series;
+    json_decref(sink_options->saved);
     sink_options->saved = json_incref(checkpoint->sink);
-    if (options->dead_letter &&
+    if (options->dead_letter && !sink_options->dead_letters &&
         !(sink_options->dead_letters = dead_letters_open(options->dead_letter, fault)))
         return false;
     session->sink = options->sink->open(sink_options, fault);
     return session->sink != nullptr;
+}
+
+/* Readers may not retry a refused connection, so their port opens first and stays open while the
+ * source is out of reach. A start at the log's end tries the source once before that, so that what
+ * is committed after the port has opened is delivered. A port that is taken holds nothing up here.
+ */
+static bool open_stream_for_readers(struct session *session, struct fault *fault)
+{
+    struct course *course = session->course;
+    enum place_kind from = session->options->from.kind;
+    bool is_anchored =
+        course->checkpoint.point.bookmark || (from != PLACE_UNSET && from != PLACE_NOW);
+    if (is_anchored && !open_sink(session, fault) && fault->kind != FAULT_RETRY)
+        return false;
+    while (!open_stream(session, fault)) {
+        struct fault told_later = {};
+        if (!course_may_retry(course, fault) || !open_sink(session, &told_later) ||
+            !course_wait_to_retry(course, fault) || !session_may_write(session, fault))
+            return false;
+    }
+    return true;
 }
 
 static bool open_delivery(struct session *session, struct fault *fault)
@@ -390,7 +444,7 @@ static struct session new_session(struct course *course)
  * its place in the log. */
 static bool open_session(struct session *session, struct fault *fault)
 {
-    if (!open_stream(session, fault))
+    if (!(session->options->sink->listens ? open_stream_for_readers : open_stream)(session, fault))
         return false;
     if (check_guards(session, fault) && open_sink(session, fault) && open_delivery(session, fault))
         return session_save(session, fault);

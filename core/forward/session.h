@@ -86,6 +86,9 @@ struct session {
 enum session_end { SESSION_DONE, SESSION_AGAIN, SESSION_FAILED };
 
 enum session_end session_run(struct course *course, struct fault *fault);
+bool course_may_retry(const struct course *course, const struct fault *fault);
+/* Tells of the fault and backs off. Fails if the forward is stopped meanwhile. */
+bool course_wait_to_retry(struct course *course, struct fault *fault);
 
 /* For deliveries. */
 

@@ -51,7 +51,7 @@ bool sink_needs_definitions(const struct sink_type *type, const struct sink_opti
     if (!options->as_log || !type->log->is_text)
         return true;
     const struct format *format = format_of(options, &(struct fault){});
-    return format && format->needs_definitions;
+    return !format || format->needs_definitions; /* one that is not listed is the sink's own */
 }
 
 struct formatter *sink_open_formatter(const struct sink_options *options, struct fault *fault)
@@ -59,6 +59,7 @@ struct formatter *sink_open_formatter(const struct sink_options *options, struct
     const struct format *format = format_of(options, fault);
     if (!format)
         return nullptr;
-    return format->open(
-        &(struct format_options){ .wants_ddl = options->wants_ddl, .listener = options->listener });
+    return format->open(&(struct format_options){ .wants_ddl = options->wants_ddl,
+                                                  .gtids_of = options->gtids_of,
+                                                  .listener = options->listener });
 }

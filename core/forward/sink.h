@@ -15,12 +15,13 @@ struct sink_options {
     const char *name; /* the forward's */
     /* Names this series of checkpoints: 16 hex digits, new at the first start and at --restart. */
     const char *series;
-    bool as_log;         /* which of the type's two tables of functions will be called */
-    bool wants_ddl;      /* as in struct format_options */
-    json_t *settings;    /* read them with the functions below */
-    json_t *saved;       /* what `flush` last put in the checkpoint, or NULL */
-    uint64_t fence;      /* rises with each new holder of a lease; 0 without leases */
-    struct state *state; /* whose lease a sink may check, from any thread; or NULL */
+    bool as_log;                   /* which of the type's two tables of functions will be called */
+    bool wants_ddl;                /* as in struct format_options */
+    json_t *settings;              /* read them with the functions below */
+    json_t *saved;                 /* what `flush` last put in the checkpoint, or NULL */
+    uint64_t fence;                /* rises with each new holder of a lease; 0 without leases */
+    struct state *state;           /* whose lease a sink may check, from any thread; or NULL */
+    const struct stream *gtids_of; /* with "canal-gtids", once it is open; otherwise NULL */
     /* Triggered some seconds after a stop was asked for: give up whatever waits. */
     struct cancel *cancel;
     const struct listener *listener;
@@ -35,6 +36,8 @@ struct sink {
 
 struct sink_type {
     const char *const *schemes; /* "mongodb", "mongodb+srv", NULL */
+    /* Its readers connect to it, so it is opened, with no series yet, before the source answers. */
+    bool listens;
     struct sink *(*open)(const struct sink_options *options, struct fault *fault);
     /* Optional, for `check`: whether the destination answers. It changes nothing there, and the
      * options have no series. */
@@ -82,7 +85,7 @@ struct formatter *sink_open_formatter(const struct sink_options *options, struct
 bool sink_reject_row(const struct sink_options *options, const struct row *row, const char *reason,
                      struct fault *fault);
 /* The same for a sink that learns of it later and has only what it sent. `identity` is what
- * sink_identify_row gave, or as much of that as the sink can tell; `message` is text. */
+ * sink_identify_row gave, or as much of that as the sink can tell. */
 bool sink_reject_message(const struct sink_options *options, const char *identity,
                          struct bytes message, const char *reason, struct fault *fault);
 /* Adds "shop.orders id=7 at binlog.000007:1942". */

@@ -159,18 +159,35 @@ static struct verdict judge_statement(struct rules *rules, const struct change *
 }
 
 /* DML logged as text counts as each kind of change that it can make. */
+static unsigned ops_of_text(const char *verb)
+{
+    if (strcmp(verb, "UPDATE") == 0)
+        return 1U << OP_TEXT_UPDATE;
+    if (strcmp(verb, "DELETE") == 0)
+        return 1U << OP_TEXT_DELETE;
+    return 1U << OP_TEXT_INSERT | 1U << OP_TEXT_UPDATE |
+           (strcmp(verb, "INSERT") == 0 ? 0 : 1U << OP_TEXT_DELETE);
+}
+
+static unsigned ops_of_ddl(const struct statement *statement)
+{
+    const char *verb = statement->verb;
+    const char *object = statement->object;
+    bool adds_or_drops = strcmp(verb, "CREATE") == 0 || strcmp(verb, "DROP") == 0;
+    if (strcmp(object, "DATABASE") == 0)
+        return adds_or_drops ? 1U << OP_DB_DDL : 0;
+    bool defines = adds_or_drops || strcmp(verb, "ALTER") == 0 || strcmp(verb, "RENAME") == 0;
+    bool is_of_table = strcmp(object, "TABLE") == 0 || strcmp(object, "INDEX") == 0;
+    return defines && is_of_table ? 1U << OP_TABLE_DDL : 0;
+}
+
 static unsigned ops_of(const struct change *change)
 {
-    if (change->op != OP_STATEMENT || !change->statement)
+    const struct statement *statement = change->statement;
+    if (!statement)
         return 1U << change->op;
-    unsigned ops = 1U << OP_STATEMENT;
-    const char *verb = change->statement->verb;
-    if (strcmp(verb, "UPDATE") == 0)
-        return ops | 1U << OP_UPDATE;
-    if (strcmp(verb, "DELETE") == 0)
-        return ops | 1U << OP_DELETE;
-    return ops | 1U << OP_INSERT | 1U << OP_UPDATE |
-           (strcmp(verb, "INSERT") == 0 ? 0 : 1U << OP_DELETE);
+    return 1U << change->op |
+           (change->op == OP_STATEMENT ? ops_of_text(statement->verb) : ops_of_ddl(statement));
 }
 
 bool rules_pass_op(const struct rules *rules, enum change_op op)

@@ -8,12 +8,15 @@
 #include "core/rules/route.h"
 #include "core/rules/rules.h"
 
+/* What an op rule can tell apart, beyond enum change_op. */
+enum fine_op { OP_TEXT_INSERT = OP_COUNT, OP_TEXT_UPDATE, OP_TEXT_DELETE, OP_TABLE_DDL, OP_DB_DDL };
+
 struct compiled_rule {
     struct rule rule;
     struct pattern *pattern;       /* all but op and where */
     struct route_target target;    /* route */
     struct expression *expression; /* where */
-    unsigned ops;                  /* op: a bit for each enum change_op */
+    unsigned ops;                  /* op: a bit for each enum change_op and fine_op */
     bool in_doubt;                 /* drop and mask: its column has not been seen; see guards.h */
 };
 

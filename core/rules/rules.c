@@ -80,16 +80,36 @@ const char *rule_kind_name(enum rule_kind kind)
 
 static bool compile_op(struct compiled_rule *item, struct fault *fault)
 {
-    for (enum change_op op = 0; op < OP_COUNT; op++) {
-        if (strcasecmp(item->rule.text, change_op_name(op)) == 0) {
-            item->ops = 1U << op | (op == OP_DDL ? 1U << OP_TRUNCATE : 0) |
-                        (op == OP_INSERT ? 1U << OP_SNAPSHOT : 0);
+    static const struct {
+        const char *name;
+        unsigned ops;
+    } kinds[] = {
+        { "insert", 1U << OP_INSERT | 1U << OP_SNAPSHOT | 1U << OP_TEXT_INSERT },
+        { "update", 1U << OP_UPDATE | 1U << OP_TEXT_UPDATE },
+        { "delete", 1U << OP_DELETE | 1U << OP_TEXT_DELETE },
+        { "ddl", 1U << OP_DDL | 1U << OP_TRUNCATE },
+        { "truncate", 1U << OP_TRUNCATE },
+        { "snapshot", 1U << OP_SNAPSHOT },
+        { "statement", 1U << OP_STATEMENT },
+        { "insert-rows", 1U << OP_INSERT | 1U << OP_SNAPSHOT },
+        { "update-rows", 1U << OP_UPDATE },
+        { "delete-rows", 1U << OP_DELETE },
+        { "table-ddl", 1U << OP_TABLE_DDL | 1U << OP_TRUNCATE },
+        { "database-ddl", 1U << OP_DB_DDL },
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (strcasecmp(item->rule.text, kinds[i].name) == 0) {
+            item->ops = kinds[i].ops;
             return true;
         }
     }
-    return fault_set(fault, FAULT_USAGE,
-                     "use insert, update, delete, ddl, truncate, snapshot or statement",
-                     "'%s' is not a kind of change", item->rule.text);
+    struct buffer names = {};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        buffer_format(&names, "%s%s", i > 0 ? ", " : "", kinds[i].name);
+    fault_set(fault, FAULT_USAGE, nullptr, "'%s' is not a kind of change", item->rule.text);
+    fault_hint(fault, "use one of: %s", buffer_text(&names));
+    buffer_release(&names);
+    return false;
 }
 
 static bool compile_route(struct compiled_rule *item, struct fault *fault)
@@ -230,7 +250,7 @@ void rules_set_inventory(struct rules *rules, struct inventory *inventory)
 
 bool rules_name_statements(const struct rules *rules)
 {
-    return rules->ops & (1U << OP_DDL | 1U << OP_TRUNCATE | 1U << OP_STATEMENT);
+    return rules->ops & (1U << OP_DDL | 1U << OP_DB_DDL | 1U << OP_TRUNCATE | 1U << OP_STATEMENT);
 }
 
 bool rules_check_mirror(const struct rules *rules, struct fault *fault)

@@ -163,14 +163,16 @@ char *survey_missing_column(struct rules *rules, size_t index, const struct inve
 static void survey_columns(struct rules *rules, struct compiled_rule *item,
                            const struct inventory *inventory, struct survey *survey)
 {
-    bool lacks_knowledge = false;
+    /* One that takes all but some columns is there for those that are yet to come. */
+    bool takes_the_rest = strstr(item->rule.text, "(?!") != nullptr;
+    bool may_match = false;
     for (size_t i = 0; i < inventory->count; i++) {
         const struct inventory_table *table = inventory->tables[i];
         if (!is_selected(rules, table))
             continue;
         size_t matched_before = survey->matched.count;
         bool reaches = pattern_reaches(item->pattern, table->db, table->name);
-        lacks_knowledge |= reaches && table->columns.count == 0;
+        may_match |= reaches && (takes_the_rest || table->columns.count == 0);
         for (size_t j = 0; reaches && j < table->columns.count; j++) {
             const char *column = table->columns.items[j];
             if (pattern_match(item->pattern, table->db, table->name, column) == PATTERN_MATCHES)
@@ -179,7 +181,7 @@ static void survey_columns(struct rules *rules, struct compiled_rule *item,
         if (survey->matched.count == matched_before)
             text_list_add(&survey->missed, table->full_name);
     }
-    if (survey->matched.count == 0 && !lacks_knowledge)
+    if (survey->matched.count == 0 && !may_match)
         survey->problem = survey_missing_column(rules, (size_t)(item - rules->items), inventory);
 }
 

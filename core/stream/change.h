@@ -2,6 +2,7 @@
  * stream until the next stream_next. To keep one, copy the bytes and hold the table. */
 #pragma once
 
+#include "core/binlog/gtid.h"
 #include "core/binlog/image.h"
 #include "core/binlog/position.h"
 #include "core/schema/statement.h"
@@ -27,6 +28,7 @@ struct transaction {
     int64_t commit_us;          /* whole seconds on MariaDB and MySQL 5.7 */
     int64_t begin_us;           /* when its first statement started, in whole seconds */
     uint64_t xid;               /* 0 when it has none */
+    struct logical_clock clock;
     uint32_t server_id;
     uint32_t thread_id; /* 0 when not logged */
     uint32_t failovers; /* how often the stream has changed server: positions compare within one */
@@ -47,6 +49,7 @@ struct change {
     const struct statement *statement; /* NULL for a row */
     struct bytes sql;      /* the statement; for a row, the one behind it if that was logged */
     uint64_t event_offset; /* where its event starts */
+    uint64_t table_id;     /* the server's, in that event; a block does not keep it */
     uint64_t bytes;        /* its share of the log: the shares add up to about transaction->bytes */
     bool no_foreign_key_checks; /* so nothing cascaded */
     bool last;                  /* of its transaction, before any filter */

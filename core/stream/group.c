@@ -34,6 +34,7 @@ static void start(struct group *group, const struct reader *reader, const struct
     transaction->server_id = event->server_id;
     transaction->commit_us = transaction->begin_us = event->seconds * SECOND_US;
     transaction->xid = 0;
+    transaction->clock = (struct logical_clock){};
     transaction->thread_id = 0;
     transaction->without_rollback = false;
     group->format = reader->format;
@@ -149,6 +150,7 @@ static bool accept_gtid(struct group *group, const struct event *event, struct f
     if (!gtid_event_parse(event, &parsed, fault))
         return false;
     group->gtid = parsed.gtid;
+    group->transaction.clock = parsed.clock;
     group->begun = parsed.begins;
     group->exact_time = parsed.commit_us != 0;
     if (group->exact_time)

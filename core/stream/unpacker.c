@@ -93,6 +93,7 @@ static bool enter_rows(struct unpacker *unpacker, const struct event *event, str
             return event_damaged(fault, "rows");
         struct change *change = &unpacker->change;
         change->table = table;
+        change->table_id = rows->table_id;
         change->db = table->db;
         change->name = table->name;
         change->statement = nullptr;

@@ -5,7 +5,6 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
-#include "core/format/envelope.h"
 #include "core/forward/sink_log.h"
 #include "sinks/canal/packer.h"
 #include "sinks/canal/port.h"
@@ -15,7 +14,6 @@ static constexpr int64_t ROOM_WAIT_US = 100 * MILLISECOND_US;
 enum {
     USUAL_PORT = 11111,
     USUAL_BUFFER_BYTES = 16 << 20,
-    MOST_BUFFER_BYTES = 1 << 30,
     OFFER_BYTES = 256 << 10, /* a smaller transaction is offered in one piece */
 };
 
@@ -69,11 +67,6 @@ static bool read_address(struct canal *canal, struct fault *fault)
                                   fault);
 }
 
-static bool is_set(const struct sink_options *options, const char *flag)
-{
-    return sink_setting(options, flag, nullptr) != nullptr;
-}
-
 static bool read_settings(struct canal *canal, struct fault *fault)
 {
     const struct sink_options *options = canal->options;
@@ -86,10 +79,10 @@ static bool read_settings(struct canal *canal, struct fault *fault)
     if (!queue->counts_entries && strcasecmp(measure, "kib") != 0)
         return fault_set(fault, FAULT_USAGE, "give kib or entries",
                          "--canal-batch cannot be \"%s\"", measure);
-    queue->ddl_alone = is_set(options, "canal-ddl-alone");
-    canal->packer.omits_transactions = is_set(options, "canal-no-transactions");
+    queue->ddl_alone = sink_setting(options, "canal-ddl-alone", nullptr) != nullptr;
     uint64_t capacity = USUAL_BUFFER_BYTES;
-    bool ok = sink_setting_number(options, "canal-buffer", 1, MOST_BUFFER_BYTES, &capacity, fault);
+    bool ok =
+        sink_setting_number(options, "canal-buffer", 1, CANAL_MOST_BUFFER_BYTES, &capacity, fault);
     queue->capacity_bytes = capacity;
     return ok;
 }
@@ -112,6 +105,7 @@ static struct canal *configure(const struct sink_options *options, struct fault 
     struct canal *canal = memory_new(1, sizeof *canal);
     canal->base.type = &canal_sink;
     canal->options = canal->outlet.options = options;
+    packer_init(&canal->packer, options);
     if (url_parse(options->url, &canal->url, fault) && read_name(canal, fault) &&
         read_account(canal, fault) && read_settings(canal, fault) && read_address(canal, fault) &&
         subscription_open(&canal->outlet.subscription, options, fault))
@@ -160,17 +154,8 @@ static bool canal_write(struct sink *sink, const struct row *row, uint64_t seria
                         struct fault *fault)
 {
     struct canal *canal = (struct canal *)sink;
-    if (row->table && !envelope_check_row(canal_format.name, false, row, fault))
+    if (!packer_add(&canal->packer, row, serial, fault))
         return false;
-    if (!packer_add(&canal->packer, row, serial)) {
-        /* With no entry to acknowledge, a dead letter would hold the checkpoint back. */
-        struct buffer identity = {};
-        sink_identify_row(&identity, row);
-        fault_set(fault, FAULT_CONFIG, "leave its large column out with --drop",
-                  "%s is over 1 GiB in Canal's protocol", buffer_text(&identity));
-        buffer_release(&identity);
-        return false;
-    }
     if (canal->packer.made.bytes >= OFFER_BYTES)
         offer(canal);
     return true;
@@ -209,6 +194,7 @@ static bool canal_has_room(struct sink *sink)
 
 const struct sink_type canal_sink = {
     .schemes = (const char *const[]){ "canal", nullptr },
+    .listens = true,
     .open = canal_open,
     .probe = canal_probe,
     .flush = canal_flush,

@@ -3,4 +3,6 @@
 
 #include "core/forward/sink.h"
 
+enum { CANAL_MOST_BUFFER_BYTES = 1 << 30 };
+
 extern const struct sink_type canal_sink;

@@ -132,6 +132,15 @@ void connection_log_in(struct connection *connection, Wire__Login *login)
     bufferevent_set_timeouts(connection->events, &reading, &writing);
 }
 
+static void count_duration(const struct connection *connection)
+{
+    struct readers *readers = connection->outlet->options->readers;
+    int64_t duration_us = clock_steady_us() - connection->waiting_since_us;
+    readers->answering_us += (uint64_t)duration_us;
+    for (size_t i = READERS_BOUNDS; i > 0 && duration_us <= READERS_WITHIN_US[i - 1]; i--)
+        readers->answered_within[i - 1]++;
+}
+
 static bool serve_next(struct connection *connection)
 {
     struct evbuffer *input = bufferevent_get_input(connection->events);
@@ -152,6 +161,8 @@ static bool serve_next(struct connection *connection)
         connection->waiting_since_us = connection->active_us;
     bool served = requests_serve(connection, &packet);
     packet_release(&packet);
+    if (served && connection->outlet)
+        count_duration(connection);
     if (served) {
         connection->has_spoken = true;
         connection->waiting_since_us = 0;

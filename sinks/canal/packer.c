@@ -1,10 +1,10 @@
 #include "sinks/canal/packer.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/binlog/value_text.h"
+#include "core/format/envelope.h"
+#include "core/stream/stream.h"
 #include "sinks/canal/fields.h"
 
 enum {
@@ -14,7 +14,7 @@ enum {
     KEEP_BYTES = 4 << 20,
 };
 
-enum { SOURCE_MYSQL = 2, ENTRIES_FIELD = 2, ROWS_FIELD = 12 };
+enum { SOURCE_MYSQL = 2, ENTRIES_FIELD = 2, ROWS_FIELD = 12, MOST_PROPERTIES = 4 };
 
 static Wire__Header header_at(struct packer *packer, uint64_t offset)
 {
@@ -29,31 +29,48 @@ static Wire__Header header_at(struct packer *packer, uint64_t offset)
     header.encoding = (char *)"UTF-8";
     header.time_ms = transaction->commit_us / SECOND_US * 1000;
     header.source_type = SOURCE_MYSQL;
+    header.has_gtids = packer->gtids.size > 0;
+    header.gtids = field_bytes(buffer_bytes(&packer->gtids));
     return header;
 }
 
-static Wire__Pair pair_of(const char *key, const char *value)
+static void add_property(Wire__Header *header, struct arena *arena, const char *key,
+                         const char *value)
 {
-    Wire__Pair pair = WIRE__PAIR__INIT;
-    pair.key = (char *)key;
-    pair.value = (char *)value;
-    return pair;
+    Wire__Pair *pair = arena_take(arena, sizeof *pair);
+    *pair = (Wire__Pair)WIRE__PAIR__INIT;
+    pair->key = (char *)key;
+    pair->value = (char *)value;
+    header->properties[header->n_properties++] = pair;
+}
+
+static const char *digits_of(uint64_t number, struct arena *arena)
+{
+    struct buffer *digits = arena_draft(arena);
+    text_add_uint(digits, number);
+    return arena_text(arena, buffer_text(digits));
+}
+
+static void add_properties(struct packer *packer, Wire__Header *header)
+{
+    const struct transaction *transaction = &packer->transaction;
+    const struct logical_clock *clock = &transaction->clock;
+    struct arena *arena = &packer->arena;
+    header->properties = (Wire__Pair **)arena_take(arena, MOST_PROPERTIES * sizeof(void *));
+    if (*transaction->gtid)
+        add_property(header, arena, "curtGtid", transaction->gtid);
+    if (header->has_gtids && clock->sequence_number > 0) {
+        add_property(header, arena, "curtGtidSn", digits_of(clock->sequence_number, arena));
+        add_property(header, arena, "curtGtidLct", digits_of(clock->last_committed, arena));
+    }
+    if (packer->rows > 0)
+        add_property(header, arena, "rowsCount", digits_of(packer->rows, arena));
 }
 
 /* Makes an entry of the body, rows and names that the packer holds, and empties those. */
 static void make_entry(struct packer *packer, enum entry_kind kind, Wire__Header header)
 {
-    char rows[16];
-    Wire__Pair gtid = pair_of("curtGtid", packer->transaction.gtid);
-    Wire__Pair count = pair_of("rowsCount", rows);
-    Wire__Pair *properties[2];
-    header.properties = properties;
-    if (*gtid.value)
-        properties[header.n_properties++] = &gtid;
-    if (packer->rows > 0) {
-        snprintf(rows, sizeof rows, "%u", packer->rows);
-        properties[header.n_properties++] = &count;
-    }
+    add_properties(packer, &header);
     Wire__Entry message = WIRE__ENTRY__INIT;
     message.header = &header;
     message.has_type = true;
@@ -84,7 +101,7 @@ static void make_entry(struct packer *packer, enum entry_kind kind, Wire__Header
     packer->names.size = packer->rows = 0;
 }
 
-static void finish_change(struct packer *packer)
+void packer_finish_entry(struct packer *packer)
 {
     if (packer->body.size == 0)
         return;
@@ -112,10 +129,8 @@ static void begin(struct packer *packer)
 static void end(struct packer *packer)
 {
     const struct transaction *transaction = &packer->transaction;
-    char xid[24];
-    snprintf(xid, sizeof xid, "%" PRIu64, transaction->xid);
     Wire__End body = WIRE__END__INIT;
-    body.xid = xid;
+    body.xid = (char *)digits_of(transaction->xid, &packer->arena);
     field_add_message(&packer->body, &body.base);
     Wire__Header header = header_at(packer, transaction->start.offset);
     if (transaction->last_event_offset) {
@@ -152,7 +167,7 @@ static void add_names(struct packer *packer, const struct row *row)
 
 static void start_change(struct packer *packer, const struct row *row, enum canal_event event)
 {
-    finish_change(packer);
+    packer_finish_entry(packer);
     bool is_ddl = row->op == OP_DDL || row->op == OP_TRUNCATE;
     if (!is_ddl && !packer->begun && !packer->omits_transactions)
         begin(packer);
@@ -173,6 +188,8 @@ static void start_change(struct packer *packer, const struct row *row, enum cana
     body.has_event = body.has_is_ddl = true;
     body.event = event;
     body.is_ddl = is_ddl;
+    body.table_id = row->change->table_id;
+    body.has_table_id = body.table_id != 0;
     if (!row->table) {
         body.has_sql = body.has_session_db = true;
         body.sql = field_string(row->sql, &packer->arena);
@@ -191,14 +208,41 @@ static bool continues(const struct packer *packer, const struct row *row, enum c
     return row->change->event_offset == packer->offset && packer->body.size < EVENT_ENTRY_BYTES;
 }
 
-bool packer_add(struct packer *packer, const struct row *row, uint64_t serial)
+static void start_transaction(struct packer *packer, const struct transaction *transaction)
 {
+    packer->transaction = *transaction;
+    packer->in_transaction = true;
+    packer->gtids.size = 0;
+    if (packer->options->gtids_of)
+        stream_gtids(packer->options->gtids_of, &packer->gtids);
+}
+
+void packer_init(struct packer *packer, const struct sink_options *options)
+{
+    packer->options = options;
+    packer->omits_transactions = sink_setting(options, "canal-no-transactions", nullptr) != nullptr;
+}
+
+/* With no entry to acknowledge, a dead letter would hold the checkpoint back. */
+static bool refuse_size(const struct row *row, struct fault *fault)
+{
+    struct buffer identity = {};
+    sink_identify_row(&identity, row);
+    fault_set(fault, FAULT_CONFIG, "leave its large column out with --drop",
+              "%s is over 1 GiB in Canal's protocol", buffer_text(&identity));
+    buffer_release(&identity);
+    return false;
+}
+
+bool packer_add(struct packer *packer, const struct row *row, uint64_t serial, struct fault *fault)
+{
+    if (row->table && !envelope_check_row(canal_format.name, false, row, fault))
+        return false;
     struct bytes encoded = row->table ? columns_encode(&packer->columns, row) : row->sql;
     if (encoded.size > MOST_ROW_BYTES)
-        return false;
+        return refuse_size(row, fault);
     if (!packer->in_transaction)
-        packer->transaction = *row->change->transaction;
-    packer->in_transaction = true;
+        start_transaction(packer, row->change->transaction);
     packer->serial = serial;
     enum canal_event event = canal_event_of(row);
     if (!continues(packer, row, event))
@@ -215,10 +259,11 @@ bool packer_add(struct packer *packer, const struct row *row, uint64_t serial)
 
 void packer_commit(struct packer *packer)
 {
-    finish_change(packer);
+    packer_finish_entry(packer);
     if (packer->begun)
         end(packer);
-    packer->made.last->serial = packer->serial;
+    if (packer->made.last)
+        packer->made.last->serial = packer->serial;
     packer->in_transaction = false;
 }
 
@@ -228,6 +273,7 @@ void packer_release(struct packer *packer)
     columns_release(&packer->columns);
     arena_release(&packer->arena);
     table_release(packer->table);
+    buffer_release(&packer->gtids);
     buffer_release(&packer->body);
     buffer_release(&packer->db);
     buffer_release(&packer->name);

@@ -70,21 +70,27 @@ int64_t packet_wait_us(const Wire__Request *get)
 }
 
 /* `more_bytes` of the body follow. */
-static void add_frame(struct buffer *out, Wire__PacketType type, const ProtobufCMessage *body,
-                      size_t more_bytes)
+static void add_packet(struct buffer *out, Wire__PacketType type, const ProtobufCMessage *body,
+                       size_t more_bytes)
 {
     Wire__Packet packet = WIRE__PACKET__INIT;
     packet.has_version = packet.has_type = true;
     packet.version = VERSION;
     packet.type = type;
-    size_t start = out->size;
-    buffer_add(out, &(uint32_t){}, PACKET_LENGTH_BYTES);
     field_add_message(out, &packet.base);
     size_t size = protobuf_c_message_get_packed_size(body) + more_bytes;
     if (size > 0)
         buffer_commit(out,
                       field_put_length(buffer_reserve(out, FIELD_HEAD_BYTES), BODY_FIELD, size));
     field_add_message(out, body);
+}
+
+static void add_frame(struct buffer *out, Wire__PacketType type, const ProtobufCMessage *body,
+                      size_t more_bytes)
+{
+    size_t start = out->size;
+    buffer_add(out, &(uint32_t){}, PACKET_LENGTH_BYTES);
+    add_packet(out, type, body, more_bytes);
     uint32_t length = htobe32((uint32_t)(out->size - start - PACKET_LENGTH_BYTES + more_bytes));
     memcpy(out->data + start, &length, sizeof length);
 }
@@ -110,10 +116,22 @@ void packet_add_ack(struct buffer *out, enum packet_error error, const char *mes
     arena_release(&arena);
 }
 
-void packet_add_batch_head(struct buffer *out, int64_t id, size_t entry_bytes)
+static Wire__Messages batch_head(int64_t id)
 {
     Wire__Messages messages = WIRE__MESSAGES__INIT;
     messages.has_batch_id = true;
     messages.batch_id = id;
-    add_frame(out, WIRE__PACKET_TYPE__MESSAGES, &messages.base, entry_bytes);
+    return messages;
+}
+
+void packet_add_batch_head(struct buffer *out, int64_t id, size_t entry_bytes)
+{
+    Wire__Messages head = batch_head(id);
+    add_frame(out, WIRE__PACKET_TYPE__MESSAGES, &head.base, entry_bytes);
+}
+
+void packet_add_message_head(struct buffer *out, int64_t id, size_t entry_bytes)
+{
+    Wire__Messages head = batch_head(id);
+    add_packet(out, WIRE__PACKET_TYPE__MESSAGES, &head.base, entry_bytes);
 }

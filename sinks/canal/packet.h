@@ -33,3 +33,5 @@ void packet_add_handshake(struct buffer *out, const uint8_t seed[PACKET_SEED_BYT
 void packet_add_ack(struct buffer *out, enum packet_error error, const char *message);
 /* All of a batch but its entries, which must follow. */
 void packet_add_batch_head(struct buffer *out, int64_t id, size_t entry_bytes);
+/* The same without the frame's length, for Kafka. */
+void packet_add_message_head(struct buffer *out, int64_t id, size_t entry_bytes);

@@ -1,7 +1,11 @@
 #include "sinks/kafka/kafka.h"
 
+#include <strings.h>
+
+#include "config.h"
 #include "core/base/memory.h"
 #include "core/forward/sink_log.h"
+#include "sinks/canal/message.h"
 #include "sinks/kafka/outbox.h"
 #include "sinks/kafka/router.h"
 
@@ -53,11 +57,20 @@ static bool check_url(const struct url *url, struct fault *fault)
                      "--to lacks a broker or a topic");
 }
 
+static struct formatter *open_formatter(const struct kafka *kafka, struct fault *fault)
+{
+#ifdef HAVE_CANAL
+    if (strcasecmp(sink_setting(kafka->options, "format", ""), CANAL_MESSAGE_FORMAT) == 0)
+        return canal_message_open(kafka->options, router_has_one_route(&kafka->router));
+#endif
+    return sink_open_formatter(kafka->options, fault);
+}
+
 static bool start(struct kafka *kafka, const struct url *url, struct fault *fault)
 {
     const struct sink_options *options = kafka->options;
     if (!check_url(url, fault) || !router_read(&kafka->router, url->path + 1, options, fault) ||
-        !(kafka->formatter = sink_open_formatter(options, fault)))
+        !(kafka->formatter = open_formatter(kafka, fault)))
         return false;
     const struct format *format = kafka->formatter->format;
     if (!format->key)
@@ -129,12 +142,10 @@ static void format_key(struct kafka *kafka, const struct row *row, enum side sid
         formatter->format->key(formatter, row, &kafka->keys[side]);
 }
 
-/* Sends the row under the key of that side. */
-static bool post(struct kafka *kafka, const struct row *row, enum side side, bool key_changes,
-                 struct fault *fault)
+/* Sends what was formatted under the key of that side. */
+static bool post_value(struct kafka *kafka, const struct row *row, enum side side, bool key_changes,
+                       struct fault *fault)
 {
-    if (!format_value(kafka, row, fault))
-        return false;
     if (kafka->value.size == 0)
         return true;
     const struct route *route = router_route(&kafka->router, &kafka->outbox.client, row, fault);
@@ -161,6 +172,12 @@ static bool post(struct kafka *kafka, const struct row *row, enum side side, boo
     return outbox_post(&kafka->outbox, &letter, row, fault);
 }
 
+static bool post(struct kafka *kafka, const struct row *row, enum side side, bool key_changes,
+                 struct fault *fault)
+{
+    return format_value(kafka, row, fault) && post_value(kafka, row, side, key_changes, fault);
+}
+
 static bool post_key_change(struct kafka *kafka, const struct row *row, struct fault *fault)
 {
     struct row halves[SIDES];
@@ -182,6 +199,19 @@ static bool kafka_write(struct sink *sink, const struct row *row, uint64_t, stru
     return post(kafka, row, NEW, false, fault);
 }
 
+static bool kafka_commit(struct sink *sink, const struct transaction *transaction,
+                         struct fault *fault)
+{
+    struct kafka *kafka = (struct kafka *)sink;
+    if (!kafka->formatter->format->end)
+        return true;
+    kafka->value.size = kafka->keys[NEW].size = 0;
+    kafka->formatter->format->end(kafka->formatter, &kafka->value);
+    struct change end = { .transaction = transaction, .db = "", .name = "" };
+    struct row row = { .change = &end, .db = "", .name = "" };
+    return post_value(kafka, &row, NEW, false, fault);
+}
+
 static bool kafka_idle(struct sink *sink, struct fault *)
 {
     rd_kafka_poll(((struct kafka *)sink)->outbox.client.producer, 0);
@@ -200,5 +230,11 @@ const struct sink_type kafka_sink = {
     .explain = kafka_explain,
     .flush = kafka_flush,
     .close = kafka_close,
-    .log = &(const struct sink_log){ .write = kafka_write, .idle = kafka_idle, .is_text = true },
+    .log =
+        &(const struct sink_log){
+            .write = kafka_write,
+            .commit = kafka_commit,
+            .idle = kafka_idle,
+            .is_text = true,
+        },
 };

@@ -105,6 +105,12 @@ bool router_read(struct router *router, const char *topic, const struct sink_opt
            read_counts(router, options, fault) && read_partitioning(router, options, fault);
 }
 
+bool router_has_one_route(const struct router *router)
+{
+    return router->partitioning == BY_NUMBER && router->topic_rules.count == 0 &&
+           !strchr(router->topic, '{');
+}
+
 static void replace_dots(struct buffer *text)
 {
     for (size_t i = 0; i < text->size; i++)

@@ -37,6 +37,8 @@ struct router {
 /* Fails with FAULT_USAGE. Release it even then. */
 bool router_read(struct router *router, const char *topic, const struct sink_options *options,
                  struct fault *fault);
+/* Whether all changes go to one partition of one topic. */
+bool router_has_one_route(const struct router *router);
 /* Borrowed until the next call. */
 const struct route *router_route(struct router *router, struct kafka_client *client,
                                  const struct row *row, struct fault *fault);

@@ -1,9 +1,11 @@
 """The sink canal://, through a client that calls as Canal's Java client does."""
 
 import json
+import re
 import signal
 import socket
 import struct
+import subprocess
 
 import pytest
 
@@ -75,13 +77,14 @@ def barrier(client):
 @pytest.mark.servers("mysql-gtid", "mariadb")
 @pytest.mark.asan
 def test_entries_have_canals_fields(served, db):
-    served.start()
+    served.start("--canal-gtids")
     client = served.connect().subscribe(r".*\..*")
     file, start = db.position().split(":")
     db.sql("CREATE TABLE t (a INT UNSIGNED, id BIGINT PRIMARY KEY, s VARCHAR(9), b BLOB)"
            " CHARSET utf8mb4")
     db.sql("BEGIN; INSERT INTO t VALUES (4294967295, -1, '', x'00e9'), (7, 2, NULL, NULL);"
            "UPDATE t SET s = 'é😀' WHERE id = 2; DELETE FROM t WHERE id = -1; COMMIT")
+    executed = db.server.gtids()
     db.sql("RENAME TABLE t TO u")
     entries = client.take_entries(6)
     assert [entry.entryType for entry in entries] == [ROWDATA, BEGIN, *[ROWDATA] * 3, END, ROWDATA]
@@ -101,6 +104,15 @@ def test_entries_have_canals_fields(served, db):
     properties = {pair.key: pair.value for pair in inserts.header.props}
     assert properties["rowsCount"] == "2"
     assert properties["curtGtid"] in events[begin.header.logfileOffset][5]
+    assert [entry.header.gtid for entry in entries[1:]] == [executed] * 5 + [db.server.gtids()]
+    table_id = proto.RowChange.FromString(inserts.storeValue).tableId
+    assert f"table_id: {table_id} " in events[inserts.header.logfileOffset][5]
+    if not db.server.is_mariadb:
+        dump = subprocess.check_output(
+            [db.server.tool("mysqlbinlog"), "--no-defaults", db.server.binlogs / file,
+             f"--start-position={begin.header.logfileOffset}"], text=True)
+        assert re.search(r"last_committed=(\d+)\s+sequence_number=(\d+)", dump).groups() == (
+            properties["curtGtidLct"], properties["curtGtidSn"])
 
     def columns(entry, row, side):
         body = proto.RowChange.FromString(entry.storeValue)
@@ -198,6 +210,32 @@ def test_addresses_and_settings(served, db, rowtap):
             (served.to, ["--format", "maxwell"], "leave --format out")):
         errors = rowtap("forward", db.url, "--to", to, "--restart", *more, status=2).err
         assert cause in errors and "secret" not in errors
+
+
+def test_the_port_is_open_while_the_source_is_not(served, db, rowtap, proxy):
+    db.sql(TABLE)
+    link = proxy(db.server.port)
+    command = ["forward", link.route(db.url), "--include", db.name, "--to", served.to]
+    link.refusing = True
+    process = rowtap.start(*command)
+    process.wait_for_err("retrying")
+    client = served.connect(patient=False).subscribe()
+    assert client.get().id == -1
+    link.resume()
+    process.wait_until(lambda: list(rowtap.state.glob("*.json")), "a checkpoint")
+    insert(db, 1)
+    assert ids(client.take(1)) == [1]
+    barrier(client)
+    process.stop()
+
+    # With a checkpoint it does not wait for even one attempt.
+    insert(db, 2)
+    link.silence()
+    process = rowtap.start(*command)
+    client = served.connect()
+    assert client.get().id == -1 and "retrying" not in process.err
+    link.resume()
+    assert ids(client.take(1)) == [2]
 
 
 def test_destinations_share_a_port(served, db, rowtap, tmp_path):
@@ -440,7 +478,6 @@ def test_kills_under_load_lose_nothing(served, db, rowtap):
         (message["type"], message["sql"] or message["data"][0]) for message in expected]
 
 
-@pytest.mark.measures_memory
 @pytest.mark.measures_memory
 def test_bad_clients_affect_nobody_else(served, db):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, note LONGTEXT)")

@@ -34,7 +34,8 @@ class Scrape:
                 typed.append(line.split()[2])
             elif not line.startswith("# HELP "):
                 sample = SAMPLE.fullmatch(line)
-                assert sample and sample["name"] == typed[-1], line
+                assert sample and re.fullmatch(f"{typed[-1]}(_bucket|_count|_sum)?",
+                                               sample["name"]), line
                 labels = {name: re.sub(r"\\(.)", lambda m: m[1].replace("n", "\n"), value)
                           for name, value in re.findall(LABEL, sample["labels"])}
                 self.samples.append((sample["name"], labels, float(sample["value"])))
@@ -148,6 +149,8 @@ def test_canals_names_follow_its_clients(rowtap, db, tmp_path, cleanup):
                 lambda s: s("canal_instance_client_packets", packetType="CLIENTACK") == 1)
     scrape = scrape_when(process, port, lambda s: s("canal_instance_ack_delay") == 0)
     assert stages(scrape) == [2, 2, 2] and scrape("rowtap_unacknowledged_bytes") == 0
+    latency = "canal_instance_client_request_latency"
+    assert scrape(f"{latency}_count") == scrape(f"{latency}_bucket", le="+Inf") == 5
     for name in ("canal_instance", "canal_instance_subscriptions",
                  "canal_instance_client_empty_batches", "rowtap_clients"):
         assert scrape(name) == 1

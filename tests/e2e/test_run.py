@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import socket
 import urllib.error
 import urllib.request
 
@@ -12,6 +13,7 @@ from support.destinations import LocalFiles
 from support.mirror import assert_mirrored, wait_until_mirrored
 from support.ports import free_port
 from support.screen import wait_for_ids
+from support.waiting import PATIENCE_S
 
 LOG_LINE = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z (info|warning|error) \S.*")
 
@@ -105,6 +107,20 @@ def test_reload_touches_only_what_changed(db, rowtap, tmp_path):
     assert log.count("same: starting") == 1 and "resuming edited" in log
     assert stored(tmp_path / "edited") == [{"id": 1, "n": 0}, {"id": 2, "n": 0}, {"id": 3}]
     assert len(stored(tmp_path / "removed")) == 2
+
+
+def test_systemd_hears_how_it_is_doing(db, rowtap, tmp_path, cleanup):
+    manager = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+    name = f"rowtap-test-{free_port()}"
+    manager.bind(f"\0{name}")
+    manager.settimeout(PATIENCE_S)
+    config = write(rowtap, {"source": db.url, "to": f"file://{tmp_path}/out",
+                            "forwards": {"good": {"include": db.name}, "bad": {"format": "jsno"}}})
+    process = rowtap.start("run", config, env={"NOTIFY_SOCKET": f"@{name}"})
+    assert manager.recv(100) == b"READY=1"
+    process.wait_until(lambda: manager.recv(100) == b"STATUS=1 RUNNING, 1 FAILED")
+    process.stop(status=1)
+    assert manager.recv(100).startswith(b"STOPPING=1")
 
 
 def test_a_file_as_people_write_it(db, rowtap):

@@ -5,11 +5,13 @@ import json
 import re
 import signal
 import subprocess
+import urllib.error
 import urllib.request
 
 import pytest
 
-from support.canal import CanalClient, CanalError, password_hash
+from support.canal import (BEGIN, END, MESSAGES, ROWDATA, CanalClient, CanalError, changes_of,
+                           password_hash, proto)
 from support.destinations import LocalFiles
 from support.ports import free_port
 
@@ -189,6 +191,103 @@ canal.mq.dynamicTopicPartitionNum=example:1
             ] == [(5, "INSERT"), (5, "INSERT"), (5, "ERASE")]
 
 
+@pytest.mark.asan
+@pytest.mark.servers("mysql-gtid")
+def test_kafka_mode_with_gtids_and_with_protobuf(conf, db, rowtap, mock_kafka):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, b BLOB)")
+    start = db.server.gtids()
+    db.sql("INSERT INTO t VALUES (1, x'0a'), (2, NULL)")
+    executed = db.server.gtids()
+    db.sql("DROP TABLE t")
+    conf.shared(f"canal.serverMode=kafka\nkafka.bootstrap.servers={mock_kafka.brokers}\n"
+                f"canal.instance.master.gtid={start}\ncanal.mq.flatMessage=false\n")
+    for name, line in (("flat", "canal.mq.flatMessage=true"), ("whole", ""),
+                       ("hashed", "canal.mq.partitionHash=.*:id")):
+        conf.own(f"canal.instance.gtidon=true\ncanal.mq.topic={name}\n{line}", name)
+    rowtap("run", conf.path, "--until", "now")
+    assert [message.value["gtid"] for message in mock_kafka.messages("flat")] == [
+        executed, executed, db.server.gtids()]
+
+    def entries(topic):
+        found = []
+        for payload in mock_kafka.payloads(topic):
+            packet = proto.Packet.FromString(payload)
+            batch = proto.Messages.FromString(packet.body)
+            assert packet.type == MESSAGES and batch.batch_id > 0
+            found += map(proto.Entry.FromString, batch.messages)
+        return found
+
+    whole = entries("whole")
+    assert [entry.entryType for entry in whole] == [BEGIN, ROWDATA, ROWDATA, END, ROWDATA]
+    assert [change.get("after", change["type"]) for change in changes_of(whole)] == [
+        {"id": "1", "b": "\n"}, {"id": "2", "b": None}, "ERASE"]
+    assert [entry.header.gtid for entry in whole] == [executed] * 4 + [db.server.gtids()]
+    assert entries("hashed") == [entry for entry in whole if entry.entryType == ROWDATA]
+
+
+@pytest.mark.servers("mysql", "mariadb")
+def test_filters_of_operations(conf, db, rowtap, tmp_path):
+    file, offset = db.position().split(":")
+    db.sql(f"""CREATE TABLE t (id INT PRIMARY KEY); CREATE INDEX i ON t (id);
+               INSERT INTO t VALUES (1); UPDATE t SET id = 2; DELETE FROM t;
+               CREATE USER {db.name}; GRANT SELECT ON t TO {db.name}; FLUSH PRIVILEGES;
+               DROP USER {db.name}; ANALYZE TABLE t; CREATE VIEW v AS SELECT 1;
+               CREATE DATABASE {db.name}_2; ALTER DATABASE {db.name}_2 CHARSET latin1;
+               DROP DATABASE {db.name}_2; SET binlog_format = STATEMENT; INSERT INTO t VALUES (3);
+               SET binlog_format = ROW; TRUNCATE t; RENAME TABLE t TO u; DROP TABLE u""")
+    rows, text, databases = ["INSERT", "UPDATE", "DELETE"], ["INSERT text"], ["QUERY"] * 2
+    first, last = ["CREATE", "CINDEX"], ["TRUNCATE", "RENAME", "ERASE"]
+    expected = {
+        "table.error": first + rows + databases + text + last,
+        "query.dcl": first + rows + text + last,
+        "query.dml": first + rows + databases + last,
+        "query.ddl": rows,
+        "rows": first + databases + text + last,
+        "dml.insert": first + rows[1:] + databases + text + last,
+        "dml.update": first + rows[::2] + databases + text + last,
+    }
+    found = {}
+    for key in expected:
+        conf.own(f"canal.instance.filter.{key}=true\ncanal.instance.filter.regex=\n"
+                 f"canal.instance.master.journal.name={file}\n"
+                 f"canal.instance.master.position={offset}", key)
+        rowtap("run", conf.path / key, "--until", "now", "--to", f"file://{tmp_path}/{key}",
+               "--format", "canal")
+        found[key] = [message["type"] + " text" * (not message["isDdl"] and not message["data"])
+                      for message in LocalFiles(tmp_path / key).changes()]
+    assert found == expected
+
+
+@pytest.mark.asan
+def test_a_mistake_in_one_instance_stops_no_other(conf, db, rowtap):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    conf.own("canal.instance.gtidon=ture", "broken")
+    conf.own("canal.instance.filter.field=@DB.t:id/n")
+    report = rowtap("check", conf.path, status=1).out
+    assert re.search("^FAIL .*broken/instance.properties line 12", report, re.M)
+    assert report.endswith("\n1 finding.\n")
+
+    process = rowtap.start("run", conf.path)
+    process.wait_for_err("shop: running at")
+    assert re.search("error broken: failed: .* line 12: canal.instance.gtidon", process.err)
+    with pytest.raises(urllib.error.HTTPError) as health:
+        urllib.request.urlopen(f"http://127.0.0.1:{conf.metrics}/health")
+    assert health.value.read() == b"failing\nRUNNING shop\nFAILED broken\n"
+
+    with CanalClient(conf.port, "shop") as shop:
+        shop.subscribe()
+        conf.own("canal.instance.filter.regex=(")
+        conf.own("", "broken")
+        process.popen.send_signal(signal.SIGHUP)
+        process.wait_for_err("shop: not reloaded, so the old configuration stays")
+        process.wait_for_err("broken: running at")
+        db.sql("INSERT INTO t VALUES (1, 2)")
+        with CanalClient(conf.port, "broken") as mended:
+            for client in (shop, mended.subscribe()):
+                assert client.take(1)[0]["after"] == {"id": "1", "n": "2"}
+    assert "matches no column" not in process.stop().err
+
+
 @pytest.mark.servers("mysql-gtid", "mariadb")
 def test_where_a_first_run_starts(conf, db, rowtap, tmp_path):
     ddl = commit(db, "CREATE TABLE t (id INT PRIMARY KEY)")[1]
@@ -272,7 +371,6 @@ def test_what_cannot_be_honoured_is_refused(conf, rowtap):
         ("canal.instance.enableDruid=true", "cannot be decrypted"),
         ("canal.user=app", "a user needs a password"),
         ("canal.serverMode=rocketMQ", "no mode 'rocketMQ'"),
-        (kafka + "canal.mq.flatMessage=false", "only flat messages"),
         (kafka + "kafka.bootstrap.servers=", "no broker is named"),
         ("canal.zkServers=zk:2181\ncanal.instance.global.spring.xml=spring/default-instance.xml",
          "position is in ZooKeeper"),

@@ -54,6 +54,18 @@ class Kafka:
                         dict(zip(record.get("headers", [])[::2], record.get("headers", [])[1::2])))
                 for record in records]
 
+    def payloads(self, topic: str) -> list[bytes]:
+        """Of partition 0, for messages that are not text."""
+        rest = subprocess.run(["kcat", "-q", "-b", self.brokers, "-C", "-e", "-t", topic, "-p", "0",
+                               "-X", "fetch.wait.max.ms=10", "-f", "%S %s"], check=True,
+                              stdout=subprocess.PIPE, timeout=120).stdout
+        found = []
+        while rest:
+            size, rest = rest.split(b" ", 1)
+            found.append(rest[:int(size)])
+            rest = rest[int(size):]
+        return found
+
     def close(self) -> None:
         pass
 

@@ -149,8 +149,13 @@ static unsigned check_config(const struct config *config, struct cancel *cancel)
         struct checklist list = { .job = forward->job, .cancel = cancel };
         if (i > 0 || config->note_count > 0)
             printf("\n");
-        checklist_add(&list, CHECK_FINE, "the forward %s, from %s", forward->name, forward->origin);
-        check_all(&list);
+        if (forward->job) {
+            checklist_add(&list, CHECK_FINE, "the forward %s, from %s", forward->name,
+                          forward->origin);
+            check_all(&list);
+        } else {
+            checklist_add_fault(&list, &forward->mistake);
+        }
         whole.findings += list.findings;
     }
     return whole.findings;

@@ -145,8 +145,12 @@ void forwards_start_configured(struct console *console, const struct config *con
     for (size_t i = 0; i < config->note_count; i++)
         if (config->notes[i].level == NOTICE_WARNING)
             console_warn(console, "%s", config->notes[i].text);
-    for (size_t i = 0; i < config->count; i++)
-        add_entry(console, &config->forwards[i].job->forward, false);
+    for (size_t i = 0; i < config->count; i++) {
+        if (config->forwards[i].job)
+            add_entry(console, &config->forwards[i].job->forward, false);
+        else
+            console_fail(console, &config->forwards[i].mistake);
+    }
 }
 
 static void consent(struct console *console, void *context)

@@ -232,7 +232,7 @@ enum exit_status console_main(struct job *job)
     if (job->config && !config_read(job, &config, &fault))
         return report_fault(&fault);
     if (job->config && !job->source_was_given)
-        job_borrow_source(job, config.forwards[0].job);
+        job_borrow_source(job, config_first_job(&config));
     enum exit_status status = open_console(job, &config);
     config_release(&config);
     return status;

@@ -65,7 +65,8 @@ static void add_label(struct buffer *out, const char *lead, const char *name, co
 
 static void add_heading(struct buffer *out, const char *name, const char *type, const char *help)
 {
-    buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+    int size = (int)(strlen(name) - (strcmp(type, "histogram") == 0 ? strlen("_bucket") : 0));
+    buffer_format(out, "# HELP %.*s %s\n# TYPE %.*s %s\n", size, name, help, size, name, type);
 }
 
 /* Not %f, whose decimal point goes by the console's locale. */

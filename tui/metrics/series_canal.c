@@ -7,7 +7,7 @@
 
 enum figure { ONE, TRANSACTIONS, BYTES_READ };
 
-enum client_figure { SUBSCRIPTIONS, BYTES_SENT, EMPTY_BATCHES, ERRORS, FULL_MS };
+enum client_figure { SUBSCRIPTIONS, BYTES_SENT, EMPTY_BATCHES, ERRORS, FULL_MS, ANSWERING_MS };
 
 static double figure(const struct subject *subject, unsigned which)
 {
@@ -47,13 +47,22 @@ static double requests(const struct subject *subject, unsigned kind)
     return readers->served ? (double)readers->requests[kind] : NAN;
 }
 
+static double answered(const struct subject *subject, unsigned bound)
+{
+    const struct readers *readers = forward_readers(subject->forward);
+    return readers->served ? (double)readers->answered_within[bound] : NAN;
+}
+
 static double client_figure(const struct subject *subject, unsigned which)
 {
     const struct readers *readers = forward_readers(subject->forward);
     const uint64_t figures[] = {
-        [SUBSCRIPTIONS] = readers->subscriptions,      [BYTES_SENT] = readers->bytes_sent,
-        [EMPTY_BATCHES] = readers->empty_batches,      [ERRORS] = readers->errors,
+        [SUBSCRIPTIONS] = readers->subscriptions,
+        [BYTES_SENT] = readers->bytes_sent,
+        [EMPTY_BATCHES] = readers->empty_batches,
+        [ERRORS] = readers->errors,
         [FULL_MS] = readers->full_us / MILLISECOND_US,
+        [ANSWERING_MS] = readers->answering_us / MILLISECOND_US,
     };
     return readers->served ? (double)figures[which] : NAN;
 }
@@ -61,6 +70,8 @@ static double client_figure(const struct subject *subject, unsigned which)
 #define NAME(ending) "canal_instance" ending
 #define PACKETS(help, type, kind)                                                                  \
     { NAME("_client_packets"), "counter", help, ",packetType=\"" type "\"", requests, kind }
+#define LATENCY(ending, help, labels, value, which)                                                \
+    { NAME("_client_request_latency" ending), "histogram", help, labels, value, which }
 
 static const struct family families[] = {
     { NAME(""), "gauge", "1 unless the destination has failed", ",mode=\"spring\"", figure, ONE },
@@ -97,6 +108,13 @@ static const struct family families[] = {
     PACKETS(nullptr, "GET", REQUEST_GET),
     PACKETS(nullptr, "CLIENTACK", REQUEST_ACK),
     PACKETS(nullptr, "CLIENTROLLBACK", REQUEST_ROLLBACK),
+    LATENCY("_bucket", "Time to answer a request, in ms", ",le=\"2.5\"", answered, 0),
+    LATENCY("_bucket", nullptr, ",le=\"10.0\"", answered, 1),
+    LATENCY("_bucket", nullptr, ",le=\"25.0\"", answered, 2),
+    LATENCY("_bucket", nullptr, ",le=\"100.0\"", answered, 3),
+    LATENCY("_bucket", nullptr, ",le=\"+Inf\"", answered, 4),
+    LATENCY("_count", nullptr, nullptr, answered, 4),
+    LATENCY("_sum", nullptr, nullptr, client_figure, ANSWERING_MS),
 };
 
 void series_add_canal(struct buffer *out, const struct subject *subjects, size_t count)

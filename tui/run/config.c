@@ -33,12 +33,14 @@ bool config_recognise(const char *path)
                                      starts_as_json(path) || canal_folder_recognise(path));
 }
 
-void config_add_forward(struct config *config, struct arguments *arguments, const char *origin)
+struct config_forward *config_add_forward(struct config *config, struct arguments *arguments,
+                                          const char *origin)
 {
     config->forwards = memory_extend(config->forwards, config->count, sizeof *config->forwards);
-    config->forwards[config->count++] =
-        (struct config_forward){ .arguments = *arguments, .origin = memory_text(origin) };
+    struct config_forward *forward = &config->forwards[config->count++];
+    *forward = (struct config_forward){ .arguments = *arguments, .origin = memory_text(origin) };
     *arguments = (struct arguments){};
+    return forward;
 }
 
 static bool has_note(const struct config *config, const char *text)
@@ -128,6 +130,7 @@ static bool make_job(struct config_forward *forward, struct fault *fault)
     if (check_address(&forward->arguments, fault))
         forward->job = job_new(FOR_FORWARD, &forward->arguments, fault);
     if (forward->job) {
+        free(forward->name);
         forward->name = forward_name(&forward->job->forward);
         return true;
     }
@@ -171,23 +174,49 @@ static bool take_metrics(struct config *config, const struct config_forward *for
                      "%s: a process serves its metrics at one address", forward->origin);
 }
 
+static bool admit(const struct job *job, struct config *config, struct config_forward *forward)
+{
+    struct fault *fault = &forward->mistake;
+    bool restarts = arguments_find(&forward->arguments, "restart") != nullptr;
+    apply_command_line(job, &forward->arguments);
+    if (!make_job(forward, fault) || !take_metrics(config, forward, fault))
+        return false;
+    for (const struct config_forward *earlier = config->forwards; earlier < forward; earlier++)
+        if (earlier->job && !check_apart(earlier, forward, fault))
+            return false;
+    if (restarts)
+        config_note(config, NOTICE_WARNING,
+                    "%s forgets its checkpoint at every start, until you take restart out",
+                    forward->name);
+    return true;
+}
+
+const struct job *config_first_job(const struct config *config)
+{
+    for (size_t i = 0; i < config->count; i++)
+        if (config->forwards[i].job)
+            return config->forwards[i].job;
+    return nullptr;
+}
+
 static bool make_jobs(const struct job *job, struct config *config, struct fault *fault)
 {
     for (size_t i = 0; i < config->count; i++) {
         struct config_forward *forward = &config->forwards[i];
-        bool restarts = arguments_find(&forward->arguments, "restart") != nullptr;
-        apply_command_line(job, &forward->arguments);
-        if (!make_job(forward, fault) || !take_metrics(config, forward, fault))
+        if (forward->mistake.kind != FAULT_NONE || admit(job, config, forward))
+            continue;
+        if (forward->job)
+            job_free(forward->job);
+        forward->job = nullptr;
+        if (!config->is_canal) {
+            *fault = forward->mistake;
             return false;
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (!check_apart(&config->forwards[earlier], forward, fault))
-                return false;
-        if (restarts)
-            config_note(config, NOTICE_WARNING,
-                        "%s forgets its checkpoint at every start, until you take restart out",
-                        forward->name);
+        }
     }
-    return true;
+    if (config_first_job(config))
+        return true;
+    *fault = config->forwards[0].mistake;
+    return false;
 }
 
 static bool read_forwards(const struct job *job, struct config *config, struct fault *fault)

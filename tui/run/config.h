@@ -10,6 +10,9 @@ struct config_forward {
     char *origin;               /* for errors: "forwards.json line 3" */
     char *name;                 /* this and the job come from config_read */
     struct job *job;            /* free it, if you take it and leave NULL */
+    /* Each of Canal's destinations has a file of its own, and so fails alone: it has no job then.
+     */
+    struct fault mistake;
 };
 
 struct config_note {
@@ -30,8 +33,10 @@ struct config {
 /* Whether a path that could be a SOURCE is a configuration instead. */
 bool config_recognise(const char *path);
 /* Reads `job->config`. The job's other arguments hold for every forward, but of a console's only
- * --state. A failure leaves nothing to release. */
+ * --state. It fails if no forward has a job, and then leaves nothing to release. */
 bool config_read(const struct job *job, struct config *config, struct fault *fault);
+/* The first that there is, or NULL. */
+const struct job *config_first_job(const struct config *config);
 void config_release(struct config *config);
 /* Whether a reload can leave the running forward alone. */
 bool config_may_stay(const struct job *running, const struct job *wanted);
@@ -39,7 +44,8 @@ bool config_may_stay(const struct job *running, const struct job *wanted);
 /* For the readers of each kind of file. */
 
 /* Takes the arguments. */
-void config_add_forward(struct config *config, struct arguments *arguments, const char *origin);
+struct config_forward *config_add_forward(struct config *config, struct arguments *arguments,
+                                          const char *origin);
 /* A text that is there already is left out. */
 [[gnu::format(printf, 3, 4)]] void config_note(struct config *config, enum notice_level level,
                                                const char *format, ...);

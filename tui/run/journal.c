@@ -1,13 +1,15 @@
 #include "tui/run/journal.h"
-#include "core/base/memory.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <syslog.h>
 #include <time.h>
 
 #include "core/base/clock.h"
+#include "core/base/memory.h"
 #include "core/format/printable.h"
+#include "tui/run/systemd.h"
 
 static void add_time(struct buffer *line)
 {
@@ -21,16 +23,23 @@ static void add_time(struct buffer *line)
 
 void journal_line(enum journal_level level, const char *subject, const char *format, ...)
 {
-    static const char *const words[] = { [JOURNAL_INFO] = "info",
-                                         [JOURNAL_WARNING] = "warning",
-                                         [JOURNAL_ERROR] = "error" };
+    static const struct {
+        const char *word;
+        int priority;
+    } levels[] = {
+        [JOURNAL_INFO] = { "info", LOG_INFO },
+        [JOURNAL_WARNING] = { "warning", LOG_WARNING },
+        [JOURNAL_ERROR] = { "error", LOG_ERR },
+    };
     va_list arguments;
     va_start(arguments, format);
     char *text = memory_format_list(format, arguments);
     va_end(arguments);
     struct buffer line = {};
+    if (systemd_reads_log())
+        buffer_format(&line, "<%d>", levels[level].priority);
     add_time(&line);
-    buffer_format(&line, " %s ", words[level]);
+    buffer_format(&line, " %s ", levels[level].word);
     if (subject) {
         printable_add(&line, bytes_of_text(subject), false);
         buffer_add_text(&line, ": ");

@@ -81,6 +81,12 @@ struct member *member_start(struct config_forward *described)
     member->name = memory_text(described->name);
     member->listener = (struct listener){ .notice = journal_notice, .context = member->name };
     member->leaving = cancel_new();
+    if (!job) {
+        member->forward = forward_new_failed(member->name, &described->mistake);
+        journal_fault(member->name, "failed", &described->mistake);
+        member->ended = true;
+        return member;
+    }
     job->forward.listener = &member->listener;
 
     char source[SOURCE_LABEL_SIZE];
@@ -110,14 +116,16 @@ bool member_has_failed(struct member *member)
 bool member_finish(struct member *member)
 {
     member_stop(member);
-    pthread_join(member->thread, nullptr);
+    if (member->job)
+        pthread_join(member->thread, nullptr);
     return !member_has_failed(member);
 }
 
 void member_free(struct member *member)
 {
     forward_free(member->forward);
-    job_free(member->job);
+    if (member->job)
+        job_free(member->job);
     cancel_free(member->leaving);
     free(member->name);
     free(member);

@@ -8,7 +8,7 @@
 
 struct member {
     char *name;
-    struct job *job;
+    struct job *job; /* NULL, with no thread, if its configuration has a mistake */
     struct forward *forward;
     struct listener listener;
     struct cancel *leaving;

@@ -1,6 +1,7 @@
 /* rowtap run: keeps the forwards of a configuration going until all have ended or a signal comes.
  */
 #include "tui/run/run.h"
+
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "tui/job/report.h"
@@ -8,9 +9,12 @@
 #include "tui/metrics/metrics.h"
 #include "tui/run/journal.h"
 #include "tui/run/member.h"
+#include "tui/run/systemd.h"
 
 static constexpr int64_t LOOK_INTERVAL_US = 100 * MILLISECOND_US;
 static constexpr int64_t LISTEN_INTERVAL_US = SECOND_US;
+
+static const char NOT_RELOADED[] = "not reloaded, so the old configuration stays";
 
 struct run {
     struct job *job;
@@ -20,6 +24,7 @@ struct run {
     struct metrics *metrics;
     char *metrics_address;
     int64_t listen_again_us; /* 0 unless the address was not to be had */
+    size_t told_counts[FORWARD_FAILED + 1];
 };
 
 static void ask_for_reload(void *context)
@@ -31,11 +36,14 @@ static struct member *take_unchanged(struct run *run, const struct config_forwar
 {
     for (size_t i = 0; i < run->count; i++) {
         struct member *member = run->members[i];
-        if (member && strcmp(member->name, described->name) == 0 && !member_has_failed(member) &&
-            config_may_stay(member->job, described->job)) {
-            run->members[i] = nullptr;
-            return member;
-        }
+        if (!member || strcmp(member->name, described->name) != 0 || member_has_failed(member))
+            continue;
+        if (!described->job)
+            journal_fault(member->name, NOT_RELOADED, &described->mistake);
+        else if (!config_may_stay(member->job, described->job))
+            continue;
+        run->members[i] = nullptr;
+        return member;
     }
     return nullptr;
 }
@@ -102,7 +110,7 @@ static void reload(struct run *run)
     struct config config;
     struct fault fault = {};
     if (!config_read(run->job, &config, &fault)) {
-        journal_fault(nullptr, "not reloaded, so the old configuration stays", &fault);
+        journal_fault(nullptr, NOT_RELOADED, &fault);
         return;
     }
     if (strcmp(config.metrics ? config.metrics : "",
@@ -123,15 +131,39 @@ static bool all_have_ended(const struct run *run)
     return true;
 }
 
+/* For systemctl status: "2 RUNNING, 1 FAILED". */
+static void tell_states(struct run *run)
+{
+    size_t counts[FORWARD_FAILED + 1] = {};
+    for (size_t i = 0; i < run->count; i++) {
+        struct forward_status status;
+        forward_get_status(run->members[i]->forward, &status);
+        counts[status.state]++;
+    }
+    if (memcmp(counts, run->told_counts, sizeof counts) == 0)
+        return;
+    memcpy(run->told_counts, counts, sizeof counts);
+    struct buffer text = {};
+    for (enum forward_state state = FORWARD_STARTING; state <= FORWARD_FAILED; state++)
+        if (counts[state] > 0)
+            buffer_format(&text, "%s%zu %s", text.size ? ", " : "STATUS=", counts[state],
+                          forward_state_name(state));
+    systemd_notify(buffer_text(&text));
+    buffer_release(&text);
+}
+
 static enum exit_status serve(struct run *run, struct cancel *cancel)
 {
     struct fault ignored = {};
+    systemd_notify("READY=1");
     while (!all_have_ended(run) && cancel_sleep(cancel, LOOK_INTERVAL_US, &ignored)) {
         if (atomic_exchange(&run->reload_is_due, false))
             reload(run);
         if (run->listen_again_us != 0 && clock_steady_us() >= run->listen_again_us)
             serve_metrics(run, &ignored);
+        tell_states(run);
     }
+    systemd_notify("STOPPING=1\nSTATUS=");
     if (cancel_is_triggered(cancel))
         journal_line(JOURNAL_INFO, nullptr, "stopping");
     size_t failed = dismiss_members(run);

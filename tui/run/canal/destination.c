@@ -1,12 +1,17 @@
 /* Canal's tcp and kafka modes, as a destination with its settings. */
+#include <inttypes.h>
 #include <strings.h>
 
 #include "core/base/memory.h"
 #include "core/base/url.h"
+#include "sinks/canal/canal.h"
+#include "sinks/canal/message.h"
 #include "tui/run/canal/instance.h"
 
 #define CLIENT_PORT "11111"
 #define METRICS_PORT "11112"
+
+enum { BUFFER_UNITS = 16384, BUFFER_UNIT_BYTES = 1024 };
 
 static const char *encoded(struct instance *instance, const char *text)
 {
@@ -22,6 +27,29 @@ static const char *read_host(struct instance *instance)
     if (host && strchr(host, ':') && *host != '[')
         return instance_format(instance, "[%s]", host);
     return host ? host : "";
+}
+
+static void read_transaction_filter(struct instance *instance)
+{
+    if (instance_flag(instance, INSTANCE_KEY("filter.transaction.entry"), false))
+        instance_add(instance, "canal-no-transactions", nullptr);
+}
+
+static uint64_t read_factor(struct instance *instance, const char *key, uint64_t otherwise)
+{
+    const char *digits = instance_number(instance, key, INT32_MAX);
+    uint64_t number = digits ? strtoull(digits, nullptr, 10) : 0;
+    return number > 0 ? number : otherwise;
+}
+
+static void read_buffer_size(struct instance *instance)
+{
+    uint64_t bytes = read_factor(instance, INSTANCE_KEY("memory.buffer.size"), BUFFER_UNITS);
+    bytes *= read_factor(instance, INSTANCE_KEY("memory.buffer.memunit"), BUFFER_UNIT_BYTES);
+    instance_add(
+        instance, "canal-buffer",
+        instance_format(instance, "%" PRIu64,
+                        bytes < CANAL_MOST_BUFFER_BYTES ? bytes : CANAL_MOST_BUFFER_BYTES));
 }
 
 static void read_tcp(struct instance *instance, const char *client_filter)
@@ -45,8 +73,8 @@ static void read_tcp(struct instance *instance, const char *client_filter)
     const char *mode = instance_word(instance, INSTANCE_KEY("memory.batch.mode"));
     if (mode && strcasecmp(mode, "ITEMSIZE") == 0)
         instance_add(instance, "canal-batch", "entries");
-    if (instance_flag(instance, INSTANCE_KEY("filter.transaction.entry"), false))
-        instance_add(instance, "canal-no-transactions", nullptr);
+    read_buffer_size(instance);
+    read_transaction_filter(instance);
     if (instance_flag(instance, INSTANCE_KEY("get.ddl.isolation"), false))
         instance_add(instance, "canal-ddl-alone", nullptr);
     if (!client_filter)
@@ -147,16 +175,15 @@ static void read_partitioning(struct instance *instance)
 static void read_kafka(struct instance *instance)
 {
     const char *brokers = read_brokers(instance);
-    if (!instance_flag(instance,
-                       instance_either(instance, "canal.mq.flatMessage", "canal.mq.flat.message"),
-                       true))
-        instance_refuse(instance, "have the consumers read JSON, or use tcp mode",
-                        "rowtap sends only flat messages to Kafka");
+    bool is_flat = instance_flag(
+        instance, instance_either(instance, "canal.mq.flatMessage", "canal.mq.flat.message"), true);
     const char *topic = instance_word(instance, "canal.mq.topic");
     instance_add(instance, "to",
                  instance_format(instance, "kafka://%s/%s", brokers,
                                  encoded(instance, topic ? topic : instance->name)));
-    instance_add(instance, "format", "canal");
+    instance_add(instance, "format", is_flat ? "canal" : CANAL_MESSAGE_FORMAT);
+    if (!is_flat)
+        read_transaction_filter(instance);
     const char *rules = instance_text(instance, "canal.mq.dynamicTopic");
     if (rules)
         instance_add(instance, "dynamic-topic", rules);

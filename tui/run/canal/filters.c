@@ -125,32 +125,28 @@ static void read_fields(struct instance *instance, const char *key, bool keeps,
     free(list);
 }
 
+/* Canal never sends GRANT, FLUSH, views and the like. What it calls DCL is DDL of databases, and
+ * its filter of DDL drops every other statement too. */
 static void read_operations(struct instance *instance)
 {
-    static const char *const kinds[][2] = {
-        { INSTANCE_KEY("filter.dml.insert"), "insert" },
-        { INSTANCE_KEY("filter.dml.update"), "update" },
-        { INSTANCE_KEY("filter.dml.delete"), "delete" },
-        { INSTANCE_KEY("filter.query.ddl"), "ddl" },
+    static const char *const kinds[][3] = {
+        { "insert-rows", INSTANCE_KEY("filter.dml.insert"), INSTANCE_KEY("filter.rows") },
+        { "update-rows", INSTANCE_KEY("filter.dml.update"), INSTANCE_KEY("filter.rows") },
+        { "delete-rows", INSTANCE_KEY("filter.dml.delete"), INSTANCE_KEY("filter.rows") },
+        { "statement", INSTANCE_KEY("filter.query.dml"), INSTANCE_KEY("filter.query.ddl") },
+        { "database-ddl", INSTANCE_KEY("filter.query.dcl"), INSTANCE_KEY("filter.query.ddl") },
+        { "table-ddl", INSTANCE_KEY("filter.query.ddl"), INSTANCE_KEY("filter.query.ddl") },
     };
-    bool drops_rows = instance_flag(instance, INSTANCE_KEY("filter.rows"), false);
-    struct buffer kept = {};
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (!instance_flag(instance, kinds[i][0], false) &&
-            (!drops_rows || strcmp(kinds[i][1], "ddl") == 0))
-            buffer_format(&kept, "%s%s", count++ ? "," : "", kinds[i][1]);
-    if (count == 0)
+    bool keeps_any = false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        bool dropped = instance_flag(instance, kinds[i][1], false);
+        if (instance_flag(instance, kinds[i][2], false) || dropped)
+            continue;
+        instance_add(instance, "op", kinds[i][0]);
+        keeps_any = true;
+    }
+    if (!keeps_any)
         instance_refuse(instance, "let one kind of change through", "the filters drop everything");
-    else /* also when all are kept, since the format canal has DDL only if that is named */
-        instance_add(instance, "op", buffer_text(&kept));
-    buffer_release(&kept);
-
-    if (instance_flag(instance, INSTANCE_KEY("filter.query.dml"), false))
-        instance_warn(instance, "ignored: the text that comes with rows is never sent, and DML "
-                                "that was logged only as text always is");
-    if (instance_flag(instance, INSTANCE_KEY("filter.query.dcl"), false))
-        instance_warn(instance, "ignored: CREATE DATABASE, GRANT and the like count as DDL");
 }
 
 void canal_read_filters(struct instance *instance)

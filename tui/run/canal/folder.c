@@ -127,7 +127,7 @@ static void name_ignored(struct conf *conf, const struct properties_file *file)
 }
 
 static struct instance new_instance(struct conf *conf, const char *name,
-                                    struct properties_file *own)
+                                    struct properties_file *own, struct fault *fault)
 {
     return (struct instance){ .name = name,
                               .folder = conf->folder,
@@ -136,29 +136,34 @@ static struct instance new_instance(struct conf *conf, const char *name,
                               .command_line = conf->command_line,
                               .config = conf->config,
                               .known_keys = &conf->known_keys,
-                              .fault = conf->fault };
+                              .fault = fault };
 }
 
-static bool read_destination(struct conf *conf, const char *name)
+static void read_destination(struct conf *conf, const char *name)
 {
     struct properties_file own = { .path = memory_format("%s/%s/" OWN_FILE, conf->folder, name) };
-    struct instance instance = new_instance(conf, name, &own);
-    instance.failed = !load(&own, conf->fault);
+    struct fault mistake = {};
+    struct instance instance = new_instance(conf, name, &own, &mistake);
+    instance.failed = !load(&own, &mistake);
     instance_add(&instance, "name", name);
     canal_read_source(&instance);
     canal_read_filters(&instance);
     canal_read_destination(&instance, canal_read_start(&instance));
-    name_ignored(conf, &own);
-    config_add_forward(conf->config, &instance.arguments, own.path);
+    struct config_forward *forward =
+        config_add_forward(conf->config, &instance.arguments, own.path);
+    forward->name = memory_text(name);
+    if (instance.failed)
+        forward->mistake = mistake;
+    else
+        name_ignored(conf, &own);
     arena_release(&instance.arena);
     unload(&own);
-    return !instance.failed;
 }
 
 static bool list_destinations(struct conf *conf)
 {
     struct properties_file none = {};
-    struct instance whole = new_instance(conf, "", &none);
+    struct instance whole = new_instance(conf, "", &none, conf->fault);
     bool needs_no_file = properties_find(&conf->shared.properties, INSTANCE_KEY("master.address"));
     char *list = memory_text(instance_word(&whole, "canal.destinations"));
     for (char *rest = list; rest && conf->names.count <= CONFIG_LIMIT_FORWARDS;) {
@@ -217,7 +222,7 @@ bool canal_folder_read(const char *path, const struct arguments *command_line,
         read = fault_set(fault, FAULT_USAGE, "split them among several processes",
                          "%s has over %d destinations", path, CONFIG_LIMIT_FORWARDS);
     for (size_t i = 0; read && i < conf.names.count; i++)
-        read = read_destination(&conf, conf.names.items[i]);
+        read_destination(&conf, conf.names.items[i]);
     name_ignored(&conf, &conf.shared);
     unload(&conf.shared);
     text_list_release(&conf.names);

@@ -196,6 +196,8 @@ const char *canal_read_start(struct instance *instance)
     const char *filter = nullptr;
     const char *store = instance_word(instance, INSTANCE_KEY("global.spring.xml"));
     bool by_gtids = instance_flag(instance, INSTANCE_KEY("gtidon"), false);
+    if (by_gtids)
+        instance_add(instance, "canal-gtids", nullptr);
     bool forgets = store && strstr(store, "memory-instance");
     const char *place = forgets ? nullptr : read_meta(instance, by_gtids, &filter);
     if (arguments_find(instance->command_line, "from"))
