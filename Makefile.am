@@ -39,6 +39,7 @@ libcore_a_SOURCES += core/base/nearest.c core/base/nearest.h
 libcore_a_SOURCES += core/base/spill.c core/base/spill.h
 libcore_a_SOURCES += core/base/text_list.c core/base/text_list.h
 libcore_a_SOURCES += core/base/url.c core/base/url.h
+libcore_a_SOURCES += core/base/vital.c core/base/vital.h
 
 # core/binlog
 libcore_a_SOURCES += core/binlog/charset.c core/binlog/charset.h

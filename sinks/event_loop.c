@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/vital.h"
+
 struct call {
     void (*function)(void *context);
     void *context;
@@ -49,6 +51,7 @@ static void drop_message(int, const char *)
 
 static void prepare_library(void)
 {
+    event_set_mem_functions(vital_malloc, vital_realloc, free);
     event_set_log_callback(drop_message);
     evthread_use_pthreads();
 }
@@ -103,8 +106,7 @@ void event_loop_start(struct event_loop *loop)
     sigset_t former;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &former);
-    if (pthread_create(&loop->thread, nullptr, run, loop->base) != 0)
-        abort();
+    loop->thread = vital_thread(run, loop->base);
     pthread_sigmask(SIG_SETMASK, &former, nullptr);
 }
 
@@ -120,7 +122,7 @@ void event_loop_call(struct event_loop *loop, void (*function)(void *context), v
     struct call call = { .function = function, .context = context };
     sem_init(&call.done, 0, 0);
     if (event_base_once(loop->base, -1, EV_TIMEOUT, answer_call, &call, nullptr) != 0)
-        abort();
+        vital_lack_memory();
     while (sem_wait(&call.done) != 0)
         continue;
     sem_destroy(&call.done);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 enum { CONNECT_TIMEOUT_S = 10, USUAL_PATIENCE_S = 60, UPLOAD_BUFFER_BYTES = 512 << 10 };
 
@@ -101,9 +102,7 @@ struct http *http_new(const struct http_options *options)
     struct http *http = memory_new(1, sizeof *http);
     http->cancel = options->cancel;
     http->has_user = options->user != nullptr;
-    CURL *curl = http->curl = curl_easy_init();
-    if (!curl)
-        abort();
+    CURL *curl = http->curl = vital_block(curl_easy_init());
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, http->error);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "rowtap");

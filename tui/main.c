@@ -1,11 +1,25 @@
+#include <jansson.h>
 #include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "core/base/vital.h"
 #include "tui/cli/command_line.h"
 #include "tui/cli/help.h"
 #include "tui/cli/reference.h"
+#include "tui/console/terminal.h"
 #include "tui/job/report.h"
+
+/* As sudden as a crash, which every checkpoint is made to survive. */
+static void end_at_once(const char *message, const char *hint)
+{
+    static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&first);
+    terminal_rescue();
+    report_last_words(message, hint);
+    _exit(EXIT_FAILED);
+}
 
 static enum exit_status run_command(const struct command_line *line)
 {
@@ -35,6 +49,8 @@ static enum exit_status serve(const struct command_line *line)
 
 int main(int count, char **words)
 {
+    vital_set_handler(end_at_once);
+    json_set_alloc_funcs(vital_malloc, free);
     /* Only the character set: numbers and messages stay the same in every locale. */
     setlocale(LC_CTYPE, "");
     struct command_line line;

@@ -3,6 +3,7 @@
 #include <stdckdint.h>
 
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 /* So that a sanitizer sees the end and the life of each allocation. */
 #ifdef ARENA_SEPARATE_BLOCKS
@@ -71,7 +72,7 @@ void *arena_new(struct arena *arena, size_t count, size_t size)
 {
     size_t total = 0;
     if (ckd_mul(&total, count, size) || total > SIZE_MAX / 4)
-        abort();
+        vital_lack_memory();
     return memset(arena_take(arena, total), 0, total);
 }
 

@@ -4,13 +4,14 @@
 #include <stdio.h>
 
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 enum { SMALLEST_CAPACITY = 64 };
 
 void buffer_grow(struct buffer *buffer, size_t extra)
 {
     if (extra > SIZE_MAX / 4)
-        abort();
+        vital_lack_memory();
     size_t needed = buffer->size + extra + SMALLEST_CAPACITY;
     buffer->capacity = buffer->capacity * 2 > needed ? buffer->capacity * 2 : needed;
     buffer->data = memory_resize(buffer->data, buffer->capacity, 1);

@@ -3,21 +3,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static void *checked(void *block)
-{
-    if (!block)
-        abort();
-    return block;
-}
+#include "core/base/vital.h"
 
 void *memory_new(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return vital_block(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+    return vital_block(reallocarray(block, count ? count : 1, size ? size : 1));
 }
 
 void *memory_extend(void *items, size_t count, size_t size)
@@ -31,12 +26,12 @@ void *memory_extend(void *items, size_t count, size_t size)
 
 char *memory_text(const char *text)
 {
-    return text ? checked(strdup(text)) : nullptr;
+    return text ? vital_block(strdup(text)) : nullptr;
 }
 
 char *memory_bytes(struct bytes bytes)
 {
-    char *copy = checked(malloc(bytes.size + 1));
+    char *copy = vital_block(malloc(bytes.size + 1));
     if (bytes.size)
         memcpy(copy, bytes.data, bytes.size);
     copy[bytes.size] = '\0';
@@ -46,7 +41,7 @@ char *memory_bytes(struct bytes bytes)
 char *memory_format_list(const char *format, va_list arguments)
 {
     char *text = nullptr;
-    return checked(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
+    return vital_block(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 char *memory_format(const char *format, ...)

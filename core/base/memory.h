@@ -1,4 +1,4 @@
-/* Allocation that aborts when memory runs out, so callers need no error path. Release with free. */
+/* Allocation that never returns NULL (see vital.h), so callers need no error path. Use free. */
 #pragma once
 
 #include <stdarg.h>

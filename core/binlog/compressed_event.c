@@ -3,8 +3,10 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "core/base/cursor.h"
+#include "core/base/vital.h"
 #include "core/binlog/query.h"
 #include "core/binlog/rows_event.h"
 
@@ -51,8 +53,8 @@ bool expander_inflate(struct expander *expander, struct event *event, struct fau
         return false;
     if (width == 0 || in.overrun || size > in.left * BEST_ZLIB_RATIO)
         return event_damaged(fault, "compressed");
-    if (!expander->zlib && !(expander->zlib = libdeflate_alloc_decompressor()))
-        abort();
+    if (!expander->zlib)
+        expander->zlib = vital_block(libdeflate_alloc_decompressor());
     struct buffer *plain = &expander->plain;
     buffer_reset(plain, KEPT_BYTES);
     buffer_add(plain, event->body.data, event->body.size - part.size);
@@ -104,6 +106,8 @@ static bool expand_until(struct expander *expander, struct payload *payload, siz
         ZSTD_outBuffer output = { .dst = buffer_reserve(plain, step), .size = step };
         size_t consumed = payload->input.pos;
         size_t result = ZSTD_decompressStream(expander->zstd, &output, &payload->input);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            vital_lack_memory();
         bool stuck = output.pos == 0 && payload->input.pos == consumed;
         if (ZSTD_isError(result) || stuck)
             return event_damaged(fault, "compressed transaction");
@@ -120,8 +124,8 @@ bool expander_unpack(struct expander *expander, const struct event *payload,
     struct payload source = {};
     if (!parse_payload(payload, &source, fault))
         return false;
-    if (!expander->zstd && !(expander->zstd = ZSTD_createDCtx()))
-        abort();
+    if (!expander->zstd)
+        expander->zstd = vital_block(ZSTD_createDCtx());
     ZSTD_DCtx_reset(expander->zstd, ZSTD_reset_session_only);
     while (source.plain_left) {
         struct log_format no_checksums = {};

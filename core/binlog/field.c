@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/cursor.h"
+#include "core/base/vital.h"
 #include "core/binlog/value_text.h"
 
 enum {
@@ -152,9 +153,7 @@ bool field_inflate(struct bytes *stored, struct arena *arena)
     uint64_t size = take_inflated_size(&in, header);
     if (size == 0 || size > FIELD_MAX_INFLATED_BYTES || size > in.left * DEFLATE_MAX_RATIO)
         return false;
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    if (!inflater)
-        abort();
+    struct libdeflate_decompressor *inflater = vital_block(libdeflate_alloc_decompressor());
     uint8_t *room = arena_take(arena, size);
     enum libdeflate_result result =
         header & HEADER_UNWRAPPED

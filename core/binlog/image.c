@@ -271,6 +271,26 @@ static bool fail_damaged(const struct table *table, const struct column *column,
                      table->db, table->name);
 }
 
+/* Tells a value that is past a limit from one that is damaged. */
+[[gnu::cold]] static bool fail_value(const struct table *table, const struct image *image,
+                                     size_t index, struct fault *fault)
+{
+    const struct step *step = &table->plan->steps[index];
+    const struct column *column = &table->columns[index];
+    struct cursor in = cursor_over(image->encoded);
+    skip_columns(table, image->present, take_header(table, image, &in).nulls, index, &in);
+    struct bytes stored = take_field(&in, step);
+    if (step->kind == STEP_JSON && json_binary_is_too_deep(stored))
+        return fault_set(fault, FAULT_CORRUPT, "go on from a later position",
+                         "column %s of %s.%s has a document over the limit of %d levels",
+                         column->name, table->db, table->name, JSON_MAX_DEPTH);
+    if (step->kind == STEP_COMPRESSED && field_inflated_size(stored) > FIELD_MAX_INFLATED_BYTES)
+        return fault_set(fault, FAULT_CORRUPT, "go on from a later position",
+                         "column %s of %s.%s has a compressed value over the limit of %d GB",
+                         column->name, table->db, table->name, FIELD_MAX_INFLATED_BYTES >> 30);
+    return fail_damaged(table, column, fault);
+}
+
 /* Each compressed value can grow a thousandfold, and a row's are all in memory at once. */
 [[gnu::noinline]] static bool check_inflated_size(const struct table *table,
                                                   const struct image *image, struct fault *fault)
@@ -320,7 +340,7 @@ static bool decode_partial(const struct table *table, const struct image *image,
         else
             sound = decode_field(step, &table->columns[i], &in, &values[i], arena);
         if (!sound || in.overrun)
-            return fail_damaged(table, &table->columns[i], fault);
+            return fail_value(table, image, i, fault);
     }
     return true;
 }
@@ -349,7 +369,7 @@ bool image_decode(const struct table *table, const struct image *image, const st
         if (bit_at(nulls, i))
             set_null(&steps[i], &values[i]);
         else if (!decode_field(&steps[i], &columns[i], &in, &values[i], arena))
-            return fail_damaged(table, &columns[i], fault);
+            return fail_value(table, image, i, fault);
     }
     return true;
 }
@@ -402,7 +422,7 @@ bool image_decode_update(const struct table *table, const struct image *old_imag
         if (bit_at(nulls, i))
             set_null(&steps[i], &values[i]);
         else if (!decode_field(&steps[i], &table->columns[i], &in, &values[i], arena))
-            return fail_damaged(table, &table->columns[i], fault);
+            return fail_value(table, image, i, fault);
     }
     return true;
 }

@@ -253,13 +253,25 @@ static bool print_value(struct printer *printer, uint8_t type, struct bytes data
     return print_scalar(printer, type, &in) && !in.overrun;
 }
 
-bool json_binary_print(struct buffer *out, struct bytes document, enum json_style style)
+static bool print_document(struct printer *printer, struct bytes document)
 {
     /* What a NOT NULL column holds when it was given no value. */
     if (document.size == 0)
-        return print_literal(out, 0);
-    struct printer printer = { .out = out,
-                               .size_limit = out->size + document.size * MAX_GROWTH,
-                               .style = style };
-    return print_value(&printer, document.data[0], bytes_after(document, 1));
+        return print_literal(printer->out, 0);
+    printer->size_limit = printer->out->size + document.size * MAX_GROWTH;
+    return print_value(printer, document.data[0], bytes_after(document, 1));
+}
+
+bool json_binary_print(struct buffer *out, struct bytes document, enum json_style style)
+{
+    return print_document(&(struct printer){ .out = out, .style = style }, document);
+}
+
+bool json_binary_is_too_deep(struct bytes document)
+{
+    struct buffer text = {};
+    struct printer printer = { .out = &text };
+    print_document(&printer, document);
+    buffer_release(&text);
+    return printer.depth > JSON_MAX_DEPTH;
 }

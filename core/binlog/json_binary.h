@@ -22,6 +22,8 @@ enum json_mark {
 
 /* Adds the document, in valid UTF-8. False for damage. */
 bool json_binary_print(struct buffer *out, struct bytes document, enum json_style style);
+/* Whether that is why json_binary_print refused it. */
+bool json_binary_is_too_deep(struct bytes document);
 /* From the opening quote of a string in a printed document to its closing one. */
 size_t json_string_end(struct bytes text, size_t at);
 

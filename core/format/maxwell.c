@@ -1,9 +1,9 @@
 /* Maxwell's JSON, with its default fields. */
 #include <ctype.h>
-#include <openssl/rand.h>
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 #include "core/binlog/value_text.h"
 #include "core/format/canal_value.h"
 #include "core/format/envelope.h"
@@ -169,8 +169,7 @@ static void add_random_uuid(struct buffer *out)
 {
     static const uint8_t ends[] = { 4, 6, 8, 10, 16 };
     uint8_t bits[16];
-    if (RAND_bytes(bits, sizeof bits) != 1)
-        abort();
+    vital_random(bits, sizeof bits);
     bits[6] = (bits[6] & 0x0F) | 0x40;
     bits[8] = (bits[8] & 0x3F) | 0x80;
     buffer_add_text(out, ",\"_uuid\":\"");

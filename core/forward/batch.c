@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 enum { FIRST_CAPACITY = 8 };
 
@@ -79,7 +80,7 @@ void mirror_digest(const struct table *table, const struct value *values, struct
             add_identity(scratch, &values[i]);
     uint8_t whole[EVP_MAX_MD_SIZE];
     if (!EVP_Digest(scratch->data, scratch->size, whole, nullptr, EVP_sha256(), nullptr))
-        abort();
+        vital_lack_memory();
     memcpy(digest, whole, DIGEST_SIZE);
 }
 

@@ -3,10 +3,9 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <stdio.h>
-#include <sys/random.h>
 
-#include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 enum { CHECKPOINT_VERSION = 1, CHECKSUM_TEXT_SIZE = 9 };
 
@@ -35,8 +34,7 @@ void checkpoint_start(struct checkpoint *checkpoint, json_t *bookmark, bool as_l
 {
     checkpoint_release(checkpoint);
     uint64_t series = 0;
-    if (getrandom(&series, sizeof series, 0) != sizeof series)
-        series = (uint64_t)clock_wall_us();
+    vital_random(&series, sizeof series);
     snprintf(checkpoint->series, sizeof checkpoint->series, "%016" PRIx64, series);
     checkpoint->as_log = as_log;
     checkpoint->point.bookmark = bookmark;
@@ -46,9 +44,7 @@ void checkpoint_start(struct checkpoint *checkpoint, json_t *bookmark, bool as_l
  */
 static char *spell_body(const json_t *body, char checksum[CHECKSUM_TEXT_SIZE])
 {
-    char *text = json_dumps(body, JSON_COMPACT);
-    if (!text)
-        abort();
+    char *text = vital_block(json_dumps(body, JSON_COMPACT));
     snprintf(checksum, CHECKSUM_TEXT_SIZE, "%08" PRIx32, libdeflate_crc32(0, text, strlen(text)));
     return text;
 }

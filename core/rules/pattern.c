@@ -7,6 +7,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 enum { MAX_PATTERN_BYTES = 16 << 10, MATCH_STEPS = 2000000, MATCH_HEAP_KB = 16 << 10 };
 
@@ -282,8 +283,8 @@ static bool compile_whole(struct pattern *pattern, const char *expression, const
     if (!pattern->code)
         return false;
     pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
-    pattern->match = pcre2_match_data_create(1, nullptr);
-    pattern->limits = pcre2_match_context_create(nullptr);
+    pattern->match = vital_block(pcre2_match_data_create(1, nullptr));
+    pattern->limits = vital_block(pcre2_match_context_create(nullptr));
     pcre2_set_match_limit(pattern->limits, MATCH_STEPS);
     pcre2_set_heap_limit(pattern->limits, MATCH_HEAP_KB);
     return true;
@@ -344,6 +345,8 @@ enum pattern_answer pattern_match(struct pattern *pattern, const char *db, const
     int result = run(pattern, db, name, column, 0);
     if (result >= 0)
         return PATTERN_MATCHES;
+    if (result == PCRE2_ERROR_NOMEMORY)
+        vital_lack_memory();
     return result == PCRE2_ERROR_NOMATCH ? PATTERN_MISSES : PATTERN_TOO_COSTLY;
 }
 

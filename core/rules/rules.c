@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 static void free_plan(void *entry)
 {
@@ -197,7 +198,7 @@ struct rules *rules_copy(const struct rules *rules)
     struct fault fault;
     for (size_t i = 0; i < rules->count; i++)
         if (!append(copy, rules->items[i].rule, &fault))
-            abort(); /* it compiled before, so memory has run out */
+            vital_lack_memory(); /* it compiled before */
     for (size_t i = 0; i < copy->count; i++)
         copy->items[i].in_doubt = rules->items[i].in_doubt;
     buffer_add_bytes(&copy->mask_key, buffer_bytes(&rules->mask_key));

@@ -4,6 +4,7 @@
 #include <openssl/ssl.h>
 
 #include "core/base/buffer.h"
+#include "core/base/vital.h"
 
 static void set_certificates(MYSQL *mysql, const struct source *source, enum tls_mode mode)
 {
@@ -96,7 +97,7 @@ static void register_tls_plugin(void)
 {
     MYSQL *mysql = mysql_init(nullptr);
     if (!mysql_client_register_plugin(mysql, (struct st_mysql_client_plugin *)&tls_plugin))
-        abort();
+        vital_lack_memory();
     mysql_close(mysql);
 }
 

@@ -1,6 +1,7 @@
 #include "core/source/connection.h"
 
 #include <errmsg.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -8,6 +9,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 #include "core/binlog/event.h"
 
 enum { LOGIN_SECONDS = 10, CANCEL_CHECK_US = 20000 };
@@ -82,9 +84,20 @@ static bool is_tls_refusal(const struct server *server, const char *cause)
     return false;
 }
 
+/* Both libraries call it a lost connection when they cannot hold a packet, and it would be lost
+ * again at each retry. */
+static bool lacks_memory(MYSQL *mysql)
+{
+    enum { SOCKET_IS_SOUND = 1 };
+    return (errno == ENOMEM && mysql->net.error == SOCKET_IS_SOUND) ||
+           mysql_errno(mysql) == CR_OUT_OF_MEMORY;
+}
+
 bool connection_fault(struct server *server, struct fault *fault)
 {
     static const char reach_hint[] = "check that the server is running, and its host and port";
+    if (lacks_memory(server->mysql))
+        vital_lack_memory();
     if (!cancel_check(server->cancel, fault))
         return false;
     char label[SOURCE_LABEL_SIZE];
@@ -168,9 +181,7 @@ static void *login_run(void *context)
 
 static MYSQL *new_handle(const struct source *source, enum tls_mode mode, unsigned patience_seconds)
 {
-    MYSQL *mysql = mysql_init(nullptr);
-    if (!mysql)
-        abort();
+    MYSQL *mysql = vital_block(mysql_init(nullptr));
     unsigned login_seconds = LOGIN_SECONDS;
     unsigned protocol = source_uses_socket(source) ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
     unsigned local_files = 0;
@@ -198,9 +209,7 @@ static bool log_in(struct server *server, enum tls_mode mode, unsigned patience_
     login->password = memory_text(source->password ? source->password : "");
     login->socket = memory_text(source->socket);
     login->port = source->port;
-    pthread_t thread;
-    if (pthread_create(&thread, nullptr, login_run, login) != 0)
-        abort();
+    pthread_t thread = vital_thread(login_run, login);
     for (;;) {
         int64_t check_us = clock_wall_us() + CANCEL_CHECK_US;
         struct timespec check = { check_us / SECOND_US, check_us % SECOND_US * 1000 };

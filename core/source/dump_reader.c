@@ -3,10 +3,10 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 #include "core/source/connection.h"
 #include "core/source/reader.h"
 
@@ -191,8 +191,7 @@ static uint32_t choose_server_id(struct dump *dump)
         take_chosen_id(dump, dump->server->source->server_id);
     if (dump->chosen_id)
         return dump->chosen_id;
-    if (getrandom(&random, sizeof random, 0) != sizeof random)
-        abort();
+    vital_random(&random, sizeof random);
     return random | UINT32_C(1) << 31;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 #include "core/binlog/event.h"
 #include "core/source/connection.h"
 
@@ -24,7 +25,7 @@ enum fact {
 void server_library_start(void)
 {
     if (mysql_library_init(0, nullptr, nullptr) != 0)
-        abort();
+        vital_lack_memory();
 }
 
 const char *server_library_version(char text[SERVER_TEXT_SIZE])

@@ -4,10 +4,10 @@
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <netinet/tcp.h>
-#include <openssl/rand.h>
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 static constexpr int64_t LOGIN_WITHIN_US = 10 * SECOND_US;
 static constexpr int64_t USUAL_IDLE_US = 3600 * SECOND_US;
@@ -88,7 +88,7 @@ void connection_send(struct connection *connection, struct buffer *bytes)
         connection->outlet->options->readers->bytes_sent += bytes->size;
     if (evbuffer_add_reference(bufferevent_get_output(connection->events), bytes->data, bytes->size,
                                free_sent, nullptr) != 0)
-        abort();
+        vital_lack_memory();
     *bytes = (struct buffer){};
 }
 
@@ -218,9 +218,9 @@ void connection_accept(struct port *port, evutil_socket_t socket)
         .timer = evtimer_new(port->loop.base, take_time, connection),
         .active_us = clock_steady_us(),
     };
-    if (!connection->events || !connection->timer ||
-        RAND_bytes(connection->seed, sizeof connection->seed) != 1)
-        abort();
+    if (!connection->events || !connection->timer)
+        vital_lack_memory();
+    vital_random(connection->seed, sizeof connection->seed);
     port->connections = connection;
     make_room(connection);
     switch_on(connection, IPPROTO_TCP, TCP_NODELAY);

@@ -1,8 +1,7 @@
 #include "sinks/clickhouse/clickhouse.h"
 
-#include <openssl/rand.h>
-
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 #include "core/format/printable.h"
 #include "sinks/clickhouse/amend.h"
 #include "sinks/clickhouse/backlog.h"
@@ -34,8 +33,7 @@ static struct sink *clickhouse_open(const struct sink_options *options, struct f
     warehouse->options = options;
     warehouse->endpoint = warehouse->records.endpoint = endpoint;
     warehouse->repairs = !*options->series;
-    if (RAND_bytes((uint8_t *)&warehouse->next_copy, sizeof warehouse->next_copy) != 1)
-        abort();
+    vital_random(&warehouse->next_copy, sizeof warehouse->next_copy);
     /* The last heartbeat has its writer's clock, which the next must pass. */
     json_t *heartbeat = nullptr;
     bool done =

@@ -5,6 +5,8 @@
 #include <strings.h>
 #include <zstd.h>
 
+#include "core/base/vital.h"
+
 enum { FASTEST_LEVEL = 1, KEEP_BYTES = 4 << 20 };
 
 bool compressor_start(struct compressor *compressor, const char *name, struct fault *fault)
@@ -19,7 +21,7 @@ bool compressor_start(struct compressor *compressor, const char *name, struct fa
         return fault_set(fault, FAULT_USAGE, "use gzip, zstd or none",
                          "files cannot be compressed with '%s'", name);
     if (!compressor->gzip && !compressor->zstd)
-        abort();
+        vital_lack_memory();
     if (compressor->zstd) {
         ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, FASTEST_LEVEL);
         ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_checksumFlag, 1);
@@ -45,7 +47,7 @@ struct bytes compressor_pack(struct compressor *compressor, struct bytes piece)
                       : ZSTD_compress2(compressor->zstd, to, room, piece.data, piece.size);
     /* With that much room, only a lack of memory is left to fail on. */
     if (size == 0 || size > room)
-        abort();
+        vital_lack_memory();
     return bytes_of(to, size);
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/url.h"
+#include "core/base/vital.h"
 #include "sinks/mongodb/escape.h"
 
 enum { CONNECT_TIMEOUT_MS = 4000, SCAN_DOCUMENTS = 10000 };
@@ -37,9 +38,19 @@ static void (*const before_libraries)(void) = silence_library;
     shm_unlink(name);
 }
 
+static void *aligned_block(size_t alignment, size_t size)
+{
+    return vital_block(aligned_alloc(alignment, size));
+}
+
 /* Version 2 has no constructor, and makes its counters only here. */
 static void start_library(void)
 {
+    bson_mem_set_vtable(&(bson_mem_vtable_t){ .malloc = vital_malloc,
+                                              .calloc = memory_new,
+                                              .realloc = vital_realloc,
+                                              .free = free,
+                                              .aligned_alloc = aligned_block });
     mongoc_init();
     remove_shared_counters();
 }

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 #include "sinks/mongodb/datum.h"
 #include "sinks/mongodb/escape.h"
 
@@ -69,7 +70,7 @@ static bson_oid_t attachment_id(const struct document *document, const struct fi
 {
     struct bytes content = document->values[field->column].bytes;
     uint8_t hash[EVP_MAX_MD_SIZE];
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    EVP_MD_CTX *context = vital_block(EVP_MD_CTX_new());
     EVP_DigestInit(context, EVP_sha256());
     EVP_DigestUpdate(context, document->owner, strlen(document->owner) + 1);
     EVP_DigestUpdate(context, document->id.data, document->id.size);

@@ -7,10 +7,12 @@ import select
 import signal
 import stat
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from support.disk import SmallDisk
 from support.forwarding import Forward, fill
 from support.screen import ids, wait_for_state
 from support.waiting import wait_until
@@ -172,28 +174,46 @@ def test_a_chosen_server_id_clashes_only_with_other_processes(mariadb, new_db, r
     assert "same server id" in other.wait(1).err
 
 
-def test_a_disk_that_fills_under_the_state_folder(db, rowtap, mongodb):
-    """A limit on the size of files stands in for it."""
-    def limit(size):
-        for pid in (console.pid, forward.pid):
-            resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-
+def test_a_disk_that_fills_under_the_state_folder(db, rowtap, mongodb, cleanup):
+    disk = cleanup.enter_context(closing(SmallDisk(rowtap.state)))
     db.sql(TABLE)
     console = rowtap.console(db.url, "--include", db.name, "--to", mongodb.url, "--log",
-                             "--state", "consoles")
+                             "--state", rowtap.state / "consoles")
     mirror = Forward(rowtap, db, mongodb)
-    forward = mirror.start(stderr=subprocess.DEVNULL)
+    forward = mirror.start(stderr=subprocess.PIPE)
     console.wait_for("RUNNING")
-    limit(100)
+    cause = disk.fill(console.pid, forward.pid)
     db.sql("ALTER TABLE t ADD more INT; INSERT INTO t VALUES (1, 'one', 1)")
     console.command("exclude nothing")
     console.wait_for("RETRYING", "more=1")
+    assert cause in next(line for line in map(bytes.decode, forward.popen.stderr)
+                         if "cannot write" in line)
     assert mirror.checkpoint()["bookmark"]
     db.sql("INSERT INTO t VALUES (2, 'two', 2)")
-    limit(resource.RLIM_INFINITY)
+    disk.free()
     mirror.wait_until_equal(forward)
     wait_until(lambda: mongodb.client.rowtap.changes.count_documents({"op": "insert"}) == 2, "both")
     console.wait_for("RUNNING")
+    forward.stop()
+
+
+@pytest.mark.measures_memory
+def test_memory_that_runs_out_is_said_once_and_loses_nothing(db, rowtap, rowtap_oracle, mongodb):
+    readers = Readers(rowtap, db, mongodb)
+    oracle = rowtap_oracle.start("tail", db.url, "--include", db.name, "--from", db.start)
+    oracle.wait_for_changes(2)
+    for pid in (readers.tail.pid, oracle.pid, readers.forward.pid, readers.console.pid):
+        used_kb = int(re.search(r"VmData:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+        resource.prlimit(pid, resource.RLIMIT_DATA, ((used_kb + 2048) << 10,) * 2)
+    db.sql("INSERT INTO t VALUES (2, REPEAT('x', 15000000))")
+    for process in (readers.tail, oracle, readers.forward):
+        assert re.findall("rowtap: (out of memory|warning).*", process.wait(1).err) == [
+            "out of memory"]
+    assert readers.console.wait_exit() == 1
+    assert readers.console.query("alternate_on") == "0"
+    assert "rowtap: out of memory\n  fix: " in readers.console.text()
+    readers.mirror.catch_up()
+    assert readers.mirror.ids("t") == [1, 2]
 
 
 def test_a_closed_pipe_kills_no_command(db, rowtap, mongodb):

@@ -1,6 +1,7 @@
 """Input past the limits of docs/guarantees.md is refused in words, with little memory and time.
 No server writes such a log, so these are made here."""
 
+import re
 import resource
 import struct
 import subprocess
@@ -98,6 +99,7 @@ def test_sizes_that_a_log_claims(tail):
         (payload(GB // 2, event(WRITE_ROWS, b"", GB), GB), "damaged compressed transaction"),
         (payload(GB, event(WRITE_ROWS, b"", GB), MB), "damaged compressed transaction"),
         (insert([COMPRESSED_BLOB], sized(deflated(GB))), "column @1 of d.t has a value"),
+        (insert([COMPRESSED_BLOB], sized(deflated(2 * GB, 3 * MB))), "over the limit of 1 GB"),
         (insert([COMPRESSED_BLOB] * 5, sized(deflated(GB, 2 * MB)) * 5), "over the limit of 4 GB"),
         (insert([INT], bytes(4), count=1 << 40), "table map event is damaged"),
         (insert([INT] * 4225, bytes(4 * 4225)), "damaged rows event"),
@@ -109,8 +111,16 @@ def test_sizes_that_a_log_claims(tail):
 
 def test_documents(tail):
     assert "[" * 256 + "]" * 256 in tail(insert([JSON], nested_arrays(256))).out
-    for document in nested_arrays(257), nested_arrays(9000), nested_arrays(100, members=2):
-        assert "column @1 of d.t has a value" in tail(insert([JSON], document), status=1).err
+    for document, words in [(nested_arrays(257), "a document over the limit of 256 levels"),
+                            (nested_arrays(9000), "a document over the limit of 256 levels"),
+                            (nested_arrays(100, members=2), "a value that its type cannot hold")]:
+        row = insert([INT, JSON], bytes(4) + document)
+        assert f"column @2 of d.t has {words}" in tail(row, status=1).err
+
+
+def test_a_sound_event_that_memory_cannot_hold(tail):
+    result = tail(payload(GB // 2, event(WRITE_ROWS, b"", GB // 2), GB // 2), status=1)
+    assert re.fullmatch("rowtap: out of memory\n  fix: .*\n", result.err) and not result.raw
 
 
 def test_gtid_sets(tail):

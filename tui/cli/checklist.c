@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/format/printable.h"
+#include "tui/job/report.h"
 
 void checklist_add(struct checklist *list, enum check_grade grade, const char *format, ...)
 {
@@ -16,13 +16,11 @@ void checklist_add(struct checklist *list, enum check_grade grade, const char *f
     if (cancel_is_triggered(list->cancel))
         return;
     list->findings += grade == CHECK_FINDING;
-    char text[4096];
+    struct buffer line = {};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    report_add_text(&line, format, arguments);
     va_end(arguments);
-    struct buffer line = {};
-    printable_add(&line, bytes_of_text(text), false);
     printf("%-6s%s\n", labels[grade], buffer_text(&line));
     fflush(stdout);
     buffer_release(&line);

@@ -1,8 +1,10 @@
 #include "tui/console/terminal.h"
 
 #include <curses.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <termios.h>
@@ -65,19 +67,33 @@ static struct {
     struct termios modes;
     char sequences[RESTORE_SIZE];
     size_t size;
+    atomic_bool is_needed;
     struct sigaction previous[COUNT_OF(crash_signals)];
 } rescue;
 
 static void remove_crash_handlers(void)
 {
+    rescue.is_needed = false;
     for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
         sigaction(crash_signals[i], &rescue.previous[i], nullptr);
 }
 
+void terminal_rescue(void)
+{
+    if (!atomic_exchange(&rescue.is_needed, false))
+        return;
+    /* The screen thread may still be drawing. */
+    int screen = dup(STDOUT_FILENO);
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (screen < 0 || nowhere < 0 || dup2(nowhere, STDOUT_FILENO) < 0)
+        screen = STDOUT_FILENO;
+    if (write(screen, rescue.sequences, rescue.size) >= 0)
+        tcsetattr(screen, TCSANOW, &rescue.modes);
+}
+
 static void on_crash(int signal_number)
 {
-    if (write(STDOUT_FILENO, rescue.sequences, rescue.size) >= 0)
-        tcsetattr(STDOUT_FILENO, TCSANOW, &rescue.modes);
+    terminal_rescue();
     remove_crash_handlers();
     raise(signal_number);
 }
@@ -94,6 +110,7 @@ static void install_crash_handlers(void)
     add_rescue_sequence("\033[?1000l\033[?1006l"); /* the mouse */
     for (size_t i = 0; i < COUNT_OF(capabilities); i++)
         add_rescue_sequence(tigetstr(capabilities[i]));
+    rescue.is_needed = true;
     struct sigaction action = { .sa_handler = on_crash };
     for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
         sigaction(crash_signals[i], &action, &rescue.previous[i]);

@@ -42,6 +42,9 @@ struct press {
 /* Call before any thread starts. Keys come from the controlling terminal if `input_is_data`. */
 struct terminal *terminal_open(bool input_is_data, struct fault *fault);
 void terminal_close(struct terminal *terminal);
+/* Restores an open terminal for a process that is about to end. From any thread, or a signal
+ * handler. Nothing that is drawn afterwards shows. */
+void terminal_rescue(void);
 
 /* Until there is input, `also` is readable (it may be -1), or that much time has passed. True for
  * input. */

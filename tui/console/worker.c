@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 enum { NOTICES_KEPT = 64, EXIT_PATIENCE_S = 1 };
 
@@ -143,8 +144,7 @@ void worker_start(struct worker *worker, struct crew *crew)
     worker->cancel = cancel_new();
     worker->listener =
         (struct listener){ .notice = hear_notice, .progress = hear_progress, .context = worker };
-    if (pthread_create(&worker->thread, nullptr, work, worker) != 0)
-        abort(); /* as when memory runs out */
+    worker->thread = vital_thread(work, worker);
 }
 
 void worker_dismiss(struct worker *worker)

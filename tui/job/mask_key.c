@@ -3,12 +3,12 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
+#include "core/base/vital.h"
 #include "core/binlog/value_text.h"
 #include "tui/job/options.h"
 #include "tui/job/report.h"
@@ -21,8 +21,7 @@ enum { KEY_BYTES = 32, MAX_FILE_BYTES = 4096 };
 static void add_random_key(struct buffer *out)
 {
     uint8_t random[KEY_BYTES];
-    if (getentropy(random, sizeof random) != 0)
-        abort();
+    vital_random(random, sizeof random);
     text_add_hex(out, bytes_of(random, sizeof random));
 }
 

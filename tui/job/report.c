@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -25,11 +24,12 @@ static struct {
 
 static void write_out(struct buffer *text, bool is_status)
 {
+    const char *whole = buffer_text(text);
     pthread_mutex_lock(&screen.lock);
     if (screen.status_is_shown)
         fputs(CLEAR_LINE, stderr);
     screen.status_is_shown = is_status;
-    fputs(buffer_text(text), stderr);
+    fputs(whole, stderr);
     pthread_mutex_unlock(&screen.lock);
     buffer_release(text);
 }
@@ -55,15 +55,31 @@ enum exit_status report_fault(const struct fault *fault)
     return fault->kind == FAULT_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }
 
+void report_last_words(const char *message, const char *hint)
+{
+    pthread_mutex_lock(&screen.lock);
+    flockfile(stderr);
+    fprintf(stderr, "%srowtap: %s\n  fix: %s\n", screen.status_is_shown ? CLEAR_LINE : "", message,
+            hint);
+}
+
+void report_add_text(struct buffer *out, const char *format, va_list arguments)
+{
+    enum { MOST_CHARACTERS = 4096 };
+    char *text = memory_format_list(format, arguments);
+    printable_add(out, printable_head(bytes_of_text(text), MOST_CHARACTERS), false);
+    free(text);
+}
+
 void report_line(const char *format, ...)
 {
-    char text[4096];
+    struct buffer out = {};
+    buffer_add_text(&out, "rowtap: ");
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    report_add_text(&out, format, arguments);
     va_end(arguments);
-    struct buffer out = {};
-    add_line(&out, "rowtap: ", text);
+    buffer_add_char(&out, '\n');
     write_out(&out, false);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 struct signals {
     pthread_t thread;
@@ -54,8 +55,7 @@ struct signals *signals_start(void (*on_hangup)(void *context), void *context)
     if (on_hangup || !under_nohup)
         sigaddset(&signals->awaited, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals->awaited, nullptr);
-    if (pthread_create(&signals->thread, nullptr, await_signals, signals) != 0)
-        abort();
+    signals->thread = vital_thread(await_signals, signals);
     return signals;
 }
 

@@ -2,13 +2,12 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <syslog.h>
 #include <time.h>
 
 #include "core/base/clock.h"
-#include "core/base/memory.h"
 #include "core/format/printable.h"
+#include "tui/job/report.h"
 #include "tui/run/systemd.h"
 
 static void add_time(struct buffer *line)
@@ -31,10 +30,6 @@ void journal_line(enum journal_level level, const char *subject, const char *for
         [JOURNAL_WARNING] = { "warning", LOG_WARNING },
         [JOURNAL_ERROR] = { "error", LOG_ERR },
     };
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = memory_format_list(format, arguments);
-    va_end(arguments);
     struct buffer line = {};
     if (systemd_reads_log())
         buffer_format(&line, "<%d>", levels[level].priority);
@@ -44,11 +39,13 @@ void journal_line(enum journal_level level, const char *subject, const char *for
         printable_add(&line, bytes_of_text(subject), false);
         buffer_add_text(&line, ": ");
     }
-    printable_add(&line, bytes_of_text(text), false);
+    va_list arguments;
+    va_start(arguments, format);
+    report_add_text(&line, format, arguments);
+    va_end(arguments);
     buffer_add_char(&line, '\n');
     fputs(buffer_text(&line), stderr);
     buffer_release(&line);
-    free(text);
 }
 
 void journal_fault(const char *subject, const char *outcome, const struct fault *fault)

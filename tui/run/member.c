@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
+#include "core/base/vital.h"
 #include "core/format/amount.h"
 #include "tui/job/rule_warnings.h"
 #include "tui/run/journal.h"
@@ -95,8 +96,7 @@ struct member *member_start(struct config_forward *described)
                  source_label(&job->source, source), destination);
     free(destination);
     member->forward = forward_start(&job->forward);
-    if (pthread_create(&member->thread, nullptr, attend, member) != 0)
-        abort();
+    member->thread = vital_thread(attend, member);
     return member;
 }
 
