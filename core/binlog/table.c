@@ -46,6 +46,17 @@ struct foreign_key foreign_key_copy(struct arena *arena, const struct foreign_ke
     return copy;
 }
 
+const struct table_name *table_names_copy(struct arena *arena, const struct table_name *names,
+                                          size_t count)
+{
+    struct table_name *copy = count ? arena_new(arena, count, sizeof *copy) : nullptr;
+    for (size_t i = 0; i < count; i++) {
+        copy[i].db = arena_text(arena, names[i].db);
+        copy[i].name = arena_text(arena, names[i].name);
+    }
+    return copy;
+}
+
 struct table *table_copy(const struct table *table)
 {
     struct table *copy = table_new(table->db, table->name, table->column_count);
@@ -60,6 +71,9 @@ struct table *table_copy(const struct table *table)
     copy->foreign_keys = arena_new(arena, table->foreign_key_count, sizeof *copy->foreign_keys);
     for (size_t i = 0; i < table->foreign_key_count; i++)
         copy->foreign_keys[i] = foreign_key_copy(arena, &table->foreign_keys[i]);
+    copy->engine = table->engine;
+    copy->members = table_names_copy(arena, table->members, table->member_count);
+    copy->member_count = table->member_count;
     copy->mariadb = table->mariadb;
     copy->names = table->names;
     copy->doubt = arena_text(arena, table->doubt);

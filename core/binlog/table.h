@@ -6,6 +6,7 @@
 
 #include "core/base/arena.h"
 #include "core/binlog/charset.h"
+#include "core/binlog/engine.h"
 
 enum { TABLE_MAX_COLUMNS = 4096 + 128 }; /* the servers' limit, and their hidden columns */
 
@@ -77,6 +78,15 @@ struct foreign_key {
 /* A deep copy. */
 struct foreign_key foreign_key_copy(struct arena *arena, const struct foreign_key *key);
 
+struct table_name {
+    const char *db;
+    const char *name;
+};
+
+/* A deep copy. */
+const struct table_name *table_names_copy(struct arena *arena, const struct table_name *names,
+                                          size_t count);
+
 enum table_names {
     NAMES_PROVEN,
     NAMES_UNCONFIRMED, /* today's, while a scan for DDL runs: see table_settled */
@@ -95,6 +105,9 @@ struct table {
     size_t key_count;
     struct foreign_key *foreign_keys;
     size_t foreign_key_count;
+    const struct engine *engine;      /* NULL when unknown */
+    const struct table_name *members; /* of a MERGE table */
+    size_t member_count;
     bool mariadb; /* it came from MariaDB's log */
     enum table_names names;
     const char *doubt; /* what is in doubt, why, and how to supply it */

@@ -158,8 +158,8 @@ static bool can_match(const struct mirror *mirror, const struct branch *branch,
 {
     const struct link *link = branch->link;
     if (!mirror->calls->unlink || link->trust != LINK_SURE || !branch->child->plain ||
-        !branch->child->keyed || link->key.column_count > MOST_KEY_COLUMNS ||
-        (set_null && link->child_computes))
+        !branch->child->keyed || branch->child->may_ignore_keys ||
+        link->key.column_count > MOST_KEY_COLUMNS || (set_null && link->child_computes))
         return false;
     for (size_t i = 0; i < link->key.column_count; i++) {
         if (branch->columns[i] < 0)

@@ -78,6 +78,17 @@ bool copier_define(struct copier *copier, const char *db, const char *name, stru
            catalog_read_table(copier->server, db, name, table, fault);
 }
 
+bool copier_define_if_allowed(struct copier *copier, const char *db, const char *name,
+                              struct table **table, struct fault *fault)
+{
+    if (copier_define(copier, db, name, table, fault))
+        return true;
+    bool denied = fault->kind == FAULT_CONFIG && copier->server;
+    if (denied)
+        *fault = (struct fault){};
+    return denied;
+}
+
 struct listing {
     struct rules *rules;
     void (*visit)(void *context, const char *db, const char *name, uint64_t rows);

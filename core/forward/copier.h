@@ -57,6 +57,9 @@ bool copier_log_end(struct copier *copier, struct position *end, struct fault *f
  */
 bool copier_define(struct copier *copier, const char *db, const char *name, struct table **table,
                    struct fault *fault);
+/* The same for a table that is not selected, which the account need not be allowed to read. */
+bool copier_define_if_allowed(struct copier *copier, const char *db, const char *name,
+                              struct table **table, struct fault *fault);
 /* Visits the tables that the rules select. `visit` must not use the copier. */
 bool copier_list(struct copier *copier, bool with_rows,
                  void (*visit)(void *context, const char *db, const char *name, uint64_t rows),

@@ -163,13 +163,8 @@ static bool read_catalog(struct links *links, struct copier *copier, const char 
                          const char *name, bool is_defined, struct fault *fault)
 {
     struct table *table = nullptr;
-    if (!copier_define(copier, db, name, &table, fault)) {
-        /* The account need not be allowed to read an ancestor. */
-        bool denied = fault->kind == FAULT_CONFIG && copier->server;
-        if (denied)
-            *fault = (struct fault){};
-        return denied;
-    }
+    if (!copier_define_if_allowed(copier, db, name, &table, fault))
+        return false;
     if (table && !is_defined)
         add_links(links, db, name, table, LINK_TODAYS);
     /* An engine such as MyISAM takes a statement's foreign keys and ignores them. */

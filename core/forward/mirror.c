@@ -11,6 +11,7 @@ static void mirror_close(struct delivery *delivery)
     table_cache_release(&mirror->plans);
     mirror_release_tables(mirror);
     links_release(&mirror->links);
+    json_decref(mirror->unions);
     sweep_release(&mirror->sweep);
     json_decref(mirror->saved_sweep);
     copier_disconnect(&mirror->copier);
@@ -72,9 +73,12 @@ static struct delivery *mirror_open(struct session *session, json_t *saved, stru
     mirror->plans.free_entry = mirror_free_plan;
     mirror->saved_sweep = json_incref(json_object_get(saved, "sweep"));
     mirror->version = (uint64_t)json_integer_value(json_object_get(saved, "version"));
+    const json_t *unions = json_object_get(saved, "unions");
+    mirror->unions = unions ? json_deep_copy(unions) : json_object();
     links_load(&mirror->links, json_object_get(saved, "links"));
     if (!meet_source(mirror, fault) || !choose_to_copy(mirror, saved, fault) ||
-        !mirror_load_tables(mirror, json_object_get(saved, "tables"), fault)) {
+        !mirror_load_tables(mirror, json_object_get(saved, "tables"), fault) ||
+        !mirror_survey_engines(mirror, nullptr, fault)) {
         mirror_close(&mirror->base);
         return nullptr;
     }
@@ -108,6 +112,7 @@ static bool mirror_send_held(struct delivery *delivery, bool idle, struct fault 
 {
     struct mirror *mirror = (struct mirror *)delivery;
     mirror->at_live_end = idle && delivery->session->status->at_live_end;
+    mirror->lost_source |= delivery->session->status->reconnecting;
     copier_rest(&mirror->copier);
     return mirror_send(mirror, false, fault);
 }
@@ -115,6 +120,12 @@ static bool mirror_send_held(struct delivery *delivery, bool idle, struct fault 
 static bool mirror_work(struct delivery *delivery, bool ending, bool *worked, struct fault *fault)
 {
     struct mirror *mirror = (struct mirror *)delivery;
+    if (mirror->lost_source && !delivery->session->status->reconnecting) {
+        mirror->lost_source = false;
+        copier_disconnect(&mirror->copier);
+        if (!mirror_survey_engines(mirror, nullptr, fault))
+            return false;
+    }
     return !mirror->copy_wanted || mirror_copy_step(mirror, ending, worked, fault);
 }
 
@@ -150,10 +161,10 @@ static bool mirror_settle(struct delivery *delivery, struct point *point, bool l
     confirm_links(mirror);
     json_t *sweep = mirror->sweep.table ? sweep_save(&mirror->sweep, delivery->session->rules)
                                         : json_incref(mirror->saved_sweep);
-    point->delivery = json_pack("{sb sI so so so*}", "copies", mirror->copies, "version",
-                                (json_int_t)mirror->version, "tables",
-                                mirror_save_tables(mirror, sweep != nullptr, last), "links",
-                                links_save(&mirror->links), "sweep", sweep);
+    point->delivery = json_pack(
+        "{sb sI so so so so*}", "copies", mirror->copies, "version", (json_int_t)mirror->version,
+        "tables", mirror_save_tables(mirror, sweep != nullptr, last), "links",
+        links_save(&mirror->links), "unions", json_deep_copy(mirror->unions), "sweep", sweep);
     return true;
 }
 

@@ -36,6 +36,8 @@ struct mirrored {
     bool keyed;    /* is known to have a key */
     bool gone;     /* the source has no such table */
     int64_t shape; /* table_shape of its rows; 0 when unknown */
+    /* Its engine is unknown and had no transactions, so its foreign keys may be only words. */
+    bool may_ignore_keys;
     bool unsettled;
     struct position horizon; /* while unsettled: the mirror may already have changes before it */
     bool skipping;
@@ -64,6 +66,13 @@ struct mirrored {
     struct orphans *orphans;
 };
 
+/* What was last found out about the statement behind a row event. */
+struct row_origin {
+    struct position transaction;
+    uint64_t event_offset;
+    bool is_update;
+};
+
 struct mirror {
     struct delivery base;
     struct sink *sink;
@@ -81,6 +90,9 @@ struct mirror {
     struct map by_name;
     struct buffer key;
 
+    json_t *unions;   /* see mirror_engines.c */
+    bool lost_source; /* since the engines were surveyed, so the server may have restarted */
+    struct row_origin origin;
     struct links links;
     uint64_t opened_links_edition;
     struct table_cache plans;
@@ -141,6 +153,23 @@ bool mirror_claim(struct mirror *mirror, struct mirrored *table, struct fault *f
 /* The same, but a place that rowtap did not make is only noted as `foreign`. */
 bool mirror_inspect(struct mirror *mirror, struct mirrored *table, struct fault *fault);
 bool mirror_write_marks(struct mirror *mirror, struct fault *fault);
+
+/* mirror_engines.c: tables whose engine keeps other rows than the log says. */
+
+/* Fails if the log does not describe such a table. `engine` may be NULL, here and in the next. */
+bool mirror_check_engine(const char *db, const char *name, const struct engine *engine,
+                         struct fault *fault);
+/* Asks for a copy instead. */
+void mirror_judge_engine(struct mirror *mirror, struct mirrored *table,
+                         const struct engine *engine);
+/* Reads today's engines from the catalog: of `only` that table, or with NULL of all. */
+bool mirror_survey_engines(struct mirror *mirror, const struct table_name *only,
+                           struct fault *fault);
+bool mirror_follow_engine(struct mirror *mirror, const struct effect *effect, struct fault *fault);
+/* Returns whether a table of that name is known to have members. */
+bool mirror_note_members(struct mirror *mirror, const struct table *definition);
+/* Asks for a copy of each. */
+void mirror_mark_members(struct mirror *mirror, const char *db, const char *name);
 
 /* mirror_writes.c: holding writes back, and giving them to the sink. */
 

@@ -45,6 +45,8 @@ static bool define_sweep(struct mirror *mirror, struct mirrored *table, struct f
     mirror->copy_started_us = clock_steady_us();
     if (!sweep->table)
         return true;
+    if (!mirror_check_engine(sweep->table->db, sweep->table->name, sweep->table->engine, fault))
+        return false;
     const struct table *shaped =
         rules_shape_table(mirror->base.session->rules, sweep->table, fault);
     table->keyed = shaped && mirror_has_key(shaped);

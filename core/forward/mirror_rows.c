@@ -1,6 +1,9 @@
 /* Turns row changes into a mirror's writes. */
+#include <strings.h>
+
 #include "core/base/memory.h"
 #include "core/forward/cascade.h"
+#include "core/schema/ddl.h"
 #include "core/schema/describe.h"
 
 /* What follows from one definition, while the links stay as they are. */
@@ -11,6 +14,7 @@ struct plan {
     int64_t shape;
     bool keyed;
     bool has_parents;
+    bool has_members;
     bool passes[OP_DELETE + 1];
 };
 
@@ -70,6 +74,7 @@ static struct plan *make_plan(struct mirror *mirror, struct table *definition, s
     }
     for (enum change_op op = OP_INSERT; op <= OP_DELETE; op++)
         plan->passes[op] = rules_pass_op(session->rules, op);
+    plan->has_members = mirror_note_members(mirror, definition);
     plan->cascade = cascade_new(mirror, definition);
     /* The stream did not look up its names, as it had no children when it was first seen. */
     if (plan->cascade && !plan->table && definition->names == NAMES_POSITIONAL &&
@@ -159,14 +164,46 @@ static bool apply_whole_row(struct mirror *mirror, struct mirrored *table, struc
            (!stays || mirror_queue(mirror, table, kind, row, row->after, fault));
 }
 
-/* A patch needs the row to be there, which it may not be if a cascade was applied twice.
- * MariaDB leaves out what a REPLACE resets and what a trigger sets under ON DUPLICATE KEY UPDATE,
- * so its rows are read where that is possible. */
+static bool updates_table(const struct change *change)
+{
+    struct arena arena = {};
+    const struct ddl *ddl =
+        ddl_parse(change->sql, change->db, &(struct dialect){ .mariadb = true }, &arena);
+    bool names_it = false;
+    for (size_t i = 0; i < ddl->table_count; i++)
+        names_it |= strcasecmp(ddl->tables[i].db, change->db) == 0 &&
+                    strcasecmp(ddl->tables[i].name, change->name) == 0;
+    bool updates = names_it && strcmp(ddl->verb, "UPDATE") == 0;
+    arena_release(&arena);
+    return updates;
+}
+
+/* No trigger may write to the table of the statement that fired it, so its rows are the UPDATE's.
+ */
+static bool comes_from_update(struct mirror *mirror, const struct change *change)
+{
+    struct row_origin *last = &mirror->origin;
+    const struct position *start = &change->transaction->start;
+    if (last->event_offset != change->event_offset ||
+        position_compare(&last->transaction, start) != 0)
+        *last = (struct row_origin){ *start, change->event_offset, updates_table(change) };
+    return last->is_update;
+}
+
+/* MariaDB leaves out what a REPLACE resets and what a trigger sets under ON DUPLICATE KEY UPDATE.
+ * So its rows are read where that is possible, and else trusted only after a plain UPDATE. */
+static bool may_omit_changes(struct mirror *mirror, const struct plan *plan, const struct row *row)
+{
+    return row->table->mariadb &&
+           (mirror->can_read ? plan->passes[OP_DELETE] : !comes_from_update(mirror, row->change));
+}
+
+/* A patch needs the row to be there, which it may not be if a cascade was applied twice. */
 static bool can_patch(struct mirror *mirror, const struct plan *plan, const struct row *row)
 {
     struct mirrored *table = plan->table;
     return mirror->calls->patches && row->before && !row_changes_key(row) && !hides_changes(row) &&
-           (!row->table->mariadb || !mirror->can_read || !plan->passes[OP_DELETE]) &&
+           !may_omit_changes(mirror, plan, row) &&
            (table->plain || !rules_have(mirror->base.session->rules, RULE_WHERE)) &&
            (table->whole || !mirror->can_read) &&
            (!plan->has_parents || mirror_is_settled(mirror, table));
@@ -229,6 +266,7 @@ static bool accepts_rows(struct mirror *mirror, const struct plan *plan,
                          const struct table *definition)
 {
     struct mirrored *table = plan->table;
+    mirror_judge_engine(mirror, table, definition->engine);
     if (table->phase == PHASE_WAITING)
         return false;
     if (table->skipping && mirror_is_before(mirror, &table->copied_at))
@@ -256,6 +294,8 @@ bool mirror_take_row(struct mirror *mirror, const struct change *change, struct 
         return false;
     if (!plan->passes[change->op])
         return true;
+    if (plan->has_members)
+        mirror_mark_members(mirror, change->db, change->name);
     bool cascades = plan->cascade && change->op != OP_INSERT && !change->no_foreign_key_checks;
     bool applies = plan->table && accepts_rows(mirror, plan, change->table);
     if (!cascades && !applies)
@@ -266,6 +306,7 @@ bool mirror_take_row(struct mirror *mirror, const struct change *change, struct 
         return false;
     if (!applies)
         return true;
+    plan->table->may_ignore_keys |= change->transaction->without_rollback && !change->table->engine;
     monitor_count(mirror->base.session->monitor, plan->counts, change->op, change->bytes);
     return apply_row(mirror, plan, &row, fault);
 }

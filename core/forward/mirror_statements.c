@@ -351,7 +351,8 @@ bool mirror_take_statement(struct mirror *mirror, const struct change *change, s
         return false;
     for (size_t i = 0; i < statement->effect_count; i++) {
         const struct effect *effect = &statement->effects[i];
-        if ((applies && !apply_effect(mirror, statement, effect, fault)) ||
+        if ((applies && !(apply_effect(mirror, statement, effect, fault) &&
+                          mirror_follow_engine(mirror, effect, fault))) ||
             !follow_links(mirror, statement, effect, fault))
             return false;
     }

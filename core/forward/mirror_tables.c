@@ -213,6 +213,7 @@ static void load_table(struct mirror *mirror, const json_t *saved)
     table->shape = json_integer_value(json_object_get(saved, "shape"));
     table->whole = is_set(saved, "whole");
     table->keyed = is_set(saved, "keyed");
+    table->may_ignore_keys = is_set(saved, "may_ignore_keys");
     table->marked = is_set(saved, "marked");
     table->unsettled = is_set(saved, "unsettled");
     table->horizon = mirror->opened_end;
@@ -289,6 +290,7 @@ static json_t *save_table(struct mirror *mirror, struct mirrored *table, bool co
     save_flag(saved, "selective", leaves_out_changes(mirror->base.session->rules));
     save_flag(saved, "whole", table->whole);
     save_flag(saved, "keyed", table->keyed);
+    save_flag(saved, "may_ignore_keys", table->may_ignore_keys);
     save_flag(saved, "marked", table->marked);
     save_flag(saved, "staged", table->target.staged);
     save_flag(saved, "unsettled", !mirror_is_settled(mirror, table) || table->delicate_us);

@@ -254,6 +254,18 @@ static bool alter_fields(struct alteration *alteration, struct charset_choice da
            !renames_onto_another(alteration);
 }
 
+static void alter_engine(struct definition *draft, const struct ddl *ddl)
+{
+    if (ddl->engine)
+        draft->engine = ddl->engine;
+    if (ddl->lists_members) {
+        draft->members = ddl->members;
+        draft->member_count = ddl->member_count;
+    }
+    if (draft->engine && !draft->engine->has_members)
+        draft->member_count = 0;
+}
+
 struct definition *definition_alter(const struct definition *before, const struct ddl *ddl,
                                     struct charset_choice database, const int **origins,
                                     struct arena *arena)
@@ -270,6 +282,7 @@ struct definition *definition_alter(const struct definition *before, const struc
         .scratch = &scratch,
     };
     struct definition *after = nullptr;
+    alter_engine(&alteration.draft, ddl);
     if (alter_fields(&alteration, database) && alter_drop_keys(&alteration.draft, ddl)) {
         definition_rename_parts(&alteration.draft, new_name_of, &alteration, &scratch);
         if (alter_add_keys(&alteration.draft, ddl, &scratch))

@@ -208,10 +208,11 @@ static void sort_indexes(struct definition *draft, struct arena *scratch)
 
 bool alter_add_keys(struct definition *draft, const struct ddl *ddl, struct arena *scratch)
 {
+    bool ignores_references = draft->engine && draft->engine->ignores_references;
     for (size_t i = 0; i < ddl->clause_count; i++) {
         const struct clause *clause = &ddl->clauses[i];
         if ((clause->kind == CLAUSE_ADD_INDEX && !add_index(draft, clause)) ||
-            (clause->kind == CLAUSE_ADD_REFERENCE && !ddl->ignores_references &&
+            (clause->kind == CLAUSE_ADD_REFERENCE && !ignores_references &&
              !add_reference(draft, clause, ddl->tables[0].name, scratch)))
             return false;
     }

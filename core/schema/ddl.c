@@ -258,7 +258,8 @@ bool ddl_changes_definitions(const struct ddl *ddl)
         return false;
     case DDL_ALTER_TABLE:
         return !ddl->understood || ddl->clause_count || ddl->renamed.name || ddl->partner ||
-               ddl->default_charset.option || ddl->converted_charset.option;
+               ddl->engine || ddl->lists_members || ddl->default_charset.option ||
+               ddl->converted_charset.option;
     default:
         return true;
     }

@@ -22,11 +22,6 @@ enum ddl_kind {
     DDL_OPAQUE, /* may have changed any definition */
 };
 
-struct table_name {
-    const char *db;
-    const char *name;
-};
-
 enum clause_kind {
     CLAUSE_ADD_FIELD,
     CLAUSE_CHANGE_FIELD,
@@ -80,8 +75,8 @@ struct ddl {
 
     bool conditional; /* IF NOT EXISTS; for a rename or an ALTER, IF EXISTS */
     bool or_replace;
-    bool changes_rows;       /* partition commands, ALTER IGNORE, CREATE ... SELECT */
-    bool ignores_references; /* it names an engine that reads foreign keys and forgets them */
+    bool changes_rows;  /* partition commands, ALTER IGNORE, CREATE ... SELECT */
+    bool lists_members; /* it has a UNION, which may be empty */
     bool alters_defaults;
     struct table_name like; /* each has a NULL name when it does not apply */
     struct table_name renamed;
@@ -89,6 +84,9 @@ struct ddl {
     enum partner_role partner;
     struct charset_clause default_charset;
     struct charset_clause converted_charset;
+    const struct engine *engine; /* NULL unless it names one */
+    struct table_name *members;
+    size_t member_count;
     struct clause *clauses;
     size_t clause_count;
 };

@@ -66,7 +66,10 @@ struct definition {
     size_t index_count;
     struct reference *references;
     size_t reference_count;
-    struct charset_choice text; /* for columns that name none */
+    struct charset_choice text;       /* for columns that name none */
+    const struct engine *engine;      /* NULL when unknown */
+    const struct table_name *members; /* of a MERGE table */
+    size_t member_count;
     bool versioned;
     bool inverted;       /* worked out backwards through DDL that lost something */
     bool primary_lost;   /* it had a primary key, which is not among `indexes` */

@@ -170,6 +170,14 @@ bool definition_add_text(struct buffer *out, const struct definition *definition
     buffer_add_char(out, ')');
     if (!definition->text.from_database)
         add_charset(out, definition->text);
+    if (definition->engine)
+        buffer_format(out, " ENGINE=%s", definition->engine->name);
+    for (size_t i = 0; i < definition->member_count; i++) {
+        buffer_add_text(out, i ? "," : " UNION=(");
+        sql_add_table(out, definition->members[i].db, definition->members[i].name);
+    }
+    if (definition->member_count)
+        buffer_add_char(out, ')');
     if (definition->versioned)
         buffer_add_text(out, " WITH SYSTEM VERSIONING");
     return true;

@@ -137,6 +137,9 @@ static void drop_period_from_key(struct table *table)
 
 static void take_references(struct table *table, const struct definition *definition)
 {
+    table->engine = definition->engine;
+    table->members = table_names_copy(&table->arena, definition->members, definition->member_count);
+    table->member_count = definition->member_count;
     table->foreign_key_count = definition->reference_count;
     table->foreign_keys =
         arena_new(&table->arena, definition->reference_count, sizeof *table->foreign_keys);

@@ -276,13 +276,13 @@ static void follow_alter(struct follower *follower)
 {
     const struct ddl *ddl = follower->ddl;
     struct table_name table = ddl->tables[0];
-    if (!ddl->understood || ddl->clause_count || ddl->default_charset.option ||
-        ddl->converted_charset.option)
+    bool alters = !ddl->understood || ddl->clause_count || ddl->default_charset.option ||
+                  ddl->converted_charset.option || ddl->engine || ddl->lists_members ||
+                  (!ddl->changes_rows && !ddl->renamed.name);
+    if (alters)
         follow_alteration(follower, table);
-    else if (ddl->changes_rows)
+    if (ddl->changes_rows && (!alters || ddl->engine))
         add_unchanged(follower, EFFECT_ROWS, table);
-    else if (!ddl->renamed.name)
-        follow_alteration(follower, table);
     if (ddl->partner)
         follow_partner(follower, table);
     if (ddl->renamed.name)

@@ -218,6 +218,8 @@ static bool invert(struct inversion *inversion, struct arena *scratch)
         if (!undo_removal(draft, &ddl->clauses[i]))
             return false;
     forget_charsets(inversion);
+    if (ddl->engine)
+        draft->engine = nullptr;
     return draft->field_count <= TABLE_MAX_COLUMNS;
 }
 

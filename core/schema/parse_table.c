@@ -13,6 +13,18 @@ static void skip_wait(struct parser *parser)
     parser_accept(parser, "NOWAIT");
 }
 
+/* After the opening parenthesis. */
+static void read_members(struct parser *parser)
+{
+    struct ddl *ddl = parser->ddl;
+    ddl->lists_members = true;
+    while (!parser->failed && !parser_accept(parser, ")")) {
+        ddl->members = parser_extend(parser, ddl->members, ddl->member_count, sizeof *ddl->members);
+        ddl->members[ddl->member_count++] = parser_table_name(parser);
+        parser_accept(parser, ",");
+    }
+}
+
 static void read_option(struct parser *parser)
 {
     struct ddl *ddl = parser->ddl;
@@ -22,10 +34,10 @@ static void read_option(struct parser *parser)
         add_plain_clause(parser, CLAUSE_ADD_VERSIONING);
     } else if (parser_accept(parser, "ENGINE")) {
         parser_accept(parser, "=");
-        if (ddl->kind == DDL_ALTER_TABLE && parser_sees_any(parser, "BLACKHOLE"))
-            ddl->changes_rows = true;
-        ddl->ignores_references =
-            parser_sees_any(parser, "MYISAM ARIA MEMORY HEAP CSV ARCHIVE BLACKHOLE");
+        ddl->engine = engine_by_name((const char *)lexer_value(&parser->lexer, parser->arena).data);
+        ddl->changes_rows |= ddl->kind == DDL_ALTER_TABLE && ddl->engine->blind_spot;
+    } else if (parser_accept(parser, "UNION = (") || parser_accept(parser, "UNION (")) {
+        read_members(parser);
     } else if (parser_accept(parser, "PARTITION BY")) {
         parser_skip_rest(parser);
     } else {

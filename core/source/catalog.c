@@ -37,6 +37,38 @@ bool catalog_list_tables(struct server *server, bool with_rows,
     return fault->kind == FAULT_NONE;
 }
 
+static void add_table_condition(struct buffer *sql, const char *db, const char *name)
+{
+    buffer_add_text(sql, " table_schema = ");
+    sql_add_string(sql, bytes_of_text(db));
+    buffer_add_text(sql, " AND table_name = ");
+    sql_add_string(sql, bytes_of_text(name));
+}
+
+bool catalog_list_engines(struct server *server, const struct table_name *only,
+                          void (*visit)(void *context, struct table_name table,
+                                        const struct engine *engine),
+                          void *context, struct fault *fault)
+{
+    struct buffer sql = {};
+    buffer_add_text(&sql, "SELECT table_schema, table_name, engine FROM information_schema.tables"
+                          " WHERE engine <> 'InnoDB' AND");
+    if (only)
+        add_table_condition(&sql, only->db, only->name);
+    else
+        buffer_add_text(&sql, " table_schema <> 'information_schema'");
+    bool asked = server_query(server, buffer_text(&sql), fault);
+    buffer_release(&sql);
+    if (!asked)
+        return false;
+    for (const struct bytes *row; (row = server_next_row(server, fault));)
+        if (server_field_count(server) == 3 && row[0].data && row[1].data && row[2].data)
+            visit(context,
+                  (struct table_name){ (const char *)row[0].data, (const char *)row[1].data },
+                  engine_by_name((const char *)row[2].data));
+    return fault->kind == FAULT_NONE;
+}
+
 bool catalog_prepare(struct server *server, struct fault *fault)
 {
     const struct server_facts *facts = server_facts(server);
@@ -98,10 +130,8 @@ bool catalog_ask_about_table(struct server *server, const char *what, const char
                              const char *name, uint64_t *number, struct fault *fault)
 {
     struct buffer sql = {};
-    buffer_format(&sql, "SELECT %s FROM information_schema.tables WHERE table_schema = ", what);
-    sql_add_string(&sql, bytes_of_text(db));
-    buffer_add_text(&sql, " AND table_name = ");
-    sql_add_string(&sql, bytes_of_text(name));
+    buffer_format(&sql, "SELECT %s FROM information_schema.tables WHERE", what);
+    add_table_condition(&sql, db, name);
     char text[SERVER_TEXT_SIZE] = "";
     bool ok = server_query_text(server, buffer_text(&sql), text, sizeof text, fault);
     *number = strtoull(text, nullptr, 10);

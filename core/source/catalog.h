@@ -10,6 +10,11 @@ bool catalog_list_tables(struct server *server, bool with_rows,
                          void (*visit)(void *context, const char *db, const char *name,
                                        uint64_t rows),
                          void *context, struct fault *fault);
+/* Visits each table that is not InnoDB's, or `only` that one. */
+bool catalog_list_engines(struct server *server, const struct table_name *only,
+                          void (*visit)(void *context, struct table_name table,
+                                        const struct engine *engine),
+                          void *context, struct fault *fault);
 /* Sets `*table` to today's definition, which the caller releases; NULL if there is no such table.
  */
 bool catalog_read_table(struct server *server, const char *db, const char *name,
