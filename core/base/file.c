@@ -30,9 +30,11 @@ bool file_write_all(int descriptor, struct bytes bytes)
 bool file_fault(struct fault *fault, const char *verb, const char *path)
 {
     bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return fault_errno(fault, full ? FAULT_RETRY : FAULT_CONFIG,
-                       full ? "free some space on that disk" : "check the path and its permissions",
-                       "cannot %s %s", verb, path);
+    const char *hint = full ? "free some space on that disk"
+                       : errno == EROFS
+                           ? "choose another folder, or under systemd add it to ReadWritePaths="
+                           : "check the path and its permissions";
+    return fault_errno(fault, full ? FAULT_RETRY : FAULT_CONFIG, hint, "cannot %s %s", verb, path);
 }
 
 static bool check_size(const char *path, uint64_t size, size_t limit_bytes, struct fault *fault)

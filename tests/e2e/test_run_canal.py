@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import signal
+import socket
 import subprocess
 import urllib.error
 import urllib.request
@@ -14,6 +15,7 @@ from support.canal import (BEGIN, END, MESSAGES, ROWDATA, CanalClient, CanalErro
                            password_hash, proto)
 from support.destinations import LocalFiles
 from support.ports import free_port
+from support.waiting import PATIENCE_S
 
 SHARED = """\
 ########## common argument ##########
@@ -357,12 +359,52 @@ canal.instance.dbPassword={base64.b64encode(sealed).decode()}""")
         assert text in report
 
 
+def test_a_demand_for_verified_tls_holds(conf, rowtap):
+    conf.own("canal.instance.master.sslMode=VERIFY_CA")
+    assert "certificate" in rowtap("run", conf.path, "--until", "now", status=1).err
+
+
+def test_the_account_for_kafka_as_canals_sample_writes_it(conf, rowtap, cleanup):
+    """A broker that only takes part in SASL PLAIN."""
+    broker = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    broker.settimeout(PATIENCE_S)
+    conf.own(rf"""canal.serverMode=kafka
+kafka.bootstrap.servers=127.0.0.1:{broker.getsockname()[1]}
+kafka.security.protocol=SASL_PLAINTEXT
+kafka.sasl.mechanism=PLAIN
+kafka.sasl.jaas.config=PlainLoginModule required \\n \
+  username = \"a password=b\" \\npassword="c;'";""")
+    rowtap.start("run", conf.path)
+    peer = cleanup.enter_context(broker.accept()[0])
+    stream = cleanup.enter_context(peer.makefile("rb"))
+
+    def request():
+        return stream.read(int.from_bytes(stream.read(4), "big"))
+
+    versions, mechanisms = "0000 02 0011 0000 0000 00 00000000 00", "0000 00000001 0005 504c41494e"
+    for body in (versions, mechanisms):
+        answer = request()[4:8] + bytes.fromhex(body)
+        peer.sendall(len(answer).to_bytes(4, "big") + answer)
+    assert request() == b"\0a password=b\0c;'"
+
+
+def test_the_console_runs_the_folder(conf, db, rowtap):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    conf.own()
+    conf.own("canal.instance.gtidon=ture", "a")
+    conf.shared("canal.destinations=a,shop\n")
+    rowtap.console("--config", conf.path).wait_for("→ canal://", "RUNNING")
+    with urllib.request.urlopen(f"http://127.0.0.1:{conf.metrics}/metrics") as page:
+        assert b'canal_instance{destination="shop",' in page.read()
+
+
 def test_what_cannot_be_honoured_is_refused(conf, rowtap):
     kafka = "canal.serverMode=kafka\n"
     for lines, expected in [
         ("canal.instance.master.address=", "master.address: the server is not named"),
         ("canal.instance.master.address=jdbc:mysql://db", "line 12: canal.instance.master.address"),
         ("canal.instance.gtidon=ture", "'ture' is neither true nor false"),
+        ("canal.instance.master.sslMode=ON", "line 12: ssl-mode: 'ON' is no TLS mode"),
         ("canal.port=1e3", "line 12: canal.port: '1e3' is not a valid number"),
         ("canal.instance.filter.regex=(", "line 12: include: '/(/' is not a valid pattern"),
         ("canal.instance.dbPassword=${hunter2}", "dbPassword: ${...} is not set"),

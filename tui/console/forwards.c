@@ -98,7 +98,7 @@ bool forwards_prepare(struct console *console, const char *url, struct forward_o
 static void launch(struct forwards *forwards, struct forward_entry *entry)
 {
     entry->forward = forward_start(&entry->options);
-    metrics_add(forwards->metrics, entry->forward, nullptr);
+    metrics_add(forwards->metrics, entry->forward, forwards->is_canal ? entry->name : nullptr);
     entry->end_told = entry->paused = entry->stopping = false;
     forward_get_status(entry->forward, &entry->status);
 }
@@ -142,6 +142,7 @@ void forwards_start(struct console *console, const struct forward_options *optio
 
 void forwards_start_configured(struct console *console, const struct config *config)
 {
+    console->forwards->is_canal = config->is_canal;
     for (size_t i = 0; i < config->note_count; i++)
         if (config->notes[i].level == NOTICE_WARNING)
             console_warn(console, "%s", config->notes[i].text);

@@ -22,6 +22,7 @@ struct forwards {
     int64_t read_us;
     char *last_destination;
     struct metrics *metrics;
+    bool is_canal; /* the named ones are Canal's destinations */
 };
 
 /* Fails if it cannot serve metrics at the address, which may be NULL. */

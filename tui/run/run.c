@@ -186,6 +186,15 @@ static bool start(struct run *run, struct fault *fault)
     return started;
 }
 
+/* The journal would file the usual report as mere information. */
+static enum exit_status refuse(const struct fault *fault)
+{
+    if (!systemd_reads_log())
+        return report_fault(fault);
+    journal_fault(nullptr, "not started", fault);
+    return fault->kind == FAULT_USAGE ? EXIT_USAGE : EXIT_FAILED;
+}
+
 enum exit_status run_main(struct job *job)
 {
     struct run run = { .job = job };
@@ -193,7 +202,7 @@ enum exit_status run_main(struct job *job)
     struct fault fault = {};
     run.metrics = metrics_new();
     enum exit_status status =
-        start(&run, &fault) ? serve(&run, signals_cancel(signals)) : report_fault(&fault);
+        start(&run, &fault) ? serve(&run, signals_cancel(signals)) : refuse(&fault);
     metrics_free(run.metrics);
     free(run.metrics_address);
     signals_stop(signals);

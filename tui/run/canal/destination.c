@@ -10,6 +10,7 @@
 
 #define CLIENT_PORT "11111"
 #define METRICS_PORT "11112"
+#define JAAS_BLANKS " \t\r\n"
 
 enum { BUFFER_UNITS = 16384, BUFFER_UNIT_BYTES = 1024 };
 
@@ -110,23 +111,34 @@ static void add_property(struct instance *instance, const char *name, const char
         instance_add(instance, "property", instance_format(instance, "%s=%s", name, value));
 }
 
-/* The value of name="value" in a JAAS entry, or NULL. */
-static const char *jaas_option(struct instance *instance, const char *entry, const char *name)
+/* Of "value", 'value' or a bare one. Moves past it. */
+static const char *take_jaas_value(struct instance *instance, const char **next)
 {
-    const char *next = strstr(entry, instance_format(instance, " %s", name));
-    if (!next)
-        return nullptr;
-    next += 1 + strlen(name);
-    next += strspn(next, " =");
-    char stops[] = " ;";
-    if (*next == '"' || *next == '\'')
-        stops[0] = stops[1] = *next++;
+    *next += strspn(*next, JAAS_BLANKS);
+    const char *stops = **next == '"' ? "\"" : **next == '\'' ? "'" : JAAS_BLANKS ";";
+    *next += **next == '"' || **next == '\'';
     struct buffer *out = arena_draft(&instance->arena);
-    for (; *next && !strchr(stops, *next); next++) {
-        next += *next == '\\' && next[1];
-        buffer_add_char(out, *next);
+    for (; **next && !strchr(stops, **next); ++*next) {
+        *next += **next == '\\' && (*next)[1];
+        buffer_add_char(out, **next);
     }
     return arena_text(&instance->arena, buffer_text(out));
+}
+
+/* The value of name="value" in a JAAS entry, or NULL. Canal's sample has a literal \n right before
+ * a name, so only its end is looked for. */
+static const char *jaas_option(struct instance *instance, const char *entry, const char *name)
+{
+    for (const char *next = entry; (next = strchr(next, '='));) {
+        const char *end = next++;
+        while (end > entry && strchr(JAAS_BLANKS, end[-1]))
+            end--;
+        const char *value = take_jaas_value(instance, &next);
+        size_t size = strlen(name);
+        if ((size_t)(end - entry) >= size && strncmp(end - size, name, size) == 0)
+            return value;
+    }
+    return nullptr;
 }
 
 /* Those that mean the same to librdkafka. What is left tunes Java's producer, or weakens it. */

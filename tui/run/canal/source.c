@@ -2,6 +2,7 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/x509.h>
+#include <strings.h>
 
 #include "core/base/url.h"
 #include "tui/run/canal/instance.h"
@@ -70,6 +71,9 @@ void canal_read_source(struct instance *instance)
         instance_refuse(instance, "set it to HOST:PORT", "the server is not named");
     }
     read_address(instance, INSTANCE_KEY("standby.address"), "standby");
+    const char *tls = instance_word(instance, INSTANCE_KEY("master.sslMode"));
+    if (tls && strcasecmp(tls, "DISABLED") != 0) /* Canal's default, and so nobody's choice */
+        instance_add(instance, "ssl-mode", tls);
     const char *user = instance_text(instance, INSTANCE_KEY("dbUsername"));
     instance_add(instance, "user", user ? user : DEFAULT_ACCOUNT);
     const char *password = instance_text(instance, INSTANCE_KEY("dbPassword"));
