@@ -396,6 +396,20 @@ def test_the_manuals_rights_are_enough(rowtap, new_db, mysql, clickhouse):
     mirror.assert_equal()
 
 
+def test_a_profile_that_reports_progress_hides_no_failed_insert(rowtap, db, clickhouse):
+    """The first header of progress comes after the status 200."""
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.to = clickhouse.url.replace("//", "//chatty@")
+    mirror.catch_up()
+    clickhouse.sql(f"ALTER TABLE {db.name}.t ADD CONSTRAINT small CHECK id < 2")
+    db.sql("INSERT INTO t VALUES (2)")
+    assert "small" in mirror.catch_up(status=1, timeout=30).err
+    clickhouse.sql(f"ALTER TABLE {db.name}.t DROP CONSTRAINT small")
+    mirror.catch_up()
+    mirror.assert_equal()
+
+
 def test_tls_and_an_error_after_status_200(rowtap, db, clickhouse, cleanup, tmp_path):
     class Gateway(BaseHTTPRequestHandler):
         """Ends the reading of a table as a server does that fails after its first rows."""

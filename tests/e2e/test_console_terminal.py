@@ -4,13 +4,14 @@ import os
 import re
 import shlex
 import signal
+import subprocess
 
 import pytest
 
 from support.screen import changes, escape, ids, wait_for_ids, wait_for_state
 from support.waiting import wait_until
 
-COLOUR = re.compile(r"\x1b\[[\d;]*\b(3[0-8]|4[0-8]|9[0-7])\b[\d;]*m")
+COLOUR = re.compile(r"\x1b\[([\d;]*;)?(3[0-8]|4[0-8]|9[0-7])(;[\d;]*)?m")
 
 
 @pytest.fixture
@@ -73,6 +74,22 @@ def test_ascii_locale_and_no_colour(table, rowtap):
     assert not COLOUR.search(plain.text(colours=True))
     plain.keys("?")
     assert plain.wait_for(":pause").isascii()
+
+
+def test_a_terminal_of_direct_colour_gets_the_eight_basic_ones(table, rowtap, tmp_path):
+    """There a number above 7 is red, green and blue, so those of the 256 would be dark blues."""
+    def colour(layer):
+        return (rf"\E[%?%p1%{{8}}%<%t{layer}%p1%d%e{layer}8;2;%p1%{{65536}}%/%d;"
+                "%p1%{256}%/%{255}%&%d;%p1%{255}%&%d%;m")
+
+    entry = (f"direct|direct colour,\n\tRGB, colors#0x1000000, setaf={colour(3)},\n"
+             f"\tsetab={colour(4)}, use=tmux-256color,\n")
+    subprocess.run(["tic", "-x", "-o", tmp_path, "-"], input=entry, text=True, check=True)
+    console = watch(rowtap, table, env={"TERM": "direct", "TERMINFO": tmp_path})
+    table.sql("INSERT INTO t VALUES (1, 'tea')")
+    console.wait_for("word=")
+    screen = console.text(colours=True)
+    assert COLOUR.search(screen) and not re.search(r"[34]8;[25];", screen)
 
 
 def test_resizing_keeps_the_state_and_the_selection(table, rowtap):

@@ -20,12 +20,16 @@ CONFIGURATION = f"""<yandex>
 <send_crash_reports><enabled>false</enabled></send_crash_reports>
 <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
 <users_config>{{folder}}/config.xml</users_config><quotas><default/></quotas>
-<profiles><default/><reader><readonly>1</readonly></reader></profiles>
+<profiles><default/><reader><readonly>1</readonly></reader>
+<chatty><send_progress_in_http_headers>1</send_progress_in_http_headers>
+<http_headers_progress_interval_ms>0</http_headers_progress_interval_ms>
+<interactive_delay>1</interactive_delay></chatty></profiles>
 <users><default><password/>{ACCESS.format("default")}</default>
 <{USER}><password>{PASSWORD}</password>{ACCESS.format("default")}</{USER}>
 <narrow><password/>{ACCESS.format("default")}<grants>
 <query>GRANT TABLE ENGINE ON ReplacingMergeTree</query>
 <query>GRANT {RIGHTS} ON rowtap.*</query><query>GRANT {RIGHTS} ON narrow.*</query></grants></narrow>
+<chatty><password/>{ACCESS.format("chatty")}</chatty>
 <reader><password/>{ACCESS.format("reader")}</reader></users>
 </yandex>"""
 
