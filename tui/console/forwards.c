@@ -9,6 +9,7 @@
 #include "tui/metrics/metrics.h"
 
 static constexpr int64_t READ_EVERY_US = 200 * MILLISECOND_US;
+static constexpr int64_t RETIRE_AFTER_US = 15 * SECOND_US;
 
 struct forwards *forwards_new(const char *metrics_address, struct fault *fault)
 {
@@ -100,6 +101,7 @@ static void launch(struct forwards *forwards, struct forward_entry *entry)
     entry->forward = forward_start(&entry->options);
     metrics_add(forwards->metrics, entry->forward, forwards->is_canal ? entry->name : nullptr);
     entry->end_told = entry->paused = entry->stopping = false;
+    entry->running_us = clock_steady_us();
     forward_get_status(entry->forward, &entry->status);
 }
 
@@ -263,6 +265,11 @@ void forwards_tend(struct console *console)
         forward_get_status(entry->forward, &entry->status);
         console->changed |= old.state != entry->status.state || old.rows != entry->status.rows ||
                             old.saved.offset != entry->status.saved.offset;
+        if (old.state != FORWARD_DONE)
+            entry->running_us = now_us;
+        bool retired = entry->end_told && now_us - entry->running_us > RETIRE_AFTER_US;
+        console->changed |= retired != entry->retired;
+        entry->retired = retired;
         bool may_ask = !console->question.text && !prompt_is_open(console->prompt);
         if (forward_entry_has_ended(entry) && !entry->end_told && may_ask)
             tell_end(console, entry);

@@ -14,6 +14,8 @@ struct forward_entry {
     bool paused;
     bool stopping;
     bool end_told;
+    int64_t running_us; /* when it was last seen to run */
+    bool retired;       /* done a while ago, so only the panel lists it */
 };
 
 struct forwards {

@@ -70,7 +70,10 @@ static void draw_entry(struct pen *pen, const struct forward_entry *entry)
 
 void forwards_draw_lines(const struct forwards *forwards, struct area *area, int limit)
 {
-    for (size_t i = forwards->count; i-- > 0 && limit-- > 0;) {
+    for (size_t i = forwards->count; i-- > 0 && limit > 0;) {
+        if (forwards->entries[i]->retired)
+            continue;
+        limit--;
         struct pen pen = pen_at(area_take_bottom(area, 1), 0);
         draw_entry(&pen, forwards->entries[i]);
     }
