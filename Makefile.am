@@ -433,6 +433,7 @@ rowtap_SOURCES += tui/console/scrollback.c tui/console/scrollback.h
 rowtap_SOURCES += tui/console/search.c tui/console/search.h
 rowtap_SOURCES += tui/console/search_log.c
 rowtap_SOURCES += tui/console/secrets.c tui/console/secrets.h
+rowtap_SOURCES += tui/console/table_name.c tui/console/table_name.h
 rowtap_SOURCES += tui/console/table_view.c
 rowtap_SOURCES += tui/console/tables.c tui/console/tables.h
 rowtap_SOURCES += tui/console/task.c tui/console/task.h

@@ -166,6 +166,8 @@ void diff_add_value(struct styled *line, const struct value *value, enum span_st
         break;
     default:
         text_add_value(styled_begin(line, style), value);
+        if (line->zoned && value->kind == VALUE_TIMESTAMP)
+            styled_add(line, SPAN_FAINT, " UTC");
     }
 }
 

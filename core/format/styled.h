@@ -28,6 +28,7 @@ struct span {
 
 struct styled {
     bool ascii;    /* set by the owner: the locale is not UTF-8 */
+    bool zoned;    /* set by the owner: a TIMESTAMP says that it is in UTC */
     bool unstyled; /* set by the owner: only `text` will be used */
     struct buffer text;
     struct buffer marks;

@@ -52,11 +52,12 @@ static char *spell_body(const json_t *body, char checksum[CHECKSUM_TEXT_SIZE])
 bool checkpoint_save(const struct checkpoint *checkpoint, struct state *state, struct fault *fault)
 {
     const struct point *point = &checkpoint->point;
-    json_t *body = json_pack("{ss sb sI sI si sI sO sO* sO*}", "series", checkpoint->series, "log",
-                             checkpoint->as_log, "serial", (json_int_t)point->serial, "skip",
+    json_t *body = json_pack("{ss sb sI sI si sI sI sO sO* sO*}", "series", checkpoint->series,
+                             "log", checkpoint->as_log, "serial", (json_int_t)point->serial, "skip",
                              (json_int_t)point->skip, "failovers", (int)point->failovers, "guards",
-                             (json_int_t)checkpoint->guards, "bookmark", point->bookmark,
-                             "delivery", point->delivery, "sink", checkpoint->sink);
+                             (json_int_t)checkpoint->guards, "rules", (json_int_t)checkpoint->rules,
+                             "bookmark", point->bookmark, "delivery", point->delivery, "sink",
+                             checkpoint->sink);
     char checksum[CHECKSUM_TEXT_SIZE];
     char *spelled = spell_body(body, checksum);
     char *text = memory_format("{\"version\":%d,\"checksum\":\"%s\",\"checkpoint\":%s}\n",
@@ -92,6 +93,7 @@ static bool read_body(struct checkpoint *checkpoint, json_t *body)
     snprintf(checkpoint->series, sizeof checkpoint->series, "%s", series);
     checkpoint->as_log = as_log;
     checkpoint->guards = (uint32_t)json_integer_value(json_object_get(body, "guards"));
+    checkpoint->rules = (uint32_t)json_integer_value(json_object_get(body, "rules"));
     point.serial = (uint64_t)serial;
     point.skip = (uint64_t)skip;
     point.failovers = (uint32_t)failovers;

@@ -22,6 +22,7 @@ struct checkpoint {
     char series[SERIES_TEXT_SIZE];
     bool as_log;
     uint32_t guards; /* the guards_digest of rules that have been checked */
+    uint32_t rules;  /* the rules_digest of the forward that saved it; 0 if unknown */
     struct point point;
     json_t *sink; /* the sink's own state, or NULL */
 };

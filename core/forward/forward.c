@@ -114,17 +114,31 @@ static void announce_resuming(struct course *course)
     char position[POSITION_TEXT_SIZE];
     listener_notice(options->listener, NOTICE_INFO, "resuming %s from its checkpoint at %s%s",
                     options->name, position_text(&course->monitor->status.saved, position),
-                    options->from.kind == PLACE_UNSET ? ""
-                                                      : "; --from is obeyed only with --restart");
+                    options->from.kind == PLACE_UNSET || options->spares_other_rules
+                        ? ""
+                        : "; --from is obeyed only with --restart");
 }
 
-static void recall_former(struct course *course)
+static bool check_rules(struct course *course, const struct checkpoint *saved, struct fault *fault)
+{
+    if (!course->options->spares_other_rules || !saved->rules ||
+        saved->rules == rules_digest(course->rules))
+        return true;
+    course->monitor->status.needs = CONSENT_NAME;
+    return fault_set(fault, FAULT_CONFIG, "give this one another --name",
+                     "the checkpoint %s is that of a forward with other rules",
+                     course->state->label);
+}
+
+static bool recall_former(struct course *course, struct fault *fault)
 {
     struct checkpoint former = {};
     struct fault ignored;
     if (checkpoint_load(&former, course->state, &ignored))
         course->former = json_incref(former.point.delivery);
+    bool ok = check_rules(course, &former, fault);
     checkpoint_release(&former);
+    return ok;
 }
 
 static bool load_checkpoint(struct course *course, struct fault *fault)
@@ -133,8 +147,8 @@ static bool load_checkpoint(struct course *course, struct fault *fault)
     struct checkpoint *checkpoint = &course->checkpoint;
     bool first = !course->announced;
     course->announced = true;
-    if (first && course->restart)
-        recall_former(course);
+    if (first && course->restart && !recall_former(course, fault))
+        return false;
     if (course->unsaved || course->restart)
         return true;
     if (!checkpoint_load(checkpoint, course->state, fault)) {
@@ -145,6 +159,8 @@ static bool load_checkpoint(struct course *course, struct fault *fault)
     }
     if (!checkpoint->point.bookmark)
         return true;
+    if (!check_rules(course, checkpoint, fault))
+        return false;
     if (checkpoint->as_log != forward_is_log(course->options))
         return fault_set(fault, FAULT_CONFIG, "give this one another --name, or add --restart",
                          "the checkpoint %s is that of a %s", course->state->label,

@@ -32,6 +32,7 @@ struct forward_options {
     bool restart;
     bool adopt;
     bool rewind;
+    bool spares_other_rules; /* fail with CONSENT_NAME on a checkpoint that other rules saved */
     /* Options for sinks, such as "format", by their names on the command line. Each value is a
      * string, or for a repeatable option an array of them. May be NULL. */
     json_t *settings;
@@ -51,7 +52,7 @@ enum forward_state {
 };
 
 /* The consent whose lack made the forward fail; a console asks for it and starts again. */
-enum forward_consent { CONSENT_NONE, CONSENT_ADOPT, CONSENT_REWIND, CONSENT_RESTART };
+enum forward_consent { CONSENT_NONE, CONSENT_ADOPT, CONSENT_REWIND, CONSENT_RESTART, CONSENT_NAME };
 
 enum { FORWARD_TEXT_SIZE = 256 };
 
@@ -62,8 +63,9 @@ struct forward_status {
     struct position read;
     struct position saved; /* its file is empty before the first checkpoint */
     int64_t saved_at_us;
-    int64_t lag_us;
+    int64_t lag_us; /* grows by the clock while the forward is not reading: paused, or held up */
     int64_t trouble_since_us; /* when it began to retry, or failed; otherwise 0 */
+    int64_t recovered_us;     /* when the last trouble ended; otherwise 0 */
     uint64_t rows;            /* delivered by this run */
     uint64_t rows_per_second;
     uint64_t retries;

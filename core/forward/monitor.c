@@ -5,6 +5,9 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
+/* A forward that works or waits for the server reports more often than this. */
+static constexpr int64_t STALE_AFTER_US = 2 * SECOND_US;
+
 void monitor_init(struct monitor *monitor)
 {
     monitor->source_cancel = cancel_new();
@@ -46,16 +49,26 @@ void monitor_publish(struct monitor *monitor)
 {
     struct forward_status *status = &monitor->status;
     sample_rate(monitor);
-    if (status->state != FORWARD_RETRYING && status->state != FORWARD_FAILED)
-        status->trouble_since_us = 0;
-    else if (!status->trouble_since_us)
-        status->trouble_since_us = clock_wall_us();
+    bool in_trouble = status->state == FORWARD_RETRYING || status->state == FORWARD_FAILED;
+    if (in_trouble != (status->trouble_since_us != 0)) {
+        status->trouble_since_us = in_trouble ? clock_wall_us() : 0;
+        status->recovered_us = in_trouble ? 0 : clock_wall_us();
+    }
     status->time_left_us = 0;
     if (status->copying[0] && status->rows_per_second && status->total > status->done)
         status->time_left_us =
             (int64_t)((status->total - status->done) * SECOND_US / status->rows_per_second);
     pthread_mutex_lock(&monitor->lock);
     monitor->published = *status;
+    monitor->published_us = clock_steady_us();
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+void monitor_set_lag(struct monitor *monitor, int64_t lag_us)
+{
+    pthread_mutex_lock(&monitor->lock);
+    monitor->published.lag_us = monitor->status.lag_us = lag_us;
+    monitor->lag_measured_us = clock_steady_us();
     pthread_mutex_unlock(&monitor->lock);
 }
 
@@ -114,6 +127,12 @@ void monitor_read(struct monitor *monitor, struct forward_status *status)
 {
     pthread_mutex_lock(&monitor->lock);
     *status = monitor->published;
+    int64_t now_us = clock_steady_us();
+    bool is_due = status->state != FORWARD_DONE && status->state != FORWARD_STANDBY;
+    if (is_due && monitor->lag_measured_us && now_us - monitor->lag_measured_us > STALE_AFTER_US)
+        status->lag_us += now_us - monitor->lag_measured_us;
+    if (now_us - monitor->published_us > STALE_AFTER_US)
+        status->rows_per_second = 0;
     pthread_mutex_unlock(&monitor->lock);
 }
 

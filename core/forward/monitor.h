@@ -23,8 +23,10 @@ struct monitor {
     struct cancel *sink_cancel;
     struct readers readers;
 
-    pthread_mutex_t lock; /* guards the next two */
+    pthread_mutex_t lock; /* guards the next four */
     struct forward_status published;
+    int64_t published_us;
+    int64_t lag_measured_us; /* 0 if never. Both are by the steady clock */
     struct map counts;
 
     int64_t sampled_us;
@@ -38,6 +40,7 @@ void monitor_release(struct monitor *monitor);
 
 /* Works out the rate, and lets other threads see `status` as it is now. */
 void monitor_publish(struct monitor *monitor);
+void monitor_set_lag(struct monitor *monitor, int64_t lag_us);
 /* The counts stay at one address. */
 struct monitor_counts *monitor_counts(struct monitor *monitor, const char *db, const char *name);
 void monitor_count(struct monitor *monitor, struct monitor_counts *counts, enum change_op op,

@@ -4,6 +4,7 @@
 #include "core/format/amount.h"
 #include "core/forward/dead_letters.h"
 #include "core/forward/heartbeat.h"
+#include "core/meter/meter.h"
 #include "core/rules/guards.h"
 
 static constexpr int64_t SEND_INTERVAL_US = 20 * MILLISECOND_US;
@@ -95,6 +96,7 @@ static bool check_bookmark(const json_t *bookmark, struct fault *fault)
 
 static bool store_checkpoint(struct course *course, struct fault *fault)
 {
+    course->checkpoint.rules = rules_digest(course->rules);
     if (!checkpoint_save(&course->checkpoint, course->state, fault))
         return false;
     course->unsaved = course->restart = false;
@@ -142,11 +144,8 @@ static void publish_status(struct session *session)
     const struct stream_status *stream = session->status;
     struct forward_status *status = &session->monitor->status;
     status->read = stream->position;
-    status->lag_us = 0;
-    if (!stream->at_live_end && stream->commit_us && source_is_server(stream->source))
-        status->lag_us = clock_wall_us() + stream->clock_offset_us - stream->commit_us;
-    if (status->lag_us < 0)
-        status->lag_us = 0;
+    if (source_is_server(stream->source) && !stream->reconnecting && !session->monitor->paused)
+        monitor_set_lag(session->monitor, meter_lag_us(stream));
     if (stream->reconnecting) {
         status->retries += status->state != FORWARD_RETRYING;
         status->state = FORWARD_RETRYING;

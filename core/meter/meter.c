@@ -229,6 +229,7 @@ void meter_restart(struct meter *meter)
 static struct meter_rates rates_of(const struct meter *meter, const struct meter_table *table)
 {
     int64_t seconds = meter->second - meter->first_second;
+    seconds -= seconds > 1; /* reading began somewhere inside the first */
     seconds = seconds < RATE_SECONDS ? seconds : RATE_SECONDS;
     struct meter_rates rates = {};
     if (table->second > meter->second)
@@ -293,5 +294,8 @@ int64_t meter_lag_us(const struct stream_status *status)
     if (status->at_live_end || status->commit_us == 0)
         return 0;
     int64_t lag_us = clock_wall_us() + status->clock_offset_us - status->commit_us;
+    /* MariaDB and MySQL 5.7 log whole seconds, and the commit may have come at the end of one. */
+    if (status->commit_us % SECOND_US == 0)
+        lag_us -= SECOND_US;
     return lag_us > 0 ? lag_us : 0;
 }

@@ -71,7 +71,7 @@ const struct largest *meter_largest(const struct meter *meter);
 /* Largest first, and names from A to Z. Ties go by total bytes, then by name. */
 void meter_view_sort(struct meter_view *view, enum meter_order order, bool reversed);
 /* The line's part, from 0 to 1, of the bytes a second; of the total bytes when the order is by a
- * total, or all is idle. */
+ * total. */
 double meter_view_share(const struct meter_view *view, const struct meter_line *line,
                         enum meter_order order);
 void meter_view_release(struct meter_view *view);

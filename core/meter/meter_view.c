@@ -63,8 +63,8 @@ void meter_view_sort(struct meter_view *view, enum meter_order order, bool rever
 double meter_view_share(const struct meter_view *view, const struct meter_line *line,
                         enum meter_order order)
 {
-    if (view->rate.bytes > 0 && order != METER_BY_ROWS && order != METER_BY_BYTES)
-        return line->rate.bytes / view->rate.bytes;
+    if (order != METER_BY_ROWS && order != METER_BY_BYTES)
+        return view->rate.bytes > 0 ? line->rate.bytes / view->rate.bytes : 0;
     return view->total.bytes ? (double)line->total.bytes / (double)view->total.bytes : 0;
 }
 

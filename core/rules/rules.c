@@ -1,6 +1,7 @@
 /* The list of rules: adding, removing and switching them. */
 #include "core/rules/rule_list.h"
 
+#include <libdeflate.h>
 #include <openssl/evp.h>
 #include <strings.h>
 
@@ -209,6 +210,16 @@ struct rules *rules_copy(const struct rules *rules)
 size_t rules_count(const struct rules *rules)
 {
     return rules->count;
+}
+
+uint32_t rules_digest(const struct rules *rules)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->items[i].rule;
+        sum += rule->enabled ? libdeflate_crc32(rule->kind, rule->text, strlen(rule->text)) : 0;
+    }
+    return sum ? sum : 1;
 }
 
 const struct rule *rules_get(const struct rules *rules, size_t index)

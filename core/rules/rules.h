@@ -41,6 +41,8 @@ const char *rule_kind_name(enum rule_kind kind);
 /* A comma list adds a rule for each item. Fails with FAULT_USAGE, and then adds nothing. */
 bool rules_add(struct rules *rules, enum rule_kind kind, const char *text, struct fault *fault);
 size_t rules_count(const struct rules *rules);
+/* Of the rules that are on, in any order. Never 0. */
+uint32_t rules_digest(const struct rules *rules);
 const struct rule *rules_get(const struct rules *rules, size_t index);
 void rules_enable(struct rules *rules, size_t index, bool enabled);
 void rules_remove(struct rules *rules, size_t index);

@@ -122,6 +122,65 @@ def test_forward_to_a_destination_that_is_down_retries_visibly(db, rowtap, mongo
     relay.refusing = False
     console.wait_for("RUNNING")
     wait_until_mirrored(mongodb, db, "orders")
+    console.keys("w")
+    console.wait_for("over since")
+
+
+def test_a_forward_that_delivers_nothing_shows_a_growing_lag(db, rowtap, mongodb, proxy):
+    db.sql(TABLES)
+    relay = proxy(mongodb.port)
+    console = watch(rowtap, db, "--include", db.name, "--to",
+                    f"mongodb://127.0.0.1:{relay.port}/?directConnection=true")
+    console.wait_for("RUNNING  lag 0 ms")
+    relay.silence()
+    add_orders(db, [1])
+    console.wait_for(re.compile(r"RUNNING  lag [\d.]+ s  0 rows/s"))
+    relay.resume()
+    console.wait_for("RUNNING  lag 0 ms")
+    console.command("forward-pause")
+    add_orders(db, [2])
+    console.wait_for(re.compile(r"PAUSED  lag [\d.]+ s"))
+
+
+def test_a_forward_with_other_rules_starts_from_now_and_spares_the_first(db, rowtap, mongodb):
+    def forward(rule):
+        console.command(rule)
+        console.command(f"forward {mongodb.url}")
+
+    def stop():
+        console.command("forward-stop")
+        console.wait_for("DONE")
+        console.command("forward-stop")
+        console.wait_gone("DONE")
+
+    def keys(table):
+        return [document["_id"] for document in mongodb.documents(db.name, table)]
+
+    db.sql(TABLES)
+    add_orders(db, [1])
+    console = watch(rowtap, db)
+    forward(f"include {db.name}.carts")
+    console.wait_for("RUNNING")
+    stop()
+    add_carts(db, 10, 1)
+
+    console.command("toggle 1")
+    forward(f"include {db.name}.orders")
+    console.wait_for("RUNNING")
+    add_orders(db, [2])
+    console.wait_for(f"saved {db.position()}")
+    assert (keys("orders"), keys("carts")) == ([2], [])
+    stop()
+
+    console.command("toggle 2")
+    forward("toggle 1")
+    console.wait_for("RUNNING")
+    console.command("toggle 1")
+    forward("toggle 2")
+    add_orders(db, [3])
+    wait_until(lambda: (keys("orders"), keys("carts")) == ([2, 3], [10]), "both to resume")
+    console.command("export config")
+    console.wait_for(re.compile(r'"name": "\S+-[0-9a-f]{8}-[0-9a-f]{8}"'))
 
 
 def test_lost_connection_shows_and_leaves_no_gap(db, rowtap, proxy):
@@ -134,6 +193,7 @@ def test_lost_connection_shows_and_leaves_no_gap(db, rowtap, proxy):
     relay.refusing = True
     relay.cut()
     wait_for_state(console, "RECONNECTING")
+    console.wait_gone("rows/s")
     add_orders(db, [2, 3])
     relay.refusing = False
     wait_for_ids(console, [1, 2, 3])
@@ -147,6 +207,8 @@ def test_failed_or_cancelled_seek_leaves_the_view(db, rowtap, proxy):
     wait_for_state(console, "LIVE")
     add_orders(db, [1])
     wait_for_ids(console, [1])
+    console.command("se")
+    console.wait_for(":se could be :seek :search")
     console.command("seek yesterday-ish")
     console.wait_for("yesterday-ish", "-15m")
     console.command("seek binlog.999999")
@@ -170,7 +232,10 @@ def test_full_scrollback_waits_for_the_reader_and_skips_nothing(db, rowtap):
     console.keys("Up", "Up")
     console.wait_for("2 below")
     add_carts(db, 100, 50_000)
-    assert ids(console.wait_for(re.compile(r"\d\+ below"), "REPLAY"))[:4] == [1, 2, 3, 100]
+    screen = console.wait_for(re.compile(r"\d\+ below"), "REPLAY", "scrollback full")
+    assert ids(screen)[:4] == [1, 2, 3, 100] and "PURGE" not in screen
+    db.server.rotate()
+    console.wait_for("may block PURGE")
     console.keys("G")
     console.wait_for("id=50099", "LIVE", re.compile(r"\.carts .* 50,000"))
     console.keys("g")
@@ -258,6 +323,27 @@ def test_detail_tells_null_empty_and_unlogged_apart(db, rowtap):
         "UPDATE orders SET status = '' WHERE total = 5")
 
 
+def test_a_wide_update_opens_at_its_change_and_timestamps_name_their_zone(db, rowtap):
+    columns = ", ".join(f"c{number} INT" for number in range(300))
+    db.sql(f"CREATE TABLE wide (id INT PRIMARY KEY, {columns}, at TIMESTAMP NULL, day DATETIME);"
+           "INSERT INTO wide (id) VALUES (1)")
+    console = watch(rowtap, db, env={"TZ": "Asia/Tokyo"})
+    db.sql("SET time_zone = '+09:00'; UPDATE wide SET at = '2027-01-02 09:00', day = at")
+    console.wait_for("at: NULL → 2027-01-02 00:00:00 UTC  day: NULL → 2027-01-02 09:00:00")
+    console.keys("Enter")
+    console.wait_for("c299", re.compile(r"~ at .* NULL +2027-01-02 00:00:00 UTC"))
+
+
+def test_long_names_leave_room_for_the_change_and_stay_apart(db, rowtap):
+    console = watch(rowtap, db, "--op", "insert", size=(80, 24))
+    for shard in 1, 2:
+        table = f"顧客_analytics_{'events_' * 6}{shard}"
+        db.sql(f"CREATE TABLE {table} (id INT PRIMARY KEY); INSERT INTO {table} VALUES ({shard})")
+    wait_for_ids(console, [1, 2])
+    console.wait_until(lambda screen: sorted(re.findall(r"\.顧客\w*…\w*_(\d) ", screen)) == [
+        "1", "1", "2", "2"], "both ends of each name, in both panes")
+
+
 def test_rates_fall_to_zero_and_tables_sort(db, rowtap):
     db.sql(TABLES)
     console = watch(rowtap, db)
@@ -265,6 +351,7 @@ def test_rates_fall_to_zero_and_tables_sort(db, rowtap):
     add_orders(db, [1], note="REPEAT('x', 9000)")
     quiet = r" +0 +0 +0 +0 B .*\n"
     console.wait_for(re.compile(rf"\.orders{quiet} \S+\.carts{quiet}"), "BYTES/s▼")
+    assert re.findall(r"\d+%", console.text()) == ["0%", "0%"]
     console.keys(">")
     console.wait_for(re.compile(rf"\.carts{quiet} \S+\.orders{quiet}"), "ROWS▼")
     console.keys("I")

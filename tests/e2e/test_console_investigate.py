@@ -74,7 +74,7 @@ def test_moving_on_the_timeline_seeks(db, rowtap):
     console = watch(rowtap, db, "--from", start, "--scrollback", "128k", size=(100, 30))
     console.wait_for("id=1 ")
     console.keys("T")
-    console.wait_for("Timeline", re.compile(r"──!─+▲──"))
+    console.wait_for("Timeline", re.compile(r"──!─+▲──"), re.compile(r"B/s +┊"))
     console.keys("[")
     console.wait_for("large transaction", "id=777")
     console.keys("[")

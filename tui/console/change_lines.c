@@ -4,6 +4,7 @@
 #include "core/format/diff.h"
 #include "tui/console/change_list.h"
 #include "tui/console/inquiry.h"
+#include "tui/console/table_name.h"
 
 enum { VALUE_CHARACTERS = 48, NARROW_SCREEN = 72, WIDE_SCREEN = 120 };
 
@@ -57,35 +58,27 @@ static struct line_cache *prepare_cache(struct change_list *list, struct area ar
         .edits = scrollback->edits,
         .moves = scrollback->moves,
     };
+    for (int i = 0; i < cache->count; i++)
+        cache->lines[i].name = cache->lines[i].diff = paint_new_line();
     return cache;
 }
 
-static void add_name(struct styled *line, const char *db, const char *name)
-{
-    styled_add_untrusted(line, SPAN_TABLE, bytes_of_text(db));
-    if (name[0]) {
-        styled_add(line, SPAN_TABLE, ".");
-        styled_add_untrusted(line, SPAN_TABLE, bytes_of_text(name));
-    }
-}
-
 static void write_line(struct change_line *line, struct filter *filter, const struct change *change,
-                       int characters)
+                       int characters, int name_width)
 {
     styled_clear(&line->name);
     styled_clear(&line->diff);
-    line->name.ascii = line->diff.ascii = paint_is_ascii();
     line->table = change->table;
     line->hidden = filter->shows_hidden && !filter_judge(filter, change).passes;
 
     struct row row;
     struct fault fault;
     if (!filter_shape(filter, change, &row, &fault)) {
-        add_name(&line->name, change->db, change->name);
+        table_name_add(&line->name, change->db, change->name, name_width);
         styled_add_untrusted(&line->diff, SPAN_DELETE, bytes_of_text(fault.message));
         return;
     }
-    add_name(&line->name, row.db, row.name);
+    table_name_add(&line->name, row.db, row.name, name_width);
     diff_add_change(&line->diff, &row,
                     (struct diff_limits){ VALUE_CHARACTERS, (size_t)characters });
 }
@@ -151,7 +144,8 @@ static void write_lines(struct change_list *list, struct area area, const spot *
         struct change_line *line = find_line(cache, spots[i]);
         if (!line || line->table != change->table) {
             line = line ? line : claim_line(cache, spots[i]);
-            write_line(line, list->scrollback.filter, change, cache->characters);
+            write_line(line, list->scrollback.filter, change, cache->characters,
+                       area.width * 2 / 5);
         }
         int width = text_width(buffer_text(&line->name.text));
         if (width > list->name_width && width <= area.width / 4)

@@ -13,8 +13,8 @@ enum {
     LABEL_WIDTH = 14,
     VALUE_LINES = 3,
     EXPANDED_LINES = 1000,
+    LINES_AROUND_COLUMNS = 12,
     SQL_CHARACTERS = 64 * 1024,
-
     SMALL_BLOCK = 4096,
 };
 
@@ -295,6 +295,18 @@ const struct view_type detail_view = {
     .close = close_view,
 };
 
+/* An update of a wide table opens where it changed something. */
+static void select_distant_change(struct detail *detail, int columns_in_sight)
+{
+    for (size_t i = 0; i < column_count(detail) && detail->row.op == OP_UPDATE; i++) {
+        if (row_changed(&detail->row, i) && !detail->row.table->columns[i].hidden) {
+            detail->column_moved = (int)i >= columns_in_sight;
+            detail->column = detail->column_moved ? i : 0;
+            return;
+        }
+    }
+}
+
 void detail_open(struct console *console)
 {
     struct kept_change kept;
@@ -307,6 +319,7 @@ void detail_open(struct console *console)
     detail->view.type = &detail_view;
     detail->filter.rules = rules_copy(list->scrollback.filter->rules);
     load(detail, change);
+    select_distant_change(detail, console->screen.height - LINES_AROUND_COLUMNS);
     console_push(console, &detail->view);
 }
 

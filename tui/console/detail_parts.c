@@ -45,7 +45,7 @@ struct pen detail_title(struct area area, const struct change_list *list,
 {
     const char *db = row ? row->db : change->db;
     const char *name = row ? row->name : change->name;
-    struct styled key = { .ascii = paint_is_ascii(), .unstyled = true };
+    struct styled key = paint_new_line();
     if (row)
         diff_add_key(&key, row, KEY_CHARACTERS);
     char *title = memory_format("%s %s%s%s%s%s", change_op_name(change->op), db, name[0] ? "." : "",
@@ -72,7 +72,7 @@ static int widest(int width, const char *text, int limit)
 /* No wider than its values need, so that old and new stand close together. */
 static int width_before(const struct row *row, int limit, bool only_changed)
 {
-    struct styled value = { .ascii = paint_is_ascii(), .unstyled = true };
+    struct styled value = paint_new_line();
     int width = NARROWEST_VALUE;
     for (size_t i = 0; i < row->table->column_count && width < limit; i++) {
         styled_clear(&value);
@@ -143,7 +143,7 @@ static void draw_label(struct pen *pen, const struct row *row, size_t column,
 static void draw_parts(struct sheet *sheet, const struct row *row, size_t column, int indent,
                        size_t characters, int lines)
 {
-    struct styled line = { .ascii = paint_is_ascii() };
+    struct styled line = paint_new_line();
     diff_add_update(&line, row->table->columns[column].name, &row->before[column],
                     &row->after[column], characters);
     size_t offset = 0;
@@ -161,7 +161,7 @@ void detail_draw_column(struct sheet *sheet, const struct row *row, size_t colum
     const struct value *images[] = { row->before, row->after };
     bool changed = row_changed(row, column);
     enum span_style styles[] = { changed ? SPAN_OLD : SPAN_PLAIN, changed ? SPAN_NEW : SPAN_PLAIN };
-    struct styled values[2] = { { .ascii = paint_is_ascii() }, { .ascii = paint_is_ascii() } };
+    struct styled values[2] = { paint_new_line(), paint_new_line() };
     size_t offsets[2] = {};
     int widths[2];
     for (size_t i = 0; i < 2; i++) {

@@ -65,12 +65,19 @@ static void report_unknown(struct console *console, const char *line)
     line += strspn(line, " :");
     char *word = memory_bytes(bytes_of(line, strcspn(line, " :@")));
     struct nearest nearest = { .wanted = word };
-    for (const struct command *command = commands; command->name; command++)
+    struct buffer longer = {};
+    for (const struct command *command = commands; command->name; command++) {
         nearest_offer(&nearest, command->name);
-    if (nearest.name)
+        if (*word && strncasecmp(command->name, word, strlen(word)) == 0)
+            buffer_format(&longer, " :%s", command->name);
+    }
+    if (longer.size > 0)
+        console_warn(console, ":%s could be%s", word, buffer_text(&longer));
+    else if (nearest.name)
         console_warn(console, "There is no command :%s. Did you mean :%s?", word, nearest.name);
     else
         console_warn(console, "There is no command :%s. ? lists them.", word);
+    buffer_release(&longer);
     free(word);
 }
 

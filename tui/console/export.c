@@ -8,6 +8,7 @@
 #include "core/forward/sink.h"
 #include "sinks/sinks.h"
 #include "tui/console/commands.h"
+#include "tui/console/forwards.h"
 #include "tui/console/inquiry.h"
 #include "tui/console/pager.h"
 #include "tui/job/options.h"
@@ -192,6 +193,10 @@ void command_export(struct console *console, const char *argument)
     struct buffer text = {};
     if (as_config) {
         arguments_set(&arguments, "to", to ? to : "mongodb://localhost:27017");
+        const char *name =
+            to ? forwards_find_name(console->forwards, to, console->filter.rules) : nullptr;
+        if (name)
+            arguments_set(&arguments, "name", name);
         config_json_write(&arguments, &text);
     } else {
         buffer_add_text(&text, "rowtap tail");

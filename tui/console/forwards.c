@@ -1,5 +1,7 @@
 #include "tui/console/forwards.h"
 
+#include <inttypes.h>
+
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/format/amount.h"
@@ -87,6 +89,7 @@ bool forwards_prepare(struct console *console, const char *url, struct forward_o
     options->schema_file = nullptr;
     if (console->job->forward.to)
         options->name = nullptr; /* --name is that of the forward on the command line */
+    options->spares_other_rules = !options->name;
     options->sink = sinks_find(url, &fault);
     if (options->sink && !options->state)
         fault_set(&fault, FAULT_CONFIG, "start rowtap with --state DIR",
@@ -103,6 +106,47 @@ static void launch(struct forwards *forwards, struct forward_entry *entry)
     entry->end_told = entry->paused = entry->stopping = false;
     entry->running_us = clock_steady_us();
     forward_get_status(entry->forward, &entry->status);
+}
+
+static void relaunch(struct forwards *forwards, struct forward_entry *entry)
+{
+    metrics_remove(forwards->metrics, entry->forward);
+    forward_free(entry->forward);
+    launch(forwards, entry);
+}
+
+/* A forward with other rules is another forward, so it gets a name and a checkpoint of its own. */
+static void set_apart(struct forward_entry *entry)
+{
+    char *usual = forward_name(&entry->options);
+    free(entry->name);
+    entry->options.name = entry->name =
+        memory_format("%s-%08" PRIx32, usual, rules_digest(entry->options.rules));
+    free(usual);
+}
+
+static bool runs_with_other_rules(const struct forwards *forwards,
+                                  const struct forward_options *options)
+{
+    for (size_t i = 0; i < forwards->count; i++) {
+        const struct forward_entry *entry = forwards->entries[i];
+        if (!entry->name && !forward_entry_has_ended(entry) &&
+            strcmp(entry->options.to, options->to) == 0)
+            return rules_digest(entry->options.rules) != rules_digest(options->rules);
+    }
+    return false;
+}
+
+const char *forwards_find_name(const struct forwards *forwards, const char *url,
+                               const struct rules *rules)
+{
+    for (size_t i = forwards->count; i-- > 0;) {
+        const struct forward_entry *entry = forwards->entries[i];
+        if (!entry->is_replay && strcmp(entry->options.to, url) == 0 &&
+            rules_digest(entry->options.rules) == rules_digest(rules))
+            return entry->name;
+    }
+    return nullptr;
 }
 
 /* One that has ended makes way for its successor, which is the last. */
@@ -126,6 +170,8 @@ static void add_entry(struct console *console, const struct forward_options *opt
     entry->options.name = entry->name = memory_text(options->name);
     entry->options.listener = crew_listener(console->crew);
     entry->is_replay = is_replay;
+    if (!options->name && options->spares_other_rules && runs_with_other_rules(forwards, options))
+        set_apart(entry);
     forwards->entries =
         memory_resize((void *)forwards->entries, forwards->count + 1, sizeof(void *));
     forwards->entries[forwards->count++] = entry;
@@ -162,9 +208,7 @@ static void consent(struct console *console, void *context)
     entry->options.adopt |= entry->status.needs == CONSENT_ADOPT;
     entry->options.rewind |= entry->status.needs == CONSENT_REWIND;
     entry->options.restart |= entry->status.needs == CONSENT_RESTART;
-    metrics_remove(console->forwards->metrics, entry->forward);
-    forward_free(entry->forward);
-    launch(console->forwards, entry);
+    relaunch(console->forwards, entry);
 }
 
 static size_t index_of(const struct forwards *forwards, const struct forward_entry *entry)
@@ -264,12 +308,18 @@ void forwards_tend(struct console *console)
         struct forward_status old = entry->status;
         forward_get_status(entry->forward, &entry->status);
         console->changed |= old.state != entry->status.state || old.rows != entry->status.rows ||
-                            old.saved.offset != entry->status.saved.offset;
+                            old.saved.offset != entry->status.saved.offset ||
+                            old.lag_us / SECOND_US != entry->status.lag_us / SECOND_US;
         if (old.state != FORWARD_DONE)
             entry->running_us = now_us;
         bool retired = entry->end_told && now_us - entry->running_us > RETIRE_AFTER_US;
         console->changed |= retired != entry->retired;
         entry->retired = retired;
+        if (entry->status.state == FORWARD_FAILED && entry->status.needs == CONSENT_NAME) {
+            console_say(console, "The last forward there had other rules, and keeps its position.");
+            set_apart(entry);
+            relaunch(forwards, entry);
+        }
         bool may_ask = !console->question.text && !prompt_is_open(console->prompt);
         if (forward_entry_has_ended(entry) && !entry->end_told && may_ask)
             tell_end(console, entry);

@@ -38,6 +38,9 @@ bool forwards_prepare(struct console *console, const char *url, struct forward_o
 void forwards_start(struct console *console, const struct forward_options *options, bool is_replay);
 /* The configuration must outlive the forwards. */
 void forwards_start_configured(struct console *console, const struct config *config);
+/* The name of the last forward to that URL with those rules; NULL for the usual one. */
+const char *forwards_find_name(const struct forwards *forwards, const char *url,
+                               const struct rules *rules);
 /* The forward must have ended. */
 void forwards_remove(struct forwards *forwards, size_t index);
 /* Reads their state now and then, tells of their ends, and asks for consents. */

@@ -6,9 +6,11 @@
 #include "core/base/memory.h"
 #include "core/format/amount.h"
 #include "tui/console/forwards.h"
+#include "tui/console/header.h"
+#include "tui/console/inquiry.h"
 #include "tui/console/prompt.h"
 
-enum { DETAIL_LINES = 5, BAR_WIDTH = 12, SHORTEST_DESTINATION = 14 };
+enum { DETAIL_LINES = 5, DETAIL_INDENT = 12, BAR_WIDTH = 12, SHORTEST_DESTINATION = 14 };
 
 struct forwards_panel {
     struct view view;
@@ -24,12 +26,21 @@ static enum style style_of_state(enum forward_state state)
     return state == FORWARD_RUNNING ? STYLE_INSERT : STYLE_ACCENT;
 }
 
+static void draw_lag(struct pen *pen, const struct forward_status *status)
+{
+    char text[AMOUNT_TEXT_SIZE];
+    pen_format(pen, style_of_lag(status->lag_us, STYLE_PLAIN), "  lag %s",
+               amount_duration(status->lag_us, text));
+}
+
 static void draw_figures(struct pen *pen, const struct forward_entry *entry, bool roomy)
 {
     const struct forward_status *status = &entry->status;
     char text[POSITION_TEXT_SIZE];
     bool ended = forward_entry_has_ended(entry);
     pen_format(pen, style_of_state(status->state), "  %s", forward_state_name(status->state));
+    if (status->state == FORWARD_RETRYING && status->lag_us > 0)
+        draw_lag(pen, status);
     if (status->state == FORWARD_FAILED || status->state == FORWARD_RETRYING ||
         status->state == FORWARD_STANDBY)
         return;
@@ -40,7 +51,7 @@ static void draw_figures(struct pen *pen, const struct forward_entry *entry, boo
         pen_bar(pen, STYLE_GRAPH, fraction, BAR_WIDTH);
         pen_format(pen, STYLE_PLAIN, " %s", amount_percent(fraction, text));
     } else if (!ended && status->state != FORWARD_STARTING) {
-        pen_format(pen, STYLE_PLAIN, "  lag %s", amount_duration(status->lag_us, text));
+        draw_lag(pen, status);
     }
     if (ended)
         pen_format(pen, STYLE_PLAIN, "  %s rows", amount_count(status->rows, text));
@@ -98,6 +109,24 @@ static struct pen labelled(struct area area, int line, const char *label)
     return pen;
 }
 
+static void draw_error(struct area area, int line, const struct forward_status *status)
+{
+    char time[CLOCK_TEXT_SIZE];
+    if (status->fault.kind == FAULT_NONE) {
+        paint_paragraph(area, line, DETAIL_INDENT, STYLE_PLAIN, "none");
+    } else if (status->recovered_us) {
+        char *text =
+            memory_format("over since %s: %s", inquiry_time(status->recovered_us, false, time),
+                          status->fault.message);
+        paint_paragraph(area, line, DETAIL_INDENT, STYLE_FAINT, text);
+        free(text);
+    } else {
+        int next = paint_paragraph(area, line, DETAIL_INDENT, STYLE_WARNING, status->fault.message);
+        paint_paragraph(area, next, DETAIL_INDENT, STYLE_PLAIN, status->fault.hint);
+    }
+    labelled(area, line, "error");
+}
+
 static void draw_details(struct area area, const struct forward_entry *entry)
 {
     const struct forward_status *status = &entry->status;
@@ -116,12 +145,7 @@ static void draw_details(struct area area, const struct forward_entry *entry)
     if (status->retries > 0)
         pen_format(&pen, STYLE_WARNING, ", %" PRIu64 " retries", status->retries);
 
-    bool failed = status->fault.kind != FAULT_NONE;
-    int line = paint_paragraph(area, 3, 12, failed ? STYLE_WARNING : STYLE_PLAIN,
-                               failed ? status->fault.message : "none");
-    if (failed)
-        paint_paragraph(area, line, 12, STYLE_PLAIN, status->fault.hint);
-    labelled(area, 3, "error");
+    draw_error(area, 3, status);
 }
 
 static int height(struct console *console, struct view *, int lines)

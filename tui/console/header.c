@@ -23,12 +23,17 @@ static const struct {
 enum part_name { PROGRAM, SERVER, VERSION, STATE, LAG, LAG_BYTES, POSITION, PART_COUNT };
 
 /* When the line is too short, parts go in this order. The state never does. */
-static const enum part_name least_needed[] = { PROGRAM, VERSION, SERVER, LAG_BYTES, POSITION, LAG };
+static const enum part_name least_needed[] = { PROGRAM, VERSION, LAG_BYTES, SERVER, POSITION, LAG };
 
 struct part {
     enum style style;
     char text[PART_SIZE];
 };
+
+enum style style_of_lag(int64_t lag_us, enum style usual)
+{
+    return lag_us >= 2 * SECOND_US ? STYLE_WARNING : usual;
+}
 
 static void describe_lag(const struct console *console, struct part parts[PART_COUNT])
 {
@@ -45,8 +50,8 @@ static void describe_lag(const struct console *console, struct part parts[PART_C
     int64_t lag_us = console->tables->lag_us;
     snprintf(parts[LAG_BYTES].text, PART_SIZE, "%s", amount);
     snprintf(parts[LAG].text, PART_SIZE, "lag %s", amount_duration(lag_us, amount));
-    parts[LAG].style = lag_us >= 2 * SECOND_US ? STYLE_WARNING : STYLE_PLAIN;
-    parts[LAG_BYTES].style = lag_us >= 2 * SECOND_US ? STYLE_WARNING : STYLE_FAINT;
+    parts[LAG].style = style_of_lag(lag_us, STYLE_PLAIN);
+    parts[LAG_BYTES].style = style_of_lag(lag_us, STYLE_FAINT);
 }
 
 static void describe(const struct console *console, struct part parts[PART_COUNT])
@@ -110,7 +115,7 @@ static void draw_rates(const struct console *console, struct pen pen)
     const struct meter_rates *rate = &console->tables->view.rate;
     char rows[AMOUNT_TEXT_SIZE];
     char bytes[AMOUNT_TEXT_SIZE];
-    if (!console->watch.connected)
+    if (!console->watch.connected || watch_state(&console->watch) == WATCH_RECONNECTING)
         return;
     amount_rate(rate->inserts + rate->updates + rate->deletes, rows);
     amount_bytes((uint64_t)rate->bytes, bytes);

@@ -30,6 +30,8 @@ static void note_cursor(struct pen *pen, const struct change_list *list, bool is
         pen_note(pen, STYLE_GOOD, "following");
     if (!list->following && (below > 0 || list->full))
         pen_note(pen, STYLE_PLAIN, "%s%s below", amount_count(below, count), list->full ? "+" : "");
+    if (list->full && is_main && !list->paused)
+        pen_note(pen, STYLE_WARNING, "scrollback full: reading waits");
     if (list->pace > 0)
         pen_note(pen, STYLE_PLAIN, "pace %g×", list->pace);
 }
@@ -84,7 +86,9 @@ static void draw_why_empty(struct console *console, struct change_list *list, st
         paint_empty(area, "Nothing is read while paused.",
                     "p resumes, and ] reads one transaction");
     } else if (change_list_is_over(list)) {
-        paint_empty(area, "There are no changes in this range.",
+        paint_empty(area,
+                    list->status.phase == FEED_FAILED ? "An error stopped the reading."
+                                                      : "There are no changes in this range.",
                     is_main ? "S seeks elsewhere" : "");
     } else if (is_main && console->watch.caught_up) {
         paint_empty(area, "Waiting for changes.", "↑ loads earlier ones, and S seeks to any time");
@@ -105,6 +109,8 @@ void home_draw_list(struct console *console, struct change_list *list, struct ar
     note_selected(&pen, list);
     if (!list->following && !list->paused && is_main && !change_list_is_over(list))
         pen_note(&pen, STYLE_FAINT, "G follows");
+    if (is_main && watch_may_hold_files(console))
+        pen_note(&pen, STYLE_WARNING, "may block PURGE");
     pen_rule(&pen);
 }
 

@@ -18,12 +18,17 @@ static const struct {
     { "─", "-" },  { "━", "=" },  { "→", "->" },   { "·", "|" }, { "…", "..." }, { "▼", "v" },
     { "▲", "^" },  { "▌", "*" },  { "×", "x" },    { "▁", "_" }, { "▂", "." },   { "▃", ":" },
     { "▄", "-" },  { "▅", "=" },  { "▆", "+" },    { "▇", "*" }, { "█", "#" },   { "•", "*" },
-    { "←", "<-" }, { "↑", "Up" }, { "↓", "Down" },
+    { "←", "<-" }, { "↑", "Up" }, { "↓", "Down" }, { "┊", "|" },
 };
 
 bool paint_is_ascii(void)
 {
     return strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
+}
+
+struct styled paint_new_line(void)
+{
+    return (struct styled){ .ascii = paint_is_ascii(), .zoned = true };
 }
 
 enum style style_of_span(enum span_style style)

@@ -57,6 +57,8 @@ struct pen {
 };
 
 bool paint_is_ascii(void);
+/* An empty line for values that go on the screen. */
+struct styled paint_new_line(void);
 enum style style_of_span(enum span_style style);
 int text_width(const char *text);
 

@@ -4,6 +4,7 @@
 #include "core/base/memory.h"
 #include "core/format/amount.h"
 #include "tui/console/commands.h"
+#include "tui/console/table_name.h"
 
 enum { FEW_TABLES = 1000, NAME_WIDTH = 17, SHARE_WIDTH = 7, BAR_WIDTH = 10, SPARK_LEAST = 10 };
 
@@ -330,7 +331,7 @@ static void draw_line(struct console *console, struct pen *pen, const struct met
     char text[AMOUNT_TEXT_SIZE];
     pen_pad(pen, 1);
     struct pen name = pen_part(pen, layout->name);
-    pen_format(&name, STYLE_TABLE, "%s.%s", line->db, line->name);
+    table_name_draw(&name, line->db, line->name);
     draw_figure(pen, STYLE_GOOD, rate->inserts, amount_rate(rate->inserts, text), widths[INSERTS]);
     draw_figure(pen, STYLE_WARNING, rate->updates, amount_rate(rate->updates, text),
                 widths[UPDATES]);
@@ -375,7 +376,8 @@ void tables_draw(struct console *console, struct area area)
         const struct meter_line *line = &tables->view.lines[index];
         struct pen pen = pen_at(area, i);
         pen.selected = tables->focused && index == tables->choice.selected;
-        pen.dimmed = console->filter.shows_hidden && !passes(console, line);
+        pen.dimmed = watch_state(&console->watch) == WATCH_RECONNECTING ||
+                     (console->filter.shows_hidden && !passes(console, line));
         draw_line(console, &pen, line, &layout);
     }
 }

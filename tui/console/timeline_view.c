@@ -23,7 +23,8 @@ static constexpr int64_t DAY_US = 86400 * SECOND_US;
 struct chart {
     struct timeline_cell *cells;
     size_t count;
-    double highest;
+    double peak;
+    double highest; /* the top of the scale */
 };
 
 struct timeline_panel {
@@ -41,12 +42,11 @@ static struct chart chart_read(const struct console *console, int room)
     chart.count = timeline_read(meter_timeline(console->watch.meter), chart.cells, limit);
     double everyday = 0;
     for (size_t i = 0; i < chart.count; i++) {
-        chart.highest = fmax(chart.highest, chart.cells[i].bytes_a_second);
+        chart.peak = fmax(chart.peak, chart.cells[i].bytes_a_second);
         everyday = fmax(everyday, chart.cells[i].has_large ? 0 : chart.cells[i].bytes_a_second);
     }
     /* A large transaction has its mark, and goes off the scale rather than flatten the rest. */
-    if (everyday > 0)
-        chart.highest = fmin(chart.highest, HEADROOM * everyday);
+    chart.highest = everyday > 0 ? fmin(chart.peak, HEADROOM * everyday) : chart.peak;
     return chart;
 }
 
@@ -136,15 +136,30 @@ static void draw_title(const struct console *console, const struct timeline_cell
     pen_rule(&pen);
 }
 
+static void draw_scale(struct pen *pen, enum style style, double bytes_a_second)
+{
+    char text[AMOUNT_TEXT_SIZE];
+    pen_right(pen, style, amount_bytes((uint64_t)bytes_a_second, text), GUTTER - 3);
+    pen_text(pen, style, "/s");
+}
+
+/* Caps the bars that go off the scale, and gives the height of the tallest. */
+static void draw_overflow(const struct timeline_panel *panel, const struct chart *chart,
+                          struct pen pen)
+{
+    draw_scale(&pen, STYLE_WARNING, chart->peak);
+    pen_pad(&pen, GUTTER);
+    for (size_t i = 0; i < chart->count; i++)
+        pen_repeat(&pen, STYLE_WARNING, chart->cells[i].bytes_a_second > chart->highest ? "┊" : " ",
+                   panel->bar_width);
+}
+
 /* `line` counts from the bottom. */
 static void draw_bars(const struct timeline_panel *panel, const struct chart *chart, int line,
                       int lines, struct pen pen)
 {
-    char text[AMOUNT_TEXT_SIZE];
-    if (line == lines - 1) {
-        pen_right(&pen, STYLE_FAINT, amount_bytes((uint64_t)chart->highest, text), GUTTER - 3);
-        pen_text(&pen, STYLE_FAINT, "/s");
-    }
+    if (line == lines - 1)
+        draw_scale(&pen, STYLE_FAINT, chart->highest);
     pen_pad(&pen, GUTTER);
     size_t cursor = cell_at(chart, panel->at_us);
     double step = chart->highest / lines;
@@ -225,6 +240,8 @@ static void draw(struct console *console, struct view *view, struct area area)
         panel->bar_width = fitting > WIDEST_BAR ? WIDEST_BAR : fitting > 1 ? fitting : 1;
         draw_axis(panel, &chart, pen_at(area_take_bottom(&area, 1), 0));
         draw_marks(panel, &chart, pen_at(area_take_bottom(&area, 1), 0));
+        if (chart.peak > chart.highest && area.height > 1)
+            draw_overflow(panel, &chart, pen_at(area_take_top(&area, 1), 0));
         for (int i = 0; i < area.height; i++)
             draw_bars(panel, &chart, area.height - 1 - i, area.height, pen_at(area, i));
     } else {

@@ -350,3 +350,14 @@ enum watch_state watch_state(const struct watch *watch)
         return WATCH_RECONNECTING;
     return watch->caught_up ? WATCH_LIVE : WATCH_REPLAY;
 }
+
+bool watch_may_hold_files(const struct console *console)
+{
+    const struct watch *watch = &console->watch;
+    const struct change_list *list = watch->list;
+    if (!source_is_server(&console->job->source) || !watch->listing || list->drained ||
+        !(list->paused || list->full))
+        return false;
+    struct position end = log_end(watch->listing);
+    return position_compare_files(list->reached.file, end.file) < 0;
+}

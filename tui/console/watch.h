@@ -52,6 +52,8 @@ void watch_release(struct watch *watch);
 /* True if the deadline left it with more to do. */
 bool watch_tend(struct console *console, int64_t deadline_us);
 enum watch_state watch_state(const struct watch *watch);
+/* A server does not purge the file that it is sending to a reader who has stopped. */
+bool watch_may_hold_files(const struct console *console);
 
 /* For a feed that reads the log again. */
 struct feed_options watch_feed_options(struct console *console, const struct place *from);
