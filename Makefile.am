@@ -295,6 +295,7 @@ rowtap_SOURCES += sinks/clickhouse/records.c sinks/clickhouse/records.h
 rowtap_SOURCES += sinks/clickhouse/relation.c sinks/clickhouse/relation.h
 rowtap_SOURCES += sinks/clickhouse/row_binary.h
 rowtap_SOURCES += sinks/clickhouse/share.c sinks/clickhouse/share.h
+rowtap_SOURCES += sinks/clickhouse/sieve.c sinks/clickhouse/sieve.h
 rowtap_SOURCES += sinks/clickhouse/types.c sinks/clickhouse/types.h
 rowtap_SOURCES += sinks/clickhouse/widen.c
 rowtap_SOURCES += sinks/clickhouse/zone.c sinks/clickhouse/zone.h

@@ -65,6 +65,7 @@ static bool add_write(struct share *share, const struct write *write, uint64_t v
     struct entry entry = { .values = write->values,
                            .digest = write->digest,
                            .live = write->kind != WRITE_DELETE,
+                           .pending = share->target->staged && share_holds_back(share),
                            .version = version };
     size_t start = out->size;
     for (uint64_t left = write->kind == WRITE_ADD ? write->copies : 1; left; left--) {
@@ -75,6 +76,8 @@ static bool add_write(struct share *share, const struct write *write, uint64_t v
             return !entry.live;
         }
     }
+    if (entry.live && binding->relation->has_constraints)
+        sieve_keep(&binding->relation->sieve, share->target, write, start, out->size);
     return true;
 }
 
@@ -95,7 +98,8 @@ static bool add_run(struct share *share, const struct write *writes, size_t coun
             break;
     }
     share->site->filled |= out->size > start && binding->relation == &share->site->live;
-    return backlog_close(share->warehouse, out->size - start, fault);
+    return backlog_close(share->warehouse, out->size - start, fault) &&
+           (!sieve_is_full(&binding->relation->sieve) || backlog_drain(share->warehouse, fault));
 }
 
 static bool add_writes(struct share *share, const struct write *writes, size_t count, bool deletes,
@@ -138,7 +142,8 @@ bool amend_remove(struct share *share, const struct binding *binding, const stru
 /* The source's rows that count just now: during a copy in place, only the new ones. */
 static void add_present_rows(struct buffer *out, const struct share *share)
 {
-    buffer_format(out, " FROM %s FINAL WHERE %s", share_relation(share)->quoted, share->filter);
+    buffer_format(out, " FROM %s FINAL WHERE _sign = 1%s", share_relation(share)->quoted,
+                  share->own_rows);
     if (share->target->staged && share->sweeps)
         buffer_format(out, " AND _version > %" PRIu64, share->old_version);
 }
@@ -272,9 +277,38 @@ bool amend_remove_old(struct share *share, uint64_t old_version, uint64_t versio
     add_rewrite(&rewrite, relation, nullptr, 0, version);
     bool done = note_version(share, version, fault) &&
                 endpoint_run(share->warehouse->endpoint, ERRAND_WORK, fault,
-                             "%s FROM %s FINAL WHERE %s AND _version <= %" PRIu64,
-                             buffer_text(&rewrite), relation->quoted, share->filter, old_version);
+                             "%s FROM %s FINAL WHERE _sign = 1%s AND _version <= %" PRIu64,
+                             buffer_text(&rewrite), relation->quoted, share->own_rows, old_version);
     buffer_release(&rewrite);
+    return done;
+}
+
+/* Rows come in the order of their digests, so even where the statement makes several parts, an
+ * unchanged row's old and new copies are in the same one. */
+bool amend_reveal(struct share *share, struct table *table, uint64_t version, struct fault *fault)
+{
+    struct relation *live = &share->site->live;
+    const struct binding *binding = share_bind(share, live, table, fault);
+    if (!binding || !note_version(share, version, fault))
+        return false;
+    char *is_new = memory_format("(_copy >= %" PRIu64 " AND _copy < %" PRIu64 ")",
+                                 share->first_copy, share->warehouse->next_copy);
+    struct buffer values = {};
+    for (size_t i = 0; binding->slots[i].role != ROLE_SIGN; i++) {
+        const char *name = binding->slots[i].field->quoted;
+        if (i < binding->key_count)
+            buffer_format(&values, "%s, ", name);
+        else
+            buffer_format(&values, "if(%s, %s, defaultValueOfArgumentType(%s)), ", is_new, name,
+                          name);
+    }
+    bool done = endpoint_run(share->warehouse->endpoint, ERRAND_WORK, fault,
+                             "INSERT INTO %s (%s) SELECT %s%s, %" PRIu64
+                             " FROM %s FINAL WHERE (_sign = 1 OR _version > %" PRIu64 ")%s",
+                             live->quoted, binding->names, buffer_text(&values), is_new, version,
+                             live->quoted, share->old_version, share->own_rows);
+    buffer_release(&values);
+    free(is_new);
     return done;
 }
 

@@ -12,5 +12,7 @@ bool amend_remove(struct share *share, const struct binding *binding, const stru
 /* Deletes the source's rows up to `old_version`. */
 bool amend_remove_old(struct share *share, uint64_t old_version, uint64_t version,
                       struct fault *fault);
+/* In one statement, deletes the source's rows and makes live those that its copy held back. */
+bool amend_reveal(struct share *share, struct table *table, uint64_t version, struct fault *fault);
 bool amend_unlink(struct share *share, const struct unlink *unlink, uint64_t version,
                   struct fault *fault);

@@ -33,6 +33,13 @@ static bool send_held(struct warehouse *warehouse, struct relation *relation, st
         buffer_release(&relation->held);
         return true;
     }
+    if (relation->sieve.count) {
+        bool done = sieve_send(&relation->sieve, endpoint, buffer_bytes(&relation->held),
+                               relation->head_size, fault);
+        sieve_release(&relation->sieve);
+        buffer_release(&relation->held);
+        return done;
+    }
     return (endpoint_is_modern(endpoint) || relation_check_unchanged(endpoint, relation, fault)) &&
            endpoint_start_insert(endpoint, relation->label, &relation->held, fault);
 }

@@ -40,6 +40,23 @@ static void add_columns(struct binding *binding, bool of_key)
     arena_release(&arena);
 }
 
+static bool check_field(const struct relation *relation, const struct field *field,
+                        struct fault *fault)
+{
+    if (field->expires)
+        return fault_set(fault, FAULT_CONFIG,
+                         "ALTER TABLE ... MODIFY COLUMN ... REMOVE TTL, or leave the column out "
+                         "with --drop",
+                         "the column %s of %s in ClickHouse has a TTL, which would replace "
+                         "MySQL's values by its default",
+                         field->name, relation->label);
+    return field->type.family != FAMILY_UNKNOWN ||
+           fault_set(fault, FAULT_CONFIG,
+                     "make it a String, from which a MATERIALIZED column can derive that type",
+                     "the column %s of %s in ClickHouse is a %s, which rowtap cannot write",
+                     field->name, relation->label, field->type.text);
+}
+
 bool binding_make(struct binding *binding, struct relation *relation, struct table *table,
                   const char *source, struct fault *fault)
 {
@@ -59,20 +76,15 @@ bool binding_make(struct binding *binding, struct relation *relation, struct tab
     add_role(binding, ROLE_SIGN);
     add_role(binding, ROLE_VERSION);
     struct buffer names = {};
-    const struct field *unknown = nullptr;
+    bool writable = true;
     for (size_t i = 0; i < binding->count; i++) {
         const struct field *field = binding->slots[i].field;
         buffer_format(&names, "%s%s", i ? ", " : "", field->quoted);
         binding->parts_keys |= field->role == ROLE_STORED;
-        if (field->type.family == FAMILY_UNKNOWN)
-            unknown = field;
+        writable = writable && check_field(relation, field, fault);
     }
     binding->names = buffer_take_text(&names);
-    return !unknown ||
-           fault_set(fault, FAULT_CONFIG,
-                     "make it a String, from which a MATERIALIZED column can derive that type",
-                     "the column %s of %s in ClickHouse is a %s, which rowtap cannot write",
-                     unknown->name, relation->label, unknown->type.text);
+    return writable;
 }
 
 void binding_release(struct binding *binding)
@@ -118,7 +130,7 @@ static void encode_role(struct binding *binding, const struct slot *slot, const 
         add_number(out, entry->copy, slot->type.size);
         break;
     case ROLE_SIGN:
-        add_number(out, entry->live, slot->type.size);
+        add_number(out, entry->live && !entry->pending, slot->type.size);
         break;
     default:
         add_number(out, entry->version, slot->type.size);

@@ -32,6 +32,7 @@ struct entry {
     const uint8_t *digest; /* for a table with no key */
     uint64_t copy;
     bool live;
+    bool pending; /* it has its values, but the _sign of a deleted row */
     uint64_t version;
 };
 

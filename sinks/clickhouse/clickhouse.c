@@ -34,9 +34,12 @@ static struct sink *clickhouse_open(const struct sink_options *options, struct f
     warehouse->endpoint = warehouse->records.endpoint = endpoint;
     warehouse->repairs = !*options->series;
     vital_random(&warehouse->next_copy, sizeof warehouse->next_copy);
+    warehouse->next_copy /= 2; /* so that it never wraps */
+    uint64_t former = (uint64_t)json_integer_value(json_object_get(options->saved, "fence"));
     /* The last heartbeat has its writer's clock, which the next must pass. */
     json_t *heartbeat = nullptr;
     bool done =
+        (!options->fence || endpoint_fence(endpoint, former, fault)) &&
         records_get(&warehouse->records, RECORD_HEARTBEAT, options->name, &heartbeat, fault);
     json_decref(heartbeat);
     warehouse->holder_version = warehouse->records.newest;
@@ -81,9 +84,11 @@ static bool check_repairs(struct warehouse *warehouse, struct fault *fault)
                       overtaking.site->live.label));
 }
 
-static bool clickhouse_flush(struct sink *sink, json_t **, struct fault *fault)
+static bool clickhouse_flush(struct sink *sink, json_t **state, struct fault *fault)
 {
     struct warehouse *warehouse = warehouse_of(sink);
+    if (warehouse->options->fence)
+        *state = json_pack("{sI}", "fence", (json_int_t)warehouse->options->fence);
     bool checks = warehouse->wrote && !warehouse->repairs;
     warehouse->wrote = false;
     return backlog_drain(warehouse, fault) && (!checks || check_repairs(warehouse, fault));

@@ -2,6 +2,8 @@
 
 #include "sinks/clickhouse/names.h"
 
+#define PLAIN_DOTS "share_nested_offsets = 0"
+
 /* Where tables have no UUID, this tells rowtap's from one that was made in its place. */
 #define VERSION_COMMENT "'rowtap: the row with the highest counts'"
 
@@ -32,6 +34,19 @@ static bool create_database(struct endpoint *endpoint, const char *db, struct fa
     return done;
 }
 
+bool ddl_needs_plain_dots(const struct endpoint *endpoint, const struct outline *outline)
+{
+    for (size_t i = 0; i < outline->count; i++)
+        if (strchr(outline->fields[i].name, '.'))
+            return endpoint->release >= RELEASE_PLAIN_DOTS;
+    return false;
+}
+
+bool ddl_has_plain_dots(const struct relation *relation)
+{
+    return strstr(relation->engine, PLAIN_DOTS) != nullptr;
+}
+
 bool ddl_create(struct endpoint *endpoint, struct relation *relation, const struct outline *outline,
                 struct fault *fault)
 {
@@ -43,6 +58,8 @@ bool ddl_create(struct endpoint *endpoint, struct relation *relation, const stru
     }
     buffer_add_char(&body, ')');
     add_engine(&body, endpoint, outline->order);
+    if (ddl_needs_plain_dots(endpoint, outline))
+        buffer_add_text(&body, ", " PLAIN_DOTS);
     bool done = create_database(endpoint, relation->db, fault) &&
                 ddl_drop(endpoint, relation, fault) &&
                 endpoint_run(endpoint, ERRAND_WORK, fault, "CREATE TABLE %s %s", relation->quoted,

@@ -3,6 +3,11 @@
 
 #include "sinks/clickhouse/relation.h"
 
+/* Unless a table is made with a setting against that, a dot in a column's name makes it a part of a
+ * nested one. ddl_create gives it where that is needed and possible. */
+bool ddl_needs_plain_dots(const struct endpoint *endpoint, const struct outline *outline);
+bool ddl_has_plain_dots(const struct relation *relation);
+
 /* Both drop any table of that name first. */
 bool ddl_create(struct endpoint *endpoint, struct relation *relation, const struct outline *outline,
                 struct fault *fault);

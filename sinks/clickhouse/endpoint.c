@@ -17,7 +17,7 @@ static constexpr int64_t EARLIER_QUERY_WAIT_US = 5 * SECOND_US;
 static constexpr int64_t EARLIER_QUERY_POLL_US = 50 * MILLISECOND_US;
 
 enum { USUAL_PORT = 8123, USUAL_TLS_PORT = 8443, LONG_PATIENCE_S = 6 * 3600, HTTP_OK = 200 };
-enum { ROW_MARKER = 1 };
+enum { ROW_MARKER = 1, SESSION_TIMEOUT_S = 3600 };
 
 static bool check_url(const struct url *url, struct fault *fault)
 {
@@ -46,6 +46,11 @@ static const char *credential(const struct url *url, const char *given, const ch
     return given ? given : getenv(variable);
 }
 
+static uint64_t hash_of_forward(const struct endpoint *endpoint)
+{
+    return XXH3_64bits(endpoint->options->name, strlen(endpoint->options->name));
+}
+
 static void set_up(struct endpoint *endpoint, const struct url *url)
 {
     const struct sink_options *options = endpoint->options;
@@ -70,8 +75,7 @@ static void set_up(struct endpoint *endpoint, const struct url *url)
     /* The server runs one query of a name at a time, so nothing that a killed or timed-out run left
      * under way can land after what this one does. */
     if (options->series && *options->series)
-        buffer_format(&address, "&query_id=rowtap-%016" PRIx64,
-                      XXH3_64bits(options->name, strlen(options->name)));
+        buffer_format(&address, "&query_id=rowtap-%016" PRIx64, hash_of_forward(endpoint));
     endpoint->address = buffer_take_text(&address);
 }
 
@@ -123,6 +127,7 @@ void endpoint_close(struct endpoint *endpoint)
     free(endpoint->addressee);
     free(endpoint->label);
     free(endpoint->address);
+    free(endpoint->session);
     free(endpoint->zone);
     free(endpoint);
 }
@@ -141,8 +146,11 @@ static const char *url_for(struct endpoint *endpoint, enum errand errand, bool s
                              "&input_format_with_names_use_header=1"
                              "&input_format_with_types_use_header=1&alter_sync=1"
                              "&max_partitions_per_insert_block=0&send_progress_in_http_headers=0");
+    /* With one thread, an INSERT SELECT of up to a million rows is one part. */
     if (errand == ERRAND_WORK && endpoint->release >= RELEASE_DROP_SETTING)
-        buffer_add_text(url, "&max_table_size_to_drop=0");
+        buffer_add_text(url, "&max_table_size_to_drop=0&max_insert_threads=1");
+    if (errand >= ERRAND_WRITE && endpoint->session)
+        buffer_add_text(url, endpoint->session);
     return buffer_text(url);
 }
 
@@ -174,7 +182,9 @@ static bool send_in_turn(struct endpoint *endpoint, enum errand errand,
 {
     int64_t deadline_us = clock_steady_us() + EARLIER_QUERY_WAIT_US;
     while (!send_once(endpoint, errand, request, fault)) {
-        if (endpoint->code != CODE_SAME_QUERY_RUNS || clock_steady_us() > deadline_us ||
+        bool is_busy =
+            endpoint->code == CODE_SAME_QUERY_RUNS || endpoint->code == CODE_SESSION_IN_USE;
+        if (!is_busy || clock_steady_us() > deadline_us ||
             !cancel_sleep(endpoint->options->cancel, EARLIER_QUERY_POLL_US, fault))
             return false;
         *fault = (struct fault){};
@@ -197,6 +207,29 @@ bool endpoint_run(struct endpoint *endpoint, enum errand errand, struct fault *f
     return done;
 }
 
+static void name_session(struct endpoint *endpoint, uint64_t fence, const char *more)
+{
+    free(endpoint->session);
+    endpoint->session =
+        memory_format("&session_id=rowtap-%016" PRIx64 "-%" PRIu64 "&session_timeout=%d%s",
+                      hash_of_forward(endpoint), fence, SESSION_TIMEOUT_S, more);
+}
+
+/* Each holder writes only in a session that it opens once, and its successor closes that. */
+bool endpoint_fence(struct endpoint *endpoint, uint64_t former, struct fault *fault)
+{
+    if (endpoint->release < RELEASE_CLOSES_SESSIONS)
+        return true;
+    name_session(endpoint, former, "&close_session=1");
+    if (!endpoint_run(endpoint, ERRAND_WRITE, fault, "SELECT 1"))
+        return false;
+    name_session(endpoint, endpoint->options->fence, "");
+    if (!endpoint_run(endpoint, ERRAND_WRITE, fault, "SELECT 1"))
+        return false;
+    name_session(endpoint, endpoint->options->fence, "&session_check=1");
+    return true;
+}
+
 struct cursor endpoint_reply(const struct endpoint *endpoint)
 {
     return cursor_over(endpoint->reply.body);
@@ -205,6 +238,12 @@ struct cursor endpoint_reply(const struct endpoint *endpoint)
 bool endpoint_missed_table(const struct endpoint *endpoint)
 {
     return endpoint->code == CODE_UNKNOWN_TABLE || endpoint->code == CODE_UNKNOWN_DATABASE;
+}
+
+bool endpoint_insert(struct endpoint *endpoint, struct bytes insert, struct fault *fault)
+{
+    return endpoint_finish_insert(endpoint, fault) &&
+           send_in_turn(endpoint, ERRAND_WRITE, &(struct http_request){ .body = insert }, fault);
 }
 
 static void *send_parcel(void *context)

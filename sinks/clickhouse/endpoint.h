@@ -11,7 +11,9 @@
 enum {
     RELEASE_MODERN = 2300, /* Date32, DateTime64, Decimal256, LowCardinality, typed headers */
     RELEASE_DROP_SETTING = 2400,
-    RELEASE_ALL_YEARS = 2607, /* DateTime64 from the year 1 to 9999 */
+    RELEASE_CLOSES_SESSIONS = 2400,
+    RELEASE_PLAIN_DOTS = 2604, /* the setting share_nested_offsets */
+    RELEASE_ALL_YEARS = 2607,  /* DateTime64 from the year 1 to 9999 */
 };
 
 enum errand {
@@ -27,6 +29,7 @@ struct endpoint {
     struct http *patient;
     char *label;   /* "ClickHouse at host:8123" */
     char *address; /* with the parameters of every request */
+    char *session; /* further parameters of a write, or NULL */
     unsigned release;
     char *zone;
     struct buffer url;
@@ -44,6 +47,10 @@ struct endpoint {
 struct endpoint *endpoint_open(const struct sink_options *options, struct fault *fault);
 void endpoint_close(struct endpoint *endpoint);
 
+/* For the holder of a lease: from now on the server refuses writes of the holder that had the
+ * `former` fence, which may be 0, even those that are on their way. */
+bool endpoint_fence(struct endpoint *endpoint, uint64_t former, struct fault *fault);
+
 static inline bool endpoint_is_modern(const struct endpoint *endpoint)
 {
     return endpoint->release >= RELEASE_MODERN;
@@ -56,6 +63,7 @@ struct cursor endpoint_reply(const struct endpoint *endpoint);
 /* Whether the last failure was for want of a table or its database. */
 bool endpoint_missed_table(const struct endpoint *endpoint);
 
+bool endpoint_insert(struct endpoint *endpoint, struct bytes insert, struct fault *fault);
 /* Takes the contents of `insert`, and leaves an empty buffer there. It returns before they are
  * sent: a failure comes out of the next call, with `table` in its message. */
 bool endpoint_start_insert(struct endpoint *endpoint, const char *table, struct buffer *insert,

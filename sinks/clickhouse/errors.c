@@ -18,7 +18,17 @@ static const struct verdict {
       { 164, 291, 452, 497 } },
     { FAULT_RETRY, "its merges are behind its inserts; rowtap waits for them", { 252 } },
     { FAULT_RETRY, "check the server's disks", { 74, 75, 76, 94, 204, 243, 499, 1001 } },
-    { FAULT_RETRY, "an earlier query of this forward has yet to end", { CODE_SAME_QUERY_RUNS } },
+    { FAULT_RETRY,
+      "an earlier query of this forward has yet to end",
+      { CODE_SAME_QUERY_RUNS, CODE_SESSION_IN_USE } },
+    { FAULT_RETRY,
+      "ClickHouse was restarted, or another process has the lease; a balancer must keep to one "
+      "server",
+      { CODE_UNKNOWN_SESSION } },
+    { FAULT_CONFIG,
+      "the mark of a deleted row has only its key, so write each constraint as CHECK _sign = 0 OR "
+      "..., and run again",
+      { CODE_VIOLATED_CONSTRAINT } },
     /* A retry reads the table's definition again. */
     { FAULT_RETRY,
       "the table was dropped or altered meanwhile",

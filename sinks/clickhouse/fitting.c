@@ -105,7 +105,8 @@ static bool make_successor(struct share *share, struct relation *next, const str
 {
     struct endpoint *endpoint = endpoint_of(share);
     const struct relation *live = &share->site->live;
-    if (!live->exists || !has_same_key(&live->outline, wanted))
+    if (!live->exists || !has_same_key(&live->outline, wanted) ||
+        (ddl_needs_plain_dots(endpoint, wanted) && !ddl_has_plain_dots(live)))
         return ddl_create(endpoint, next, wanted, fault);
     if (!ddl_clone(endpoint, next, live, fault))
         return false;
@@ -208,7 +209,7 @@ bool fitting_prepare(struct share *share, struct table *table, struct fault *fau
     bool done = true;
     if (stays && site->own && !is_as_designed(site, &wanted) &&
         (!share->target->merged || !outline_has_key(&site->live.outline, &wanted)))
-        done = share_has_rows(share, "_sign = 1", &stays, fault);
+        done = share_has_rows(share, "", &stays, fault);
     done = done && (stays ? extend(share, &wanted, fault) : make_empty(share, &wanted, fault));
     outline_release(&wanted);
     return done;
@@ -263,7 +264,9 @@ bool fitting_stage(struct share *share, struct table *table, struct fault *fault
     uint64_t highest = 0;
     if (!fitting_prepare(share, table, fault) || !share_measure(share, &highest, fault))
         return false;
-    share_put_sweep(share, true, highest);
+    /* What an unfinished copy held back must lose its values too. */
+    share_put_sweep(share, true, share_holds_back(share) ? share->old_version : highest);
+    share->first_copy = share->warehouse->next_copy;
     return records_send(&share->warehouse->records, fault);
 }
 
@@ -271,7 +274,8 @@ bool fitting_publish(struct share *share, struct table *table, uint64_t version,
                      struct fault *fault)
 {
     if (share->sweeps) {
-        if (!amend_remove_old(share, share->old_version, version, fault))
+        if (share_holds_back(share) ? !amend_reveal(share, table, version, fault)
+                                    : !amend_remove_old(share, share->old_version, version, fault))
             return false;
         share_put_sweep(share, false, 0);
         return records_send(&share->warehouse->records, fault);

@@ -21,7 +21,7 @@ bool follow_rename(struct share *from, struct share *to, bool *done, struct faul
            fitting_install(to, &old->live, fault);
 }
 
-/* False if a new name is one that a column has now. */
+/* False if a new name is one that a column has now, or a DROP would empty other columns. */
 static bool add_renames(struct buffer *changes, struct arena *arena, const struct outline *outline,
                         const struct reshape *reshape)
 {
@@ -37,6 +37,7 @@ static bool add_renames(struct buffer *changes, struct arena *arena, const struc
                 name = name_column(arena, after->columns[k].name);
         bool renames = name && strcmp(name, old_name) != 0;
         if (!outline_find_exactly(outline, old_name) ||
+            (!name && outline_has_parts_of(outline, old_name)) ||
             (renames && outline_find_exactly(outline, name)))
             return false;
         if (renames)

@@ -168,7 +168,7 @@ static bool scan(struct sink *sink, struct target *target, struct table *table,
     for (size_t i = 0; i < binding->key_count; i++)
         if (is_shown(&binding->slots[i]))
             buffer_format(&query, ", toString(assumeNotNull(%s))", binding->slots[i].field->quoted);
-    buffer_format(&query, " FROM %s FINAL WHERE %s", live->quoted, share->filter);
+    buffer_format(&query, " FROM %s FINAL WHERE _sign = 1%s", live->quoted, share->own_rows);
     bool done = endpoint_scan(endpoint, buffer_text(&query), take_row,
                               &(struct scan){ share, binding, taker }, fault);
     buffer_release(&query);

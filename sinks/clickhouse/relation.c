@@ -95,6 +95,16 @@ const struct field *outline_find_role(const struct outline *outline, enum role r
     return outline_find(outline, roles[role].name);
 }
 
+bool outline_has_parts_of(const struct outline *outline, const char *name)
+{
+    size_t size = strlen(name);
+    for (size_t i = 0; i < outline->count; i++)
+        if (strncmp(outline->fields[i].name, name, size) == 0 &&
+            outline->fields[i].name[size] == '.')
+            return true;
+    return false;
+}
+
 /* Two keys could have the same value of an expression, and would then be one row. */
 static bool orders_by_expression(const char *order)
 {
@@ -148,6 +158,7 @@ void relation_release(struct relation *relation)
     outline_release(&relation->outline);
     arena_release(&relation->names);
     buffer_release(&relation->held);
+    sieve_release(&relation->sieve);
     free(relation->label);
 }
 
@@ -178,6 +189,27 @@ static const char *read_text(struct cursor *in, struct arena *arena)
     return (const char *)arena_copy(arena, read_string(in)).data;
 }
 
+/* The list in a CREATE TABLE starts with the columns, in their order. */
+static void read_rules(struct relation *relation, const char *create)
+{
+    struct outline *outline = &relation->outline;
+    struct arena arena = {};
+    size_t item = 0;
+    for (int depth = 0; *create && (*create != ')' || depth > 1);) {
+        if (*create == '`' || *create == '\'') {
+            unquote(&arena, &create);
+            continue;
+        }
+        if (depth == 1 && item < outline->count)
+            outline->fields[item].expires |= strncmp(create, " TTL ", strlen(" TTL ")) == 0;
+        relation->has_constraints |= strncmp(create, ", CONSTRAINT ", strlen(", CONSTRAINT ")) == 0;
+        item += depth == 1 && *create == ',';
+        depth += (*create == '(' || *create == '[') - (*create == ')' || *create == ']');
+        create++;
+    }
+    arena_release(&arena);
+}
+
 bool relation_describe(struct endpoint *endpoint, struct relation *relation, struct fault *fault)
 {
     if (!ask_for_columns(endpoint, relation, &relation->description, fault))
@@ -186,6 +218,7 @@ bool relation_describe(struct endpoint *endpoint, struct relation *relation, str
     struct arena *arena = &outline->arena;
     outline_release(outline);
     relation->edition++;
+    relation->has_constraints = false;
     relation->identity = relation->engine = outline->order = "";
     for (struct cursor in = endpoint_reply(endpoint); in.left;) {
         const char *name = read_text(&in, arena);
@@ -198,16 +231,20 @@ bool relation_describe(struct endpoint *endpoint, struct relation *relation, str
         if (field->role == ROLE_VERSION)
             relation->identity = comment;
     }
+    const struct field *copy = outline_find_role(outline, ROLE_COPY);
+    relation->is_keyless = copy && copy->in_key;
     relation->exists = outline->count > 0;
     if (!relation->exists)
         return true;
-    if (!ask_about(endpoint, relation,
-                   endpoint_is_modern(endpoint)
-                       ? "engine_full, sorting_key, toString(uuid) FROM system.tables"
-                       : "engine_full, sorting_key, '' FROM system.tables",
-                   "name", fault))
+    if (!ask_about(
+            endpoint, relation,
+            endpoint_is_modern(endpoint)
+                ? "create_table_query, engine_full, sorting_key, toString(uuid) FROM system.tables"
+                : "'', engine_full, sorting_key, '' FROM system.tables",
+            "name", fault))
         return false;
     struct cursor in = endpoint_reply(endpoint);
+    read_rules(relation, read_text(&in, arena));
     relation->engine = read_text(&in, arena);
     struct bytes order = read_string(&in);
     if (order.size > 2 && order.data[0] == '(' && order.data[order.size - 1] == ')')

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sinks/clickhouse/records.h"
+#include "sinks/clickhouse/sieve.h"
 #include "sinks/clickhouse/types.h"
 
 enum role {
@@ -22,6 +23,7 @@ struct field {
     enum role role;
     bool in_key;
     bool computed; /* MATERIALIZED or ALIAS */
+    bool expires;  /* it has a TTL of its own */
 };
 
 /* A table's columns and key: as they are, or as they should be. Zeroed, it is empty. */
@@ -43,12 +45,15 @@ struct relation {
     bool is_atomic;       /* its database can exchange tables */
     const char *identity; /* changes when the table is made anew, as far as the server tells */
     const char *engine;
+    bool has_constraints;
+    bool is_keyless; /* it mirrors a table with no key */
     struct outline outline;
     uint64_t description; /* a hash of the columns */
     uint64_t edition;     /* rises with each description */
 
     struct buffer held; /* an INSERT, or nothing */
     size_t head_size;
+    struct sieve sieve;
 };
 
 void relation_name(struct relation *relation, const char *db, const char *name);
@@ -71,6 +76,9 @@ void outline_design(struct outline *outline, const struct table *table, bool mer
 const struct field *outline_find(const struct outline *outline, const char *name);
 const struct field *outline_find_exactly(const struct outline *outline, const char *name);
 const struct field *outline_find_role(const struct outline *outline, enum role role);
+/* Whether a column's name is `name`, a dot and more. ClickHouse takes that for a part of `name`,
+ * and an ALTER that is meant for the one may empty or change the other. */
+bool outline_has_parts_of(const struct outline *outline, const char *name);
 /* Whether it is ordered by the columns of `wanted`'s key, in any order, and by nothing else. */
 bool outline_has_key(const struct outline *outline, const struct outline *wanted);
 void outline_release(struct outline *outline);

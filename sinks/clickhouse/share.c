@@ -45,9 +45,10 @@ struct share *share_of(struct sink *sink, struct target *target)
     share->target = target;
     share->site = find_site(share->warehouse, db, name_table(arena, db, target->name));
     share->source = name_source(arena, target->source_db, target->source_name);
-    char *filter = memory_format("_sign = 1 AND _source = %s", quote_text(arena, share->source));
-    share->filter = target->merged ? arena_text(arena, filter) : "_sign = 1";
+    char *filter = memory_format(" AND _source = %s", quote_text(arena, share->source));
+    share->own_rows = target->merged ? arena_text(arena, filter) : "";
     free(filter);
+    share->first_copy = share->warehouse->next_copy;
     return share;
 }
 
@@ -67,8 +68,9 @@ void share_forget(struct sink *, struct target *target)
 bool share_has_rows(struct share *share, const char *condition, bool *found, struct fault *fault)
 {
     struct endpoint *endpoint = share->warehouse->endpoint;
-    if (!endpoint_run(endpoint, ERRAND_SEARCH, fault, "SELECT 1 FROM %s FINAL WHERE %s LIMIT 1",
-                      share->site->live.quoted, condition))
+    if (!endpoint_run(endpoint, ERRAND_SEARCH, fault,
+                      "SELECT 1 FROM %s FINAL WHERE _sign = 1%s LIMIT 1", share->site->live.quoted,
+                      condition))
         return false;
     *found = endpoint->reply.body.size > 0;
     return true;
@@ -78,13 +80,15 @@ bool share_measure(struct share *share, uint64_t *highest, struct fault *fault)
 {
     struct endpoint *endpoint = share->warehouse->endpoint;
     struct site *site = share->site;
-    if (!endpoint_run(endpoint, ERRAND_SEARCH, fault,
-                      "SELECT toUInt64(max(_version)), count() FROM %s FORMAT RowBinary",
-                      site->live.quoted))
+    /* ClickHouse 26.7 fails on max() here if a table has columns such as `a` and `a.null`. */
+    if (!endpoint_run(
+            endpoint, ERRAND_SEARCH, fault,
+            "SELECT toUInt64(_version) FROM %s ORDER BY _version DESC LIMIT 1 FORMAT RowBinary",
+            site->live.quoted))
         return false;
     struct cursor in = endpoint_reply(endpoint);
-    *highest = cursor_uint(&in, 8);
-    site->filled = cursor_uint(&in, 8) > 0;
+    site->filled = in.left > 0;
+    *highest = site->filled ? cursor_uint(&in, 8) : 0;
     site->newest = MAX(site->newest, *highest);
     return *highest <= HIGHEST_VERSION ||
            fault_set(fault, FAULT_CONFIG,
@@ -160,10 +164,9 @@ static bool inspect_rows(struct share *share, struct holding *holding, struct fa
     bool merges = share->target->merged && outline_find_role(&site->live.outline, ROLE_SOURCE);
     bool has_own = false;
     bool has_any = false;
-    if (site->filled &&
-        !share_has_rows(share, merges ? share->filter : "_sign = 1", &has_own, fault))
+    if (site->filled && !share_has_rows(share, merges ? share->own_rows : "", &has_own, fault))
         return false;
-    if (site->filled && !site->claimed && !share_has_rows(share, "_sign = 1", &has_any, fault))
+    if (site->filled && !site->claimed && !share_has_rows(share, "", &has_any, fault))
         return false;
     holding->empty = !has_own;
     holding->foreign = has_any;

@@ -43,12 +43,13 @@ struct share {
     struct warehouse *warehouse;
     const struct target *target;
     struct site *site;
-    const char *source; /* "db.table" */
-    const char *filter; /* a condition for its live rows */
+    const char *source;   /* "db.table" */
+    const char *own_rows; /* " AND" a condition for its rows, or "" */
     json_t *mark;
     /* During a copy in place, rows up to this version are the old ones. */
     bool sweeps;
     uint64_t old_version;
+    uint64_t first_copy; /* the lowest _copy among the new ones */
     struct binding binding;
     /* For verify. */
     struct table *unfit; /* held: a definition whose rows the place cannot have */
@@ -73,6 +74,13 @@ static inline struct relation *share_relation(const struct share *share)
     return share->target->staged && !share->sweeps ? &share->site->staging : &share->site->live;
 }
 
+/* With no key, a copy in place cannot overwrite the old rows, so it hides its own until it ends.
+ * A constraint must see each row as it will be. */
+static inline bool share_holds_back(const struct share *share)
+{
+    return share->sweeps && share->site->live.is_keyless && !share->site->live.has_constraints;
+}
+
 struct share *share_of(struct sink *sink, struct target *target);
 void share_forget(struct sink *sink, struct target *target);
 void site_free(void *pointer);
@@ -80,6 +88,7 @@ void site_free(void *pointer);
 bool share_inspect(struct share *share, struct holding *holding, struct fault *fault);
 /* Sets `filled`, and raises `newest`. */
 bool share_measure(struct share *share, uint64_t *highest, struct fault *fault);
+/* Live ones. `condition` is as `own_rows`. */
 bool share_has_rows(struct share *share, const char *condition, bool *found, struct fault *fault);
 /* Binds the table, or with NULL only the key, to `relation`. The result lasts until the next call.
  */

@@ -83,8 +83,10 @@ static bool retype(struct share *share, struct relation *relation, const struct 
                     value->kind == VALUE_NULL ? "NULL" : buffer_text(&text));
     text.size = 0;
     buffer_format(&text, " MODIFY COLUMN %s %s,", field->quoted, wider->text);
-    bool done = field->in_key ? rebuild(share, relation, field, wider, fault)
-                              : ddl_alter(share->warehouse->endpoint, relation, &text, fault);
+    bool done = field->in_key || (!endpoint_is_modern(share->warehouse->endpoint) &&
+                                  outline_has_parts_of(&relation->outline, field->name))
+                    ? rebuild(share, relation, field, wider, fault)
+                    : ddl_alter(share->warehouse->endpoint, relation, &text, fault);
     buffer_release(&text);
     return done;
 }

@@ -1,6 +1,7 @@
 """The ClickHouse mirror: its types, tables that a user made, DDL, versions and faults."""
 
 import json
+import signal
 import ssl
 import subprocess
 import threading
@@ -126,6 +127,76 @@ def test_key_columns_named_like_keywords(rowtap, db, clickhouse):
 
 
 @on_both
+def test_a_dot_does_not_make_a_column_part_of_another(rowtap, db, clickhouse):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, `a.null` INT, a DATE, s TEXT, `s.size` INT,"
+           " `z.y` INT); INSERT INTO t VALUES (1, 2, '2020-01-01', 'word', 3, 4);"
+           "CREATE TABLE later (id INT PRIMARY KEY, a INT); INSERT INTO later VALUES (1, 2)")
+    mirror = Mirror(rowtap, db, clickhouse)
+    for statement in ("DO 1", "SET sql_mode = ''; INSERT INTO t (id, a) VALUES (2, '0000-00-00');"
+                      "ALTER TABLE later ADD `a.b` INT; UPDATE later SET `a.b` = 5",
+                      "ALTER TABLE t DROP s, ADD z INT; ALTER TABLE later DROP a"):
+        db.sql(statement)
+        mirror.catch_up()
+        mirror.assert_equal()
+
+
+@pytest.mark.servers("mysql-9")
+def test_vectors_with_dots_keep_their_own_lengths(rowtap, db, clickhouse):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, `v.a` VECTOR(2), `v.b` VECTOR(2));"
+           "INSERT INTO t VALUES (1, TO_VECTOR('[1]'), TO_VECTOR('[2, 3]'))")
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.catch_up()
+    mirror.assert_equal()
+
+
+def test_rows_that_break_a_constraint_are_rejected(rowtap, db, clickhouse, tmp_path):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    make_by_hand(clickhouse, db, "t (id Int32, n Nullable(Int32), day Date DEFAULT today(),"
+                 " mine Int8 TTL day + 1, CONSTRAINT positive CHECK _sign = 0 OR n > 0,"
+                 f" {SHAPE} ORDER BY id")
+    mirror = Mirror(rowtap, db, clickhouse)
+    fill(db, "t", 9, "n, 1")
+    mirror.catch_up()
+    db.sql("BEGIN; DELETE FROM t WHERE id = 2; UPDATE t SET n = IF(id IN (1, 6), -id, 7);"
+           "UPDATE t SET n = NULL WHERE id = 9; COMMIT")
+    refusal = mirror.catch_up(status=1).err
+    assert "t id=1 at" in refusal and "`positive`" in refusal
+    letters = tmp_path / "letters"
+    mirror.catch_up("--dead-letter", letters)
+    assert [json.loads(line)["after"] for line in letters.read_text().splitlines()] == [
+        {"id": 1, "n": -1}, {"id": 6, "n": -6}, {"id": 9, "n": None}]
+    assert mirror.rows("t", "id, n") == [(n, "1" if n in "169" else "7") for n in "13456789"]
+
+    clickhouse.sql(f"ALTER TABLE {db.name}.t ADD CONSTRAINT strict CHECK n IS NOT NULL")
+    db.sql("BEGIN; DELETE FROM t WHERE id = 3; UPDATE t SET n = 8 WHERE id = 4; COMMIT")
+    assert "CHECK _sign = 0 OR" in mirror.catch_up("--dead-letter", letters, status=1).err
+
+
+@on_both
+def test_a_keyless_table_is_copied_in_place_without_showing_rows_twice(rowtap, db, clickhouse,
+                                                                       proxy):
+    columns = ", ".join(f"c{i} {kind[0]}" for i, kind in enumerate(TYPES))
+    row = f"({', '.join(kind[1] for kind in TYPES)})"
+    db.sql(f"CREATE TABLE a ({columns}); INSERT INTO a VALUES {row}, {row};"
+           "INSERT INTO a VALUES (); CREATE TABLE b LIKE a; INSERT INTO b SELECT * FROM a")
+    gate = proxy(clickhouse.port)
+    mirror = Mirror(rowtap, db, clickhouse, "--route", f"all.t:{db.name}.*")
+    mirror.to = gate.route(clickhouse.url)
+    mirror.catch_up()
+    db.sql("ALTER TABLE a MODIFY c0 SMALLINT")
+    gate.hold(b") SELECT ")
+    process = mirror.follow()
+    process.wait_until(lambda: gate.holding, "the end of the copy")
+    assert clickhouse.sql("SELECT count(), sum(_sign) FROM all.t FINAL") == [("9", "6")]
+    process.kill()
+    gate.cut()
+    gate.resume()
+    mirror.catch_up()
+    assert [line for name in "ab" for line in differences(clickhouse, db, name, "all.t")] == []
+    assert clickhouse.value("SELECT count(c19) FROM all.t FINAL WHERE _sign = 0") == "0"
+
+
+@on_both
 def test_a_users_table_is_filled_but_no_value_is_altered(rowtap, db, clickhouse, tmp_path):
     db.sql("CREATE TABLE t (id BIGINT PRIMARY KEY, n INT, price DECIMAL(10, 3), day DATE,"
            " at DATETIME(3), state VARCHAR(9), rate DECIMAL(30, 2), unwanted INT);"
@@ -186,6 +257,8 @@ def test_tables_of_another_shape_are_refused(rowtap, db, clickhouse):
             (f"t (id Int32, d Date, {SHAPE} ORDER BY id TTL d + 1", "has a TTL"),
             (f"t (id Int32, d Date, {SHAPE} ORDER BY id "
              "TTL addDays(d, 1) RECOMPRESS CODEC(ZSTD(1)), d + 2", "has a TTL"),
+            (f"t (id Int32, d Date COMMENT 'a, (b', n Int32 TTL d + 1, {SHAPE} ORDER BY id",
+             f"the column n of {db.name}.t in ClickHouse has a TTL"),
             (f"t (id Int32, n IPv4, {SHAPE} ORDER BY id", "IPv4, which rowtap cannot write")]:
         make_by_hand(clickhouse, db, definition)
         assert cause in mirror.catch_up(status=1).err
@@ -266,6 +339,27 @@ def test_a_new_lease_holder_outranks_the_last(rowtap, db, clickhouse, mongodb):
     mirror.catch_up("--state", mongodb.url)
     clickhouse.sql(f"INSERT INTO {db.name}.t VALUES (1, 1, 1, {late})")
     assert mirror.rows("t", "n") == [("2",)]
+
+
+def test_a_frozen_holders_late_truncate_is_refused(rowtap, db, clickhouse, mongodb, proxy):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    gate = proxy(clickhouse.port)
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.to = gate.route(clickhouse.url)
+    lease = ["--state", mongodb.url, "--name", "pair"]
+    holder = mirror.follow(*lease)
+    mirror.wait_until_equal(holder)
+    gate.hold(b"max_table_size_to_drop")
+    db.sql("TRUNCATE t; INSERT INTO t VALUES (2)")
+    holder.wait_until(lambda: gate.holding, "the TRUNCATE")
+    holder.popen.send_signal(signal.SIGSTOP)
+    mongodb.client.rowtap.checkpoints.update_one({}, {"$unset": {"expires": ""}})
+    mirror.to = clickhouse.url
+    mirror.wait_until_equal(mirror.follow(*lease))
+    gate.resume()
+    holder.popen.send_signal(signal.SIGCONT)
+    holder.wait_for_err("(code 372)")
+    assert mirror.rows("t", "id") == [("2",)]
 
 
 def test_versions_rise_through_a_failover(rowtap, private_server, clickhouse):
