@@ -150,7 +150,8 @@ def test_canals_names_follow_its_clients(rowtap, db, tmp_path, cleanup):
     scrape = scrape_when(process, port, lambda s: s("canal_instance_ack_delay") == 0)
     assert stages(scrape) == [2, 2, 2] and scrape("rowtap_unacknowledged_bytes") == 0
     latency = "canal_instance_client_request_latency"
-    assert scrape(f"{latency}_count") == scrape(f"{latency}_bucket", le="+Inf") == 5
+    scrape_when(process, port,
+                lambda s: s(f"{latency}_count") == s(f"{latency}_bucket", le="+Inf") == 5)
     for name in ("canal_instance", "canal_instance_subscriptions",
                  "canal_instance_client_empty_batches", "rowtap_clients"):
         assert scrape(name) == 1

@@ -111,7 +111,7 @@ def test_tcp_mode_goes_on_from_meta_dat(conf, db, rowtap):
               CREATE TABLE `订单` (id INT PRIMARY KEY, name TEXT, phone TEXT);
               CREATE TABLE order_7 (id INT PRIMARY KEY); CREATE TABLE tmp (id INT PRIMARY KEY)""")
     conf.shared(f"canal.user = app\ncanal.passwd = {password_hash('tulip').upper()}\n"
-                "canal.ip = 127.0.0.1 # this machine\n")
+                "canal.ip =\u00a0127.0.0.1 \u3000# this machine\n")
     conf.own(r"""canal.instance.filter.regex = @DB\\.(?!tmp).*
 canal.instance.filter.black.regex = mysql\\.slave_.*,\
     @DB\\.order_\\d{1,2}
@@ -240,23 +240,25 @@ def test_filters_of_operations(conf, db, rowtap, tmp_path):
     rows, text, databases = ["INSERT", "UPDATE", "DELETE"], ["INSERT text"], ["QUERY"] * 2
     first, last = ["CREATE", "CINDEX"], ["TRUNCATE", "RENAME", "ERASE"]
     expected = {
-        "table.error": first + rows + databases + text + last,
-        "query.dcl": first + rows + text + last,
-        "query.dml": first + rows + databases + last,
-        "query.ddl": rows,
-        "rows": first + databases + text + last,
-        "dml.insert": first + rows[1:] + databases + text + last,
-        "dml.update": first + rows[::2] + databases + text + last,
+        "table.error=true": first + rows + databases + text + last,
+        "query.dcl=true": first + rows + text + last,
+        "query.dml=true": first + rows + databases + last,
+        "query.ddl=true": rows,
+        "druid.ddl=false": first + rows + ["QUERY"] * 9 + text + last,
+        "rows=true": first + databases + text + last,
+        "dml.insert=true": first + rows[1:] + databases + text + last,
+        "dml.update=true": first + rows[::2] + databases + text + last,
     }
     found = {}
-    for key in expected:
-        conf.own(f"canal.instance.filter.{key}=true\ncanal.instance.filter.regex=\n"
+    for line in expected:
+        key = line.split("=")[0]
+        conf.own(f"canal.instance.filter.{line}\ncanal.instance.filter.regex=\n"
                  f"canal.instance.master.journal.name={file}\n"
                  f"canal.instance.master.position={offset}", key)
         rowtap("run", conf.path / key, "--until", "now", "--to", f"file://{tmp_path}/{key}",
                "--format", "canal")
-        found[key] = [message["type"] + " text" * (not message["isDdl"] and not message["data"])
-                      for message in LocalFiles(tmp_path / key).changes()]
+        found[line] = [message["type"] + " text" * (not message["isDdl"] and not message["data"])
+                       for message in LocalFiles(tmp_path / key).changes()]
     assert found == expected
 
 

@@ -125,16 +125,18 @@ static void read_fields(struct instance *instance, const char *key, bool keeps,
     free(list);
 }
 
-/* Canal never sends GRANT, FLUSH, views and the like. What it calls DCL is DDL of databases, and
- * its filter of DDL drops every other statement too. */
+/* What Canal calls DCL is DDL of databases. It sends GRANT, FLUSH, views and the like only with its
+ * older parser, and then as DCL too. Its filter of DDL drops every statement. */
 static void read_operations(struct instance *instance)
 {
-    static const char *const kinds[][3] = {
+    bool has_druid = instance_flag(instance, INSTANCE_KEY("filter.druid.ddl"), true);
+    const char *const kinds[][3] = {
         { "insert-rows", INSTANCE_KEY("filter.dml.insert"), INSTANCE_KEY("filter.rows") },
         { "update-rows", INSTANCE_KEY("filter.dml.update"), INSTANCE_KEY("filter.rows") },
         { "delete-rows", INSTANCE_KEY("filter.dml.delete"), INSTANCE_KEY("filter.rows") },
         { "statement", INSTANCE_KEY("filter.query.dml"), INSTANCE_KEY("filter.query.ddl") },
-        { "database-ddl", INSTANCE_KEY("filter.query.dcl"), INSTANCE_KEY("filter.query.ddl") },
+        { has_druid ? "database-ddl" : "ddl", INSTANCE_KEY("filter.query.dcl"),
+          INSTANCE_KEY("filter.query.ddl") },
         { "table-ddl", INSTANCE_KEY("filter.query.ddl"), INSTANCE_KEY("filter.query.ddl") },
     };
     bool keeps_any = false;

@@ -97,6 +97,23 @@ static void expand(struct instance *instance, const char *text, unsigned *budget
     buffer_add_text(out, text);
 }
 
+/* Pasted text brings no-break spaces, and Chinese keyboards full-width ones. */
+static struct bytes word_of(const char *value)
+{
+    static const char *const blanks[] = { " ", "\t", "\u00A0", "\u3000" };
+    struct bytes word = bytes_of(value, strcspn(value, "#"));
+    for (size_t i = 0; i < COUNT_OF(blanks);) {
+        size_t size = strlen(blanks[i]);
+        bool starts = bytes_start_with(word, blanks[i]);
+        bool ends =
+            word.size >= size && bytes_start_with(bytes_after(word, word.size - size), blanks[i]);
+        if (starts || ends)
+            word = bytes_of(word.data + (starts ? size : 0), word.size - size);
+        i = starts || ends ? 0 : i + 1;
+    }
+    return word;
+}
+
 static const char *read_value(struct instance *instance, const char *key, bool cuts_note)
 {
     if (!text_list_has(instance->known_keys, key))
@@ -106,13 +123,10 @@ static const char *read_value(struct instance *instance, const char *key, bool c
         return nullptr;
     instance->key = key;
     instance->origin = found.origin;
-    size_t size = strcspn(found.value, cuts_note ? "#" : "");
-    while (size > 0 && strchr(" \t", found.value[size - 1]))
-        size--;
+    struct bytes text = cuts_note ? word_of(found.value) : bytes_of_text(found.value);
     struct buffer out = {};
     unsigned budget = MAX_EXPANSIONS;
-    expand(instance, (const char *)arena_copy(&instance->arena, bytes_of(found.value, size)).data,
-           &budget, &out);
+    expand(instance, (const char *)arena_copy(&instance->arena, text).data, &budget, &out);
     const char *value = arena_text(&instance->arena, buffer_text(&out));
     buffer_release(&out);
     return *value && !instance->failed ? value : nullptr;
