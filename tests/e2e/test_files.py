@@ -133,17 +133,6 @@ def test_what_is_not_a_binlog_is_named(logs, tmp_path, rowtap):
     assert "are missing" in rowtap("tail", logs[0].parent).err
 
 
-@pytest.mark.servers("mariadb")
-def test_mariadbs_mark_of_encryption_is_named(logs, rowtap):
-    data = bytearray(logs[0].read_bytes())
-    # The server writes it straight after the format event.
-    offset, _, size = list(events_of(data))[1]
-    edit_event(data, offset, size, 4, 164)
-    logs[0].write_bytes(data)
-    result = rowtap("tail", logs[0], status=1)
-    assert "encrypted" in result.err and result.out == ""
-
-
 def test_a_log_with_only_the_servers_own_rows_says_so(db, rowtap):
     file = db.server.rotate()
     db.sql("INSERT INTO sys.sys_config (variable) VALUES (%s)", db.name)

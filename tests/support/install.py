@@ -1,6 +1,7 @@
 """Servers that are installed into the cache: from conda-forge, npm, or a Debian package."""
 
 import fcntl
+import functools
 import shutil
 import subprocess
 import sys
@@ -70,13 +71,18 @@ def _install_chdb(folder: Path) -> None:
     next(folder.rglob("libchdb.so")).rename(folder / "libchdb.so")
 
 
-def _unpack_clickhouse(folder: Path) -> None:
-    """Installing this package would start a service. Its library is in clickhouse-common."""
-    _run_installer("ClickHouse 18", folder, "apt-get", "download", "-qq", "clickhouse-server")
-    _run_installer("ClickHouse 18", folder, "dpkg", "--extract", *folder.glob("*.deb"), folder)
+def _unpack_debian(package: str, folder: Path) -> None:
+    """For a package whose installation would start a service."""
+    _run_installer(package, folder, "apt-get", "download", "-qq", package)
+    _run_installer(package, folder, "dpkg", "--extract", *folder.glob("*.deb"), folder)
 
 
-OTHER_PACKAGES = {"clickhouse": _install_chdb, "clickhouse-18": _unpack_clickhouse}
+OTHER_PACKAGES: dict[str, Callable[[Path], None]] = {
+    "clickhouse": _install_chdb,
+    # Its library is in clickhouse-common.
+    "clickhouse-18": functools.partial(_unpack_debian, "clickhouse-server"),
+    "mariadb-plugins": functools.partial(_unpack_debian, "mariadb-server"),
+}
 
 
 def prefix(name: str) -> Path:
