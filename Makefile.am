@@ -61,6 +61,7 @@ libcore_a_SOURCES += core/binlog/json_binary.c core/binlog/json_binary.h
 libcore_a_SOURCES += core/binlog/json_edits.c
 libcore_a_SOURCES += core/binlog/lanes.h
 libcore_a_SOURCES += core/binlog/moment.c
+libcore_a_SOURCES += core/binlog/name_case.c core/binlog/name_case.h
 libcore_a_SOURCES += core/binlog/place.c
 libcore_a_SOURCES += core/binlog/position.c core/binlog/position.h
 libcore_a_SOURCES += core/binlog/query.c core/binlog/query.h

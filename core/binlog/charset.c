@@ -72,6 +72,13 @@ bool charset_extends_ascii(const struct charset *charset)
     return charset->encoding <= ENCODING_UTF8 || charset->encoding >= ENCODING_SINGLE;
 }
 
+unsigned charset_min_bytes(const struct charset *charset)
+{
+    if (charset->encoding == ENCODING_UTF32)
+        return 4;
+    return charset->encoding >= ENCODING_UCS2 && charset->encoding <= ENCODING_UTF16LE ? 2 : 1;
+}
+
 unsigned charset_max_bytes(const struct charset *charset)
 {
     return charset->max_bytes;
@@ -218,18 +225,15 @@ static bool has_character(const struct charset *charset, uint32_t code)
     return !map || charset_map_has(charset, map, code);
 }
 
-size_t charset_narrow(const struct charset *charset, uint8_t *text, size_t size)
+struct bytes charset_narrow(const struct charset *charset, struct bytes text, struct arena *arena)
 {
-    uint8_t *to = text;
-    for (size_t at = 0; at < size;) {
-        uint32_t code = text[at++];
-        if (code >= 0x80)
-            code &= code >= 0xF0 ? 0x07 : code >= 0xE0 ? 0x0F : 0x1F;
-        while (at < size && (text[at] & 0xC0) == 0x80)
-            code = code << 6 | (text[at++] & 0x3F);
+    uint8_t *start = arena_new(arena, text.size + 1, 1);
+    uint8_t *to = start;
+    for (const uint8_t *at = text.data; text.size && at < text.data + text.size;) {
+        uint32_t code = utf8_take(&at, text.data + text.size);
         to = utf8_put(to, has_character(charset, code) ? code : '?');
     }
-    return (size_t)(to - text);
+    return bytes_of(start, (size_t)(to - start));
 }
 
 /* Control characters would be a sign of binary data, or of UTF-16. */

@@ -1,8 +1,7 @@
 #include "core/binlog/table.h"
 
-#include <strings.h>
-
 #include "core/base/memory.h"
+#include "core/binlog/name_case.h"
 
 struct table *table_new(const char *db, const char *name, size_t column_count)
 {
@@ -102,7 +101,7 @@ void table_release(struct table *table)
 int table_find_column(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->column_count; i++)
-        if (strcasecmp(table->columns[i].name, name) == 0)
+        if (names_match(table->columns[i].name, name))
             return (int)i;
     return -1;
 }

@@ -261,14 +261,17 @@ static void read_labels(struct table *table, struct cursor *in, enum column_type
             return;
         }
         struct bytes *labels = arena_new(&table->arena, count, sizeof *labels);
+        bool known = column->charset;
         for (size_t label = 0; label < count; label++) {
             labels[label] = cursor_bytes(in, cursor_packed(in));
-            if (column->charset)
+            /* No text stands for other bytes, so the column's numbers must. */
+            known = known && (!charset_is_binary(column->charset) || utf8_is_valid(labels[label]));
+            if (known)
                 labels[label] = arena_copy(
                     &table->arena, charset_to_utf8(column->charset, labels[label], &table->arena));
         }
-        column->labels = column->charset ? labels : nullptr;
-        column->label_count = column->charset ? count : 0;
+        column->labels = known ? labels : nullptr;
+        column->label_count = known ? count : 0;
     }
 }
 

@@ -22,6 +22,18 @@ size_t utf8_valid_size(struct bytes text);
     return !lanes_any(seen);
 }
 
+/* Reads a character of valid text, up to `end` or, if that is NULL, a NUL. */
+static inline uint32_t utf8_take(const uint8_t **at, const uint8_t *end)
+{
+    uint32_t code = *(*at)++;
+    if (code < 0x80)
+        return code;
+    code &= code >= 0xF0 ? 0x07 : code >= 0xE0 ? 0x0F : 0x1F;
+    while (*at != end && (**at & 0xC0) == 0x80)
+        code = code << 6 | (*(*at)++ & 0x3F);
+    return code;
+}
+
 /* Writes 1 to 4 bytes and returns their end. */
 static inline uint8_t *utf8_put(uint8_t *to, uint32_t code)
 {

@@ -21,15 +21,36 @@ static struct charset_choice choose(struct charset_clause clause, struct charset
     return clause.option == CHARSET_OF_DATABASE ? database : unsaid;
 }
 
-/* Bytes that were not text have been replaced on the way here, or are about to be. */
+/* Bytes that were not text have been replaced on the way here. */
 static bool is_damaged(struct bytes label)
 {
     static const char replacement[] = "\xef\xbf\xbd";
-    return !utf8_is_valid(label) ||
-           (label.size && memmem(label.data, label.size, replacement, strlen(replacement)));
+    return label.size && memmem(label.data, label.size, replacement, strlen(replacement));
 }
 
-static void settle_labels(const struct alteration *alteration, struct field *field)
+/* The server fills such a label up to whole characters with zeros in front. */
+static bool decode_label(const struct alteration *alteration, const struct charset *charset,
+                         struct bytes *label)
+{
+    if (!charset || alteration->ddl->converted_charset.option)
+        return utf8_is_ascii(*label) && !memchr(label->data, '\0', label->size);
+    size_t unit = charset_min_bytes(charset);
+    size_t size = (label->size + unit - 1) / unit * unit;
+    uint8_t *padded = arena_new(alteration->scratch, size + 1, 1);
+    memcpy(padded + size - label->size, label->data, label->size);
+    *label = charset_to_utf8(charset, bytes_of(padded, size), alteration->scratch);
+    return !is_damaged(*label);
+}
+
+/* MariaDB's utf8 has three bytes or four, by a setting that is not logged. */
+static bool may_be_kept(const struct alteration *alteration, const struct charset *charset,
+                        struct bytes label)
+{
+    return alteration->ddl->dialect.mariadb && charset && charset_is_utf8(charset) &&
+           charset_narrow(charset, label, alteration->scratch).size != label.size;
+}
+
+static void settle_labels(const struct alteration *alteration, struct field *field, const bool *raw)
 {
     const struct charset *charset = field->text.charset;
     bool may_hide_characters =
@@ -38,14 +59,15 @@ static void settle_labels(const struct alteration *alteration, struct field *fie
     struct bytes *labels = arena_new(alteration->scratch, field->label_count, sizeof *labels);
     for (size_t i = 0; i < field->label_count; i++) {
         labels[i] = field->labels[i];
-        while (!field_is_binary(field) && labels[i].size &&
-               labels[i].data[labels[i].size - 1] == ' ')
-            labels[i].size--;
-        if (is_damaged(labels[i]) ||
+        if (is_damaged(labels[i]) || (raw[i] && !decode_label(alteration, charset, &labels[i])) ||
+            !utf8_is_valid(labels[i]) || may_be_kept(alteration, charset, labels[i]) ||
             (may_hide_characters && memchr(labels[i].data, '?', labels[i].size))) {
             field->labels = nullptr;
             return;
         }
+        while (!field_is_binary(field) && labels[i].size &&
+               labels[i].data[labels[i].size - 1] == ' ')
+            labels[i].size--;
     }
     field->labels = labels;
 }
@@ -56,7 +78,7 @@ static struct field declared_field(const struct alteration *alteration, const st
     if (field_is_string(&field))
         field_set_charset(&field, clause->names_charset ? field.text : alteration->draft.text);
     if (field.labels)
-        settle_labels(alteration, &field);
+        settle_labels(alteration, &field, clause->raw_labels);
     return field;
 }
 
@@ -82,7 +104,9 @@ static bool find_changes(struct alteration *alteration)
         if (clause->kind == CLAUSE_ADD_FIELD || clause->kind > CLAUSE_DROP_FIELD)
             continue;
         int place = definition_find_field(alteration->before, clause->name);
-        if (place < 0 && clause->conditional)
+        bool gone = place < 0 || (clause->kind == CLAUSE_DROP_FIELD && alteration->changes[place] &&
+                                  alteration->changes[place]->kind == CLAUSE_DROP_FIELD);
+        if (gone && clause->conditional)
             continue;
         if (place < 0 || alteration->changes[place])
             return false;
@@ -236,7 +260,13 @@ static bool alter_fields(struct alteration *alteration, struct charset_choice da
     const struct ddl *ddl = alteration->ddl;
     struct definition *draft = &alteration->draft;
     struct charset_choice converted = choose(ddl->converted_charset, draft->text, database);
-    draft->text = choose(ddl->default_charset, converted, database);
+    bool converts = ddl->converted_charset.option;
+    draft->text = converts && !ddl->dialect.mariadb
+                      ? converted
+                      : choose(ddl->default_charset, converted, database);
+    /* When MariaDB is given both, which one a new column takes depends on its collation. */
+    struct charset_choice declared =
+        draft->text.charset == converted.charset ? converted : (struct charset_choice){};
     if (!find_changes(alteration))
         return false;
     keep_old_fields(alteration);
@@ -244,11 +274,11 @@ static bool alter_fields(struct alteration *alteration, struct charset_choice da
         if (!follow_clause(alteration, &ddl->clauses[i]))
             return false;
     keep_generated_key_first(alteration);
-    for (size_t i = 0; ddl->converted_charset.option && i < draft->field_count; i++) {
+    for (size_t i = 0; converts && i < draft->field_count; i++) {
         int origin = alteration->origins[i];
         const struct clause *change = origin < 0 ? nullptr : alteration->changes[origin];
-        convert_field(&draft->fields[i], converted,
-                      origin < 0 || (change && change->kind == CLAUSE_CHANGE_FIELD));
+        bool redeclared = origin < 0 || (change && change->kind == CLAUSE_CHANGE_FIELD);
+        convert_field(&draft->fields[i], redeclared ? declared : converted, redeclared);
     }
     return draft->field_count > 0 && draft->field_count <= TABLE_MAX_COLUMNS &&
            !renames_onto_another(alteration);
@@ -285,7 +315,7 @@ struct definition *definition_alter(const struct definition *before, const struc
     alter_engine(&alteration.draft, ddl);
     if (alter_fields(&alteration, database) && alter_drop_keys(&alteration.draft, ddl)) {
         definition_rename_parts(&alteration.draft, new_name_of, &alteration, &scratch);
-        if (alter_add_keys(&alteration.draft, ddl, &scratch))
+        if (alter_add_keys(&alteration.draft, before, ddl, &scratch))
             after = definition_freeze(&alteration.draft);
     }
     arena_release(&scratch);

@@ -19,6 +19,9 @@ bool definition_values_differ(const struct definition *before, const struct defi
 /* The part of definition_alter that deals with indexes and foreign keys, in two steps: while the
  * columns have their old names, and once they have their new ones. */
 bool alter_drop_keys(struct definition *draft, const struct ddl *ddl);
-bool alter_add_keys(struct definition *draft, const struct ddl *ddl, struct arena *scratch);
+bool alter_add_keys(struct definition *draft, const struct definition *before,
+                    const struct ddl *ddl, struct arena *scratch);
+/* Names that the server gave to foreign keys follow their table. For a copy not yet shared. */
+void alter_rename_references(struct definition *definition, const char *from, const char *to);
 /* Whether the server would let the index stand in for a primary key. */
 bool index_identifies_rows(const struct definition *definition, const struct index *index);

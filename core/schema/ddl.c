@@ -1,9 +1,5 @@
 #include "core/schema/ddl.h"
 
-#include <locale.h>
-#include <wchar.h>
-#include <wctype.h>
-
 #include "core/base/memory.h"
 #include "core/binlog/utf8.h"
 #include "core/schema/origin.h"
@@ -152,9 +148,12 @@ static void read_definition_statement(struct parser *parser)
 static void read_statement(struct parser *parser)
 {
     struct ddl *ddl = parser->ddl;
-    if (parser_accept(parser, "SET STATEMENT"))
-        while (!parser->failed && !parser_accept(parser, "FOR"))
+    if (parser_accept(parser, "SET STATEMENT")) {
+        while (!parser->failed && !parser_accept(parser, "FOR")) {
+            parser->mode_unknown |= parser_sees_any(parser, "sql_mode");
             parser_skip(parser);
+        }
+    }
     ddl->verb = capitals(parser);
     if (parse_dml(parser))
         return;
@@ -176,7 +175,7 @@ struct ddl *ddl_parse(struct bytes sql, const char *db, const struct dialect *di
     struct parser parser = {
         .lexer = lexer_start(sql, dialect),
         .arena = arena,
-        .db = dialect->folds_names ? ddl_fold_name(db, arena) : db,
+        .db = dialect->folds_names ? name_fold(db, arena) : db,
         .ddl = ddl,
     };
     ddl->object = "";
@@ -202,6 +201,11 @@ struct logged_sql logged_sql_read(const struct query *query, bool folds_names, s
     bool printed = origin == ORIGIN_SERVER;
     if (!client || charset_is_binary(client) || printed)
         client = charset_by_name("utf8mb4");
+    const struct charset *strings =
+        charset_by_collation(query->connection_collation, query->mariadb);
+    /* The bytes of a binary string are lost if the statement has to be converted. */
+    if (printed || (strings && charset_is_binary(strings) && !charset_is_utf8(client)))
+        strings = nullptr;
     bool old_timestamps = query->explicit_defaults_for_timestamp == 0 ||
                           (query->explicit_defaults_for_timestamp < 0 && query->mariadb &&
                            query->server_version < FIRST_MARIADB_WITH_EXPLICIT_DEFAULTS);
@@ -214,6 +218,7 @@ struct logged_sql logged_sql_read(const struct query *query, bool folds_names, s
                      .mariadb = query->mariadb,
                      .folds_names = folds_names,
                      .timestamps_not_null = old_timestamps,
+                     .strings = strings,
                      .author = printed ? AUTHOR_SERVER : AUTHOR_PERSON },
         .server_charset = charset_by_collation(query->server_collation, query->mariadb),
         .failed = query->error_code != 0,
@@ -263,32 +268,4 @@ bool ddl_changes_definitions(const struct ddl *ddl)
     default:
         return true;
     }
-}
-
-static const char *fold_unicode(const char *name, struct arena *arena)
-{
-    size_t room = strlen(name) + 1;
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    locale_t usual = uselocale(unicode);
-    wchar_t *wide = arena_new(arena, room, sizeof *wide);
-    char *folded = arena_new(arena, room, 2);
-    bool valid = mbstowcs(wide, name, room) != (size_t)-1;
-    for (size_t i = 0; valid && wide[i]; i++)
-        wide[i] = (wchar_t)towlower((wint_t)wide[i]);
-    valid = valid && wcstombs(folded, wide, 2 * room) != (size_t)-1;
-    uselocale(usual);
-    if (unicode)
-        freelocale(unicode);
-    return valid ? folded : name;
-}
-
-const char *ddl_fold_name(const char *name, struct arena *arena)
-{
-    char *folded = arena_new(arena, strlen(name) + 1, 1);
-    for (size_t i = 0; name[i]; i++) {
-        if ((uint8_t)name[i] >= 0x80)
-            return fold_unicode(name, arena);
-        folded[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
-    }
-    return folded;
 }

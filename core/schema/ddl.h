@@ -47,7 +47,8 @@ struct clause {
     const char *after;
     bool names_charset; /* otherwise the field takes the table's */
     struct field field;
-    struct value fill; /* see parse_fill */
+    const bool *raw_labels; /* for each label, whether it is bytes in the field's character set */
+    struct value fill;      /* see parse_fill */
     struct index index;
     struct reference reference;
 };
@@ -78,6 +79,7 @@ struct ddl {
     bool changes_rows;  /* partition commands, ALTER IGNORE, CREATE ... SELECT */
     bool lists_members; /* it has a UNION, which may be empty */
     bool alters_defaults;
+    bool sets_options;      /* so the server writes the definition anew, even with no clause */
     struct table_name like; /* each has a NULL name when it does not apply */
     struct table_name renamed;
     struct table_name other;
@@ -116,5 +118,3 @@ struct logged_sql logged_sql_read(const struct query *query, bool folds_names, s
 struct ddl *ddl_parse_logged(const struct logged_sql *logged, struct arena *arena);
 /* Whether a table or a database's default may be defined otherwise afterwards. */
 bool ddl_changes_definitions(const struct ddl *ddl);
-/* In lower case, as a server with lower_case_table_names has it. */
-const char *ddl_fold_name(const char *name, struct arena *arena);

@@ -1,7 +1,5 @@
 #include "core/schema/definition.h"
 
-#include <strings.h>
-
 #include "core/base/memory.h"
 
 static void *copy_items(struct arena *arena, const void *items, size_t count, size_t extra,
@@ -93,11 +91,6 @@ void definition_release(struct definition *definition)
         return;
     arena_release(&definition->arena);
     free(definition);
-}
-
-bool names_match(const char *left, const char *right)
-{
-    return left && right && strcasecmp(left, right) == 0;
 }
 
 int definition_find_field(const struct definition *definition, const char *name)
@@ -196,6 +189,11 @@ struct definition *definition_settle_charset(const struct definition *definition
         if (copy->fields[i].text.from_database)
             field_set_charset(&copy->fields[i], settled);
     return copy;
+}
+
+bool reference_lacks_columns(const struct reference *reference)
+{
+    return reference->key.parent_columns[0][0] == '\0';
 }
 
 bool field_is_string(const struct field *field)

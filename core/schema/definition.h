@@ -2,6 +2,7 @@
  * definition has gaps, and says where. It does not change once made; any thread may hold it. */
 #pragma once
 
+#include "core/binlog/name_case.h"
 #include "core/binlog/table.h"
 
 enum { DEFINITION_MAX_INDEXES = 256, INDEX_MAX_PARTS = 64 };
@@ -56,7 +57,7 @@ struct index {
 
 struct reference {
     const char *name;
-    struct foreign_key key;
+    struct foreign_key key; /* its parent's columns are "" for a primary key that is not known */
 };
 
 struct definition {
@@ -107,10 +108,11 @@ bool definition_awaits_charset(const struct definition *definition);
 struct definition *definition_settle_charset(const struct definition *definition,
                                              const struct charset *charset);
 
+bool reference_lacks_columns(const struct reference *reference);
+
 bool field_is_string(const struct field *field);
 bool field_is_binary(const struct field *field);
 bool field_labels_are_ascii(const struct field *field);
 bool field_is_integer(const struct field *field);
 /* Also picks the TEXT type that holds `length`. */
 void field_set_charset(struct field *field, struct charset_choice text);
-bool names_match(const char *left, const char *right);

@@ -10,7 +10,7 @@ size_t doubts_weight(const struct doubts *doubts)
 {
     if (doubts->contradicted)
         return SIZE_MAX;
-    return doubts->names * 2 * TABLE_MAX_COLUMNS + doubts->types + doubts->key;
+    return doubts->names * 2 * TABLE_MAX_COLUMNS + doubts->types + doubts->key + doubts->references;
 }
 
 static void take_labels(struct table *table, struct column *column, const struct field *field)
@@ -18,13 +18,9 @@ static void take_labels(struct table *table, struct column *column, const struct
     struct bytes *labels = arena_new(&table->arena, field->label_count, sizeof *labels);
     for (size_t i = 0; i < field->label_count; i++) {
         struct bytes label = field->labels[i];
-        uint8_t *copy = arena_new(&table->arena, label.size + 1, 1);
-        if (label.size)
-            memcpy(copy, label.data, label.size);
-        if (column->charset && utf8_is_valid(label))
-            label.size = charset_narrow(column->charset, copy, label.size);
-        copy[label.size] = '\0';
-        labels[i] = bytes_of(copy, label.size);
+        labels[i] = column->charset && utf8_is_valid(label)
+                        ? charset_narrow(column->charset, label, &table->arena)
+                        : arena_copy(&table->arena, label);
     }
     column->labels = labels;
     column->label_count = field->label_count;
@@ -92,13 +88,19 @@ static bool use_index(struct table *table, const struct index *index)
     return true;
 }
 
+static bool has_dropped_field(const struct definition *definition)
+{
+    for (size_t i = 0; i < definition->field_count; i++)
+        if (definition->fields[i].dropped)
+            return true;
+    return false;
+}
+
 /* A column that was dropped later may have been part of the key, unless it allows NULL. */
 static bool key_may_have_shrunk(const struct table *table, const struct definition *definition,
                                 const struct placement *placement)
 {
-    bool dropped = false;
-    for (size_t i = 0; i < definition->field_count; i++)
-        dropped = dropped || definition->fields[i].dropped;
+    bool dropped = has_dropped_field(definition);
     for (size_t i = 0; dropped && i < placement->visible_count; i++)
         if (!table->columns[i].nullable && (!placement->fields[i] || placement->fields[i]->dropped))
             return true;
@@ -119,9 +121,11 @@ static bool find_key(struct table *table, const struct definition *definition,
         int place = table_find_column(table, draft.fields[i].name);
         draft.fields[i].nullable = place >= 0 && table->columns[place].nullable;
     }
+    /* MySQL also lets a unique key lose a column that allows NULL, before which it was no key. */
+    bool may_be_new = !table->mariadb && has_dropped_field(definition);
     for (size_t i = 0; i < draft.index_count; i++)
         if (index_identifies_rows(&draft, &draft.indexes[i]))
-            return use_index(table, &draft.indexes[i]);
+            return !may_be_new && use_index(table, &draft.indexes[i]);
     return true;
 }
 
@@ -135,7 +139,8 @@ static void drop_period_from_key(struct table *table)
     table->key_count = kept;
 }
 
-static void take_references(struct table *table, const struct definition *definition)
+static void take_references(struct table *table, const struct definition *definition,
+                            struct doubts *doubts)
 {
     table->engine = definition->engine;
     table->members = table_names_copy(&table->arena, definition->members, definition->member_count);
@@ -146,6 +151,7 @@ static void take_references(struct table *table, const struct definition *defini
     for (size_t i = 0; i < definition->reference_count; i++) {
         struct foreign_key *key = &table->foreign_keys[i];
         *key = foreign_key_copy(&table->arena, &definition->references[i].key);
+        doubts->references |= reference_lacks_columns(&definition->references[i]);
         /* A statement may name a column in any letter case. */
         const char **names = arena_new(&table->arena, key->column_count, sizeof *names);
         for (size_t part = 0; part < key->column_count; part++) {
@@ -207,7 +213,7 @@ static void count_doubts(struct table *table, struct doubts *doubts)
                          (table->mariadb && !column->declared && placement_may_be_address(column));
     }
     doubts->key = doubts->key && has_required_column(table);
-    bool certain = !doubts->names && !doubts->types && !doubts->key;
+    bool certain = !doubts->names && !doubts->types && !doubts->key && !doubts->references;
     table->names = certain ? NAMES_PROVEN : NAMES_POSITIONAL;
 }
 
@@ -223,7 +229,7 @@ struct table *describe_mapped(const struct table *mapped, const struct definitio
             if (placement.fields[i])
                 take_field(table, &table->columns[i], *placement.fields[i]);
         hide_columns(table, definition, placement.visible_count);
-        take_references(table, definition);
+        take_references(table, definition, doubts);
         /* Even a full map can lack a key: MariaDB lets only its first index stand in for one. */
         bool has_key = table->key_count || (!key_may_have_shrunk(table, definition, &placement) &&
                                             find_key(table, definition, &scratch));
@@ -259,7 +265,7 @@ struct table *describe_definition(const char *db, const char *name,
     struct doubts doubts = { .key = !find_key(table, definition, &scratch) };
     arena_release(&scratch);
     drop_period_from_key(table);
-    take_references(table, definition);
+    take_references(table, definition, &doubts);
     count_doubts(table, &doubts);
     return table;
 }

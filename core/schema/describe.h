@@ -7,7 +7,8 @@
 struct doubts {
     bool contradicted; /* the definition does not fit the table map, and was not used */
     size_t names;
-    size_t types; /* columns whose sign, character set, labels or true type is unknown */
+    size_t types;    /* columns whose sign, character set, labels or true type is unknown */
+    bool references; /* the columns that a foreign key refers to */
     bool key;
 };
 

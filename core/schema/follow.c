@@ -65,8 +65,62 @@ static void put_copy(struct schema *schema, struct table_name from, struct table
                                            : definition_settle_charset(source, nullptr);
     if (copy && !with_references)
         copy->reference_count = 0;
+    if (copy)
+        alter_rename_references(copy, from.name, to.name);
     schema_put(schema, to, copy);
     definition_release(copy);
+}
+
+/* NULL unless the primary key is known, and has that many. */
+static const char *const *primary_columns(const struct definition *definition, size_t count)
+{
+    int primary =
+        definition && !definition->inverted ? definition_find_index(definition, "PRIMARY") : -1;
+    if (primary < 0 || definition->indexes[primary].part_count != count)
+        return nullptr;
+    for (size_t i = 0; i < count; i++)
+        if (!definition->indexes[primary].columns[i])
+            return nullptr;
+    return definition->indexes[primary].columns;
+}
+
+/* Gives the foreign keys that a statement has added without their parents' columns the primary
+ * keys that those have now. Takes over the hold on `made`. */
+static void put_made(struct follower *follower, struct table_name table, struct definition *made,
+                     const struct definition *before)
+{
+    struct definition draft = {};
+    for (size_t i = 0; made && i < made->reference_count; i++) {
+        const struct reference *reference = &made->references[i];
+        if (!reference_lacks_columns(reference) ||
+            (before && definition_find_reference(before, reference->name) >= 0))
+            continue;
+        struct table_name name = { reference->key.parent_db, reference->key.parent_name };
+        const struct definition *parent =
+            table_names_equal(name, table) ? made : schema_find(follower->schema, name);
+        const char *const *columns = primary_columns(parent, reference->key.column_count);
+        if (!columns)
+            continue;
+        if (!draft.references)
+            draft = definition_draft(made, 0, follower->arena);
+        draft.references[i].key.parent_columns = columns;
+    }
+    struct definition *whole = draft.references ? definition_freeze(&draft) : definition_hold(made);
+    schema_put(follower->schema, table, whole);
+    definition_release(whole);
+    definition_release(made);
+}
+
+/* The server sorts and hashes the keys anew, as for an ALTER that changes nothing. */
+static void follow_like(struct follower *follower, struct table_name table)
+{
+    put_copy(follower->schema, follower->ddl->like, table, false);
+    const struct definition *copy = schema_find(follower->schema, table);
+    const int *origins = nullptr;
+    if (copy && !copy->inverted)
+        put_made(follower, table,
+                 definition_alter(copy, follower->ddl, copy->text, &origins, follower->arena),
+                 copy);
 }
 
 static void follow_create(struct follower *follower)
@@ -81,13 +135,11 @@ static void follow_create(struct follower *follower)
     }
     if (ddl->or_replace && presence != PRESENCE_ABSENT)
         add_effect(follower, EFFECT_DROP, table)->before = describe(follower, table);
-    if (ddl->like.name && ddl->understood) {
-        put_copy(schema, ddl->like, table, false);
-    } else {
-        struct definition *made = definition_create(ddl, schema_database_charset(schema, table.db));
-        schema_put(schema, table, made);
-        definition_release(made);
-    }
+    if (ddl->like.name && ddl->understood)
+        follow_like(follower, table);
+    else
+        put_made(follower, table, definition_create(ddl, schema_database_charset(schema, table.db)),
+                 nullptr);
     add_effect(follower, EFFECT_CREATE, table)->after = describe(follower, table);
     if (ddl->changes_rows)
         add_unchanged(follower, EFFECT_ROWS, table);
@@ -248,12 +300,14 @@ static void follow_alteration(struct follower *follower, struct table_name table
                               (!after || ddl->changes_rows || redeclares_expression(ddl, after) ||
                                definition_values_differ(before, after, origins));
     if (after)
-        schema_put(schema, table, after);
+        put_made(follower, table, after, before);
     else
         schema_forget(schema, table);
-    definition_release(after);
     repoint_children(follower, table, table, ddl);
     effect->after = describe(follower, table);
+    /* Any ALTER can turn MariaDB's hashed key into a plain one. */
+    if (effect->before && effect->after && effect->before->key_count != effect->after->key_count)
+        effect->keeps_rows_and_key = false;
     effect->origins = effect->before && effect->after ? origins : nullptr;
     effect->fills = effect->origins ? find_fills(follower, effect) : nullptr;
 }
@@ -309,8 +363,8 @@ static void forget_folded_twin(struct follower *follower, struct table_name tabl
 {
     if (!table.name || schema_presence(follower->schema, table) == PRESENCE_THERE)
         return;
-    struct table_name folded = { ddl_fold_name(table.db, follower->arena),
-                                 ddl_fold_name(table.name, follower->arena) };
+    struct table_name folded = { name_fold(table.db, follower->arena),
+                                 name_fold(table.name, follower->arena) };
     if (!table_names_equal(table, folded) && schema_find(follower->schema, folded))
         schema_forget(follower->schema, folded);
 }

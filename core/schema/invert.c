@@ -116,7 +116,8 @@ static void remove_added_index(struct definition *draft, const struct clause *cl
         definition_remove_index(draft, (size_t)place);
     if (added->primary)
         draft->primary_lost = clause->conditional;
-    if (clause->conditional && added->unique) {
+    /* One that is not found may have lost a column since, and pass for an older key. */
+    if (added->unique && (clause->conditional || (place < 0 && !added->primary))) {
         draft->indexes_lost++;
         draft->inverted = true;
     }

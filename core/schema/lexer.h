@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/arena.h"
+#include "core/binlog/charset.h"
 
 enum {
     MODE_REAL_AS_FLOAT = 1U << 0U,
@@ -26,6 +27,8 @@ struct dialect {
     bool mariadb;
     bool folds_names;         /* names of tables and databases are kept in lower case */
     bool timestamps_not_null; /* explicit_defaults_for_timestamp is off */
+    /* The connection's, which strings pass through; NULL for one that changes none. */
+    const struct charset *strings;
     enum author author;
 };
 

@@ -81,6 +81,18 @@ static enum foreign_action read_action(struct parser *parser)
     return FOREIGN_NO_ACTION;
 }
 
+/* MariaDB takes the child's names, and MySQL the parent's primary key. */
+static const char *const *implied_parent_columns(struct parser *parser,
+                                                 const struct foreign_key *key)
+{
+    if (parser->lexer.dialect->mariadb)
+        return key->columns;
+    const char **columns = arena_new(parser->arena, key->column_count, sizeof *columns);
+    for (size_t i = 0; i < key->column_count; i++)
+        columns[i] = "";
+    return columns;
+}
+
 /* After the word REFERENCES. */
 static void read_parent(struct parser *parser, struct foreign_key *key)
 {
@@ -90,9 +102,11 @@ static void read_parent(struct parser *parser, struct foreign_key *key)
     parser->db = session_db;
     key->parent_db = parent.db;
     key->parent_name = parent.name;
-    size_t count = 0;
+    size_t count = key->column_count;
     if (parser_sees_any(parser, "("))
         key->parent_columns = read_column_list(parser, &count);
+    else
+        key->parent_columns = implied_parent_columns(parser, key);
     if (count != key->column_count)
         key->parent_columns = nullptr;
     if (parser_accept(parser, "MATCH"))
@@ -332,7 +346,7 @@ void parse_field(struct parser *parser, struct clause clause)
 {
     const struct dialect *dialect = parser->lexer.dialect;
     struct field *field = &clause.field;
-    field->name = clause.new_name = parser_name(parser);
+    field->name = clause.new_name = parser_column_name(parser);
     if (clause.kind == CLAUSE_CHANGE_FIELD && !clause.name)
         clause.name = field->name;
     struct attributes attributes = { .serial = parse_type(parser, &clause) };
@@ -343,7 +357,7 @@ void parse_field(struct parser *parser, struct clause clause)
         !attributes.has_default)
         field->auto_updated = true;
     field->auto_increment = field->auto_increment || attributes.serial;
-    if (field->auto_increment || field->role >= FIELD_ROW_START)
+    if (field->auto_increment || attributes.primary || field->role >= FIELD_ROW_START)
         field->nullable = false;
     if (attributes.charset.option == CHARSET_NAMED && field_is_string(field)) {
         clause.names_charset = true;

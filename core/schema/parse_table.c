@@ -134,7 +134,7 @@ static void read_add(struct parser *parser)
 static void read_dropped(struct parser *parser, enum clause_kind kind)
 {
     struct clause clause = { .kind = kind, .conditional = parser_accept(parser, "IF EXISTS") };
-    clause.name = parser_name(parser);
+    clause.name = parser_column_name(parser);
     parser_accept_any(parser, "RESTRICT CASCADE");
     parser_add_clause(parser, &clause);
 }
@@ -169,7 +169,7 @@ static void read_change(struct parser *parser, bool renames)
     struct clause clause = { .kind = CLAUSE_CHANGE_FIELD,
                              .conditional = parser_accept(parser, "IF EXISTS") };
     if (renames)
-        clause.name = parser_name(parser);
+        clause.name = parser_column_name(parser);
     parse_field(parser, clause);
 }
 
@@ -257,12 +257,16 @@ static void read_alter_clause(struct parser *parser)
     } else if (parser_accept(parser, "RENAME")) {
         read_rename(parser);
     } else if (parser_accept(parser, "ALTER")) {
-        parser->ddl->alters_defaults = true;
+        parser->ddl->alters_defaults = parser->ddl->sets_options = true;
         read_alter_column(parser);
     } else if (parser_accept(parser, "CONVERT TO")) {
         while (parser_charset(parser, &parser->ddl->converted_charset))
-            ;
+            parser->ddl->sets_options = true;
+    } else if (parser_accept_any(parser, "ENABLE DISABLE ALGORITHM LOCK")) {
+        parser_accept(parser, "=");
+        parser_skip(parser);
     } else if (!read_final_clause(parser)) {
+        parser->ddl->sets_options = true;
         read_option(parser);
     }
 }

@@ -138,41 +138,58 @@ static bool read_type_name(struct parser *parser, struct clause *clause)
     return false;
 }
 
-/* x'41' or 0x41. False unless it is ASCII: other bytes are in the column's character set. */
-static bool read_hex_label(struct parser *parser, struct bytes *label)
+/* x'41', 0x41, b'1000001' or 0b1000001. */
+static bool read_numeric_label(struct parser *parser, struct bytes *label)
 {
-    bool quoted = parser_accept(parser, "x");
+    bool hex = parser_accept(parser, "x");
+    bool quoted = hex || parser_accept(parser, "b");
     struct bytes digits = lexer_value(&parser->lexer, parser->arena);
-    bool hex = quoted || bytes_start_with(digits, "0x");
     parser_skip_item(parser);
-    if (!hex)
-        return false;
-    uint8_t *bytes = arena_take(parser->arena, digits.size);
-    *label = bytes_of(bytes, 0);
-    if (!OPENSSL_hexstr2buf_ex(bytes, digits.size, &label->size,
-                               (const char *)digits.data + (quoted ? 0 : 2), '\0'))
-        return false;
-    for (size_t i = 0; i < label->size; i++)
-        if (bytes[i] >= 0x80)
+    if (!quoted) {
+        hex = bytes_start_with(digits, "0x");
+        if (!hex && !bytes_start_with(digits, "0b"))
             return false;
+        digits = bytes_after(digits, 2);
+    }
+    size_t width = hex ? 4 : 1;
+    size_t size = (digits.size * width + 7) / 8;
+    uint8_t *bytes = arena_new(parser->arena, size + 1, 1);
+    for (size_t i = 0; i < digits.size; i++) {
+        int digit = OPENSSL_hexchar2int(digits.data[digits.size - 1 - i]);
+        if (digit < 0 || digit >= 1 << width)
+            return false;
+        bytes[size - 1 - i * width / 8] |= (uint8_t)(digit << i * width % 8);
+    }
+    *label = bytes_of(bytes, size);
     return true;
 }
 
-static void read_labels(struct parser *parser, struct field *field)
+static void read_labels(struct parser *parser, struct clause *clause)
 {
+    struct field *field = &clause->field;
     struct bytes *labels = nullptr;
+    const struct charset *strings = parser->lexer.dialect->strings;
+    bool *raw = nullptr;
     bool known = true;
     do {
-        labels = parser_extend(parser, labels, field->label_count, sizeof *labels);
-        struct bytes *label = &labels[field->label_count++];
-        if (parser->lexer.token.kind == TOKEN_STRING) {
-            *label = lexer_value(&parser->lexer, parser->arena);
+        size_t place = field->label_count++;
+        labels = parser_extend(parser, labels, place, sizeof *labels);
+        raw = parser_extend(parser, raw, place, sizeof *raw);
+        bool string = parser->lexer.token.kind == TOKEN_STRING;
+        raw[place] = !string || (strings && charset_is_binary(strings));
+        if (string) {
+            struct bytes text = parser->lexer.token.text;
+            known = known && !(parser->mode_unknown && memchr(text.data, '\\', text.size));
+            labels[place] = lexer_value(&parser->lexer, parser->arena);
+            if (strings && utf8_is_valid(labels[place]))
+                labels[place] = charset_narrow(strings, labels[place], parser->arena);
             lexer_advance(&parser->lexer);
-        } else if (!read_hex_label(parser, label)) {
+        } else if (!read_numeric_label(parser, &labels[place])) {
             known = false;
         }
     } while (field->label_count < MAX_LABELS && parser_accept(parser, ","));
     field->labels = known ? labels : nullptr;
+    clause->raw_labels = raw;
 }
 
 static void read_sizes(struct parser *parser, struct field *field)
@@ -242,7 +259,7 @@ bool parse_type(struct parser *parser, struct clause *clause)
     if (!parser_accept(parser, "("))
         return false;
     if (field->type == COLUMN_ENUM || field->type == COLUMN_SET)
-        read_labels(parser, field);
+        read_labels(parser, clause);
     else
         read_sizes(parser, field);
     parser_expect(parser, ")");

@@ -94,10 +94,18 @@ const char *parser_name(struct parser *parser)
     return take_text(parser);
 }
 
+const char *parser_column_name(struct parser *parser)
+{
+    const char *name = parser_name(parser);
+    while (parser_accept(parser, "."))
+        name = parser_name(parser);
+    return name;
+}
+
 const char *parser_database_name(struct parser *parser)
 {
     const char *name = parser_name(parser);
-    return parser->lexer.dialect->folds_names ? ddl_fold_name(name, parser->arena) : name;
+    return parser->lexer.dialect->folds_names ? name_fold(name, parser->arena) : name;
 }
 
 struct table_name parser_table_name(struct parser *parser)

@@ -9,6 +9,7 @@ struct parser {
     const char *db;
     struct ddl *ddl;
     const char *const *period; /* the start and end of an application period that it declared */
+    bool mode_unknown; /* the log has the mode that it ran in, not the one that it was read in */
     bool failed;
 };
 
@@ -28,6 +29,7 @@ void parser_skip_rest(struct parser *parser);
 
 /* These give "" or 0 on failure. */
 const char *parser_name(struct parser *parser);
+const char *parser_column_name(struct parser *parser); /* without its table */
 const char *parser_database_name(struct parser *parser);
 struct table_name parser_table_name(struct parser *parser);
 uint32_t parser_number(struct parser *parser);

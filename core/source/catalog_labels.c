@@ -57,7 +57,8 @@ static bool recover_label(struct server *server, struct table_name table, const 
                                   ? server_next_row(server, &ignored)
                                   : nullptr;
     buffer_release(&sql);
-    if (!row || server_field_count(server) != 2 || !bytes_equal(row[1], field->labels[place]))
+    if (!row || server_field_count(server) != 2 || !bytes_equal(row[1], field->labels[place]) ||
+        !utf8_is_valid(row[0]))
         return false;
     *label = arena_copy(arena, row[0]);
     return true;

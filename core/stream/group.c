@@ -77,7 +77,7 @@ static struct bytes savepoint_key(struct bytes name, struct arena *arena)
 {
     struct dialect dialect = { .sql_mode = MODE_ANSI_QUOTES };
     struct lexer lexer = lexer_start(name, &dialect);
-    return bytes_of_text(ddl_fold_name((const char *)lexer_value(&lexer, arena).data, arena));
+    return bytes_of_text(name_fold((const char *)lexer_value(&lexer, arena).data, arena));
 }
 
 static bool use_savepoint(struct group *group, enum query_role role, struct bytes name,

@@ -128,7 +128,7 @@ static void add_doubts(struct buffer *out, const struct table *table, const stru
         buffer_format(out, "the sign, character set, labels or type of %zu column%s is",
                       doubts->types, doubts->types == 1 ? "" : "s");
     else
-        buffer_add_text(out, "the key is");
+        buffer_add_text(out, doubts->key ? "the key is" : "what a foreign key refers to is");
     buffer_format(out, " not certain in %s.%s", table->db, table->name);
 }
 
@@ -318,8 +318,8 @@ static struct table_name name_of(struct names *names, const struct table *mapped
 {
     if (!names->options.folds_names)
         return (struct table_name){ mapped->db, mapped->name };
-    return (struct table_name){ ddl_fold_name(mapped->db, &names->scratch),
-                                ddl_fold_name(mapped->name, &names->scratch) };
+    return (struct table_name){ name_fold(mapped->db, &names->scratch),
+                                name_fold(mapped->name, &names->scratch) };
 }
 
 struct table *names_resolve(struct names *names, const struct table *mapped,

@@ -63,7 +63,7 @@ def test_a_create_that_only_looks_like_the_servers_still_counts(db, rowtap):
 @every_kind
 def test_labels_and_types_are_what_the_server_made_of_them(db, rowtap):
     db.sql("""SET sql_mode = '';
-        CREATE TABLE lossy (e ENUM('雪é') CHARSET latin1, f ENUM('🦊雪') CHARSET utf8,
+        CREATE TABLE lossy (e ENUM('雪é') CHARSET latin1, f ENUM('🦊雪') CHARSET ucs2,
                             s SET('é', 'b') CHARSET ascii, g ENUM('雪한') CHARSET gbk);
         INSERT INTO lossy VALUES (1, 1, 3, 1);
         CREATE TABLE grown (v VARCHAR(30000), w VARCHAR(70000)) CHARSET latin1;
@@ -95,3 +95,109 @@ def test_a_period_in_a_key_stands_for_its_columns(db, rowtap):
     for changes in (from_files(rowtap, db).changes, rowtap.tail(db, start=middle)):
         db.assert_replays(changes)
         assert list(changes[-1]["key"]) == ["id", "e", "s"]
+
+
+@every_kind
+def test_a_unique_key_before_the_primary_one_is_sorted_as_nullable(db, rowtap):
+    db.sql("CREATE TABLE t (a INT, b INT NOT NULL);"
+           "ALTER TABLE t ADD UNIQUE (a), ADD UNIQUE (b), ADD PRIMARY KEY (a, b);"
+           "ALTER TABLE t DROP PRIMARY KEY; INSERT INTO t VALUES (1, 2)")
+    first = db.sql("SHOW INDEX FROM t")[0][4]
+    assert list(from_files(rowtap, db).changes[-1]["key"]) == [first]
+
+
+@every_kind
+def test_labels_given_as_bytes_are_in_the_columns_character_set(db, rowtap):
+    db.sql("""CREATE TABLE t (a ENUM(x'E9', 0x41E9) CHARSET latin1, b SET(x'C3A920', b'1000001'),
+                              c ENUM(x'42', 0x1004100) CHARSET utf16, d ENUM(0xD1A9) CHARSET gbk)
+              CHARSET utf8mb4; INSERT INTO t VALUES (1, 3, 1, 1), (2, 2, 2, NULL)""")
+    db.sql("SET NAMES binary; CREATE TABLE u (e ENUM('é') CHARSET latin1);"
+           "INSERT INTO u VALUES (1)")
+    db.reconnect()
+    result = from_files(rowtap, db)
+    assert result.err == ""
+    db.assert_replays(result.changes)
+
+
+@pytest.mark.servers("mysql", "mysql-full", "mariadb", "mariadb-full")
+def test_a_label_that_is_no_text_is_shown_by_its_number(db, rowtap):
+    db.sql("CREATE TABLE t (e ENUM(x'E9', x'EA') CHARSET binary); INSERT INTO t VALUES (2)")
+    for result in (from_files(rowtap, db), rowtap.over("tail", db)):
+        assert inserted(result.changes, "t") == [{"e": 2}] and "labels" in result.err
+
+
+@every_kind
+def test_names_of_any_alphabet_ignore_case_as_far_as_the_server_does(db, rowtap):
+    db.sql("CREATE TABLE t (größe INT, имя INT NOT NULL, été INT, ete INT, UNIQUE (ИМЯ));"
+           "ALTER TABLE t CHANGE GRÖßE Größe INT UNSIGNED, DROP ÉTÉ, ADD GRÖẞE INT AFTER Имя;"
+           "INSERT INTO t VALUES (4000000000, 2, 3, 4)")
+    changes = from_files(rowtap, db).changes
+    db.assert_replays(changes)
+    assert changes[-1]["key"] == {"имя": 2}
+
+
+@pytest.mark.servers("mariadb", "mysql-9")
+def test_a_foreign_key_need_not_list_its_parents_columns(db, rowtap):
+    db.sql("CREATE TABLE p (id INT PRIMARY KEY, x INT UNIQUE)")
+    middle = db.server.rotate()
+    db.sql("CREATE TABLE c (id INT PRIMARY KEY, x INT, FOREIGN KEY (x) REFERENCES p);"
+           "INSERT INTO p VALUES (1, 1); INSERT INTO c VALUES (5, 1)")
+    result = from_files(rowtap, db)
+    assert result.err == ""
+    db.assert_replays(result.changes)
+    without_parent = rowtap("tail", middle, "--include", f"{db.name}.c")
+    db.assert_replays(without_parent.changes, "c")
+    assert ("foreign key" in without_parent.err) != db.server.is_mariadb
+
+
+@pytest.mark.servers("mariadb")
+def test_a_table_that_a_rename_left_behind_is_not_guessed(db, rowtap):
+    db.sql("CREATE TABLE `a b` (n INT); ALTER TABLE `a b` ADD z INT, RENAME TO c, ALGORITHM=COPY")
+    if "a b" not in db.tables():  # a release without that fault
+        db.sql("SET sql_log_bin = 0; CREATE TABLE `a b` (n INT); SET sql_log_bin = 1")
+    db.sql("INSERT INTO `a b` VALUES (1); INSERT INTO c VALUES (2, 3)")
+    db.assert_replays(rowtap.tail(db))
+    assert inserted(from_files(rowtap, db).changes, "a b") == [{"@1": 1}]
+
+
+@every_kind
+def test_the_names_that_the_server_gave_to_foreign_keys_follow_a_rename(db, rowtap):
+    db.sql("CREATE TABLE p (id INT PRIMARY KEY);"
+           "CREATE TABLE t (a INT, b INT, FOREIGN KEY (a) REFERENCES p (id),"
+           " FOREIGN KEY (b) REFERENCES p (id)); RENAME TABLE t TO u;"
+           "ALTER TABLE u DROP FOREIGN KEY u_ibfk_2; INSERT INTO u VALUES (NULL, 2)")
+    db.assert_replays(from_files(rowtap, db).changes)
+
+
+@every_kind
+def test_labels_pass_through_the_connections_character_set(db, rowtap):
+    db.sql("SET character_set_connection = latin1;"
+           "CREATE TABLE t (e ENUM('é', '雪')) CHARSET utf8mb4; INSERT INTO t VALUES (1), (2)")
+    db.assert_replays(from_files(rowtap, db).changes)
+
+
+@pytest.mark.servers("mariadb")
+def test_labels_that_depend_on_a_setting_that_is_not_logged(db, rowtap):
+    db.sql("SET old_mode = ''; CREATE TABLE t (e ENUM('🦊')) CHARSET utf8; INSERT INTO t VALUES (1);"
+           r"SET STATEMENT sql_mode = 'NO_BACKSLASH_ESCAPES' FOR CREATE TABLE u (e ENUM('a\\b'));"
+           "INSERT INTO u VALUES (1)")
+    db.assert_replays(rowtap.tail(db))
+    changes = from_files(rowtap, db).changes
+    assert inserted(changes, "t") == inserted(changes, "u") == [{"e": 1}]
+
+
+@pytest.mark.servers("mariadb", "mysql-5.7")
+def test_a_column_may_be_named_with_its_table(db, rowtap):
+    db.sql("CREATE TABLE t (t.a INT, b INT); ALTER TABLE t CHANGE t.a t.c INT UNSIGNED, DROP t.b;"
+           "INSERT INTO t VALUES (4000000000)")
+    db.assert_replays(from_files(rowtap, db).changes)
+
+
+@pytest.mark.servers("mariadb", "mysql-5.7")
+def test_convert_together_with_another_default(db, rowtap):
+    db.sql("CREATE TABLE t (a TEXT) CHARSET latin1;"
+           "ALTER TABLE t DEFAULT CHARSET cp1251, ADD b TEXT BINARY, CONVERT TO CHARSET koi8r;"
+           "ALTER TABLE t ADD c TEXT; INSERT INTO t VALUES ('я', 'я', 'я')")
+    db.assert_replays(rowtap.tail(db))
+    in_doubt = {"base64": "/w=="} if db.server.is_mariadb else "я"
+    assert inserted(from_files(rowtap, db).changes, "t") == [{"a": "я", "b": in_doubt, "c": "я"}]

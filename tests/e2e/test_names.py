@@ -82,6 +82,17 @@ def test_only_the_columns_in_doubt_are_positional(db, rowtap):
     assert replay(rowtap, db)[0] == [{"@1": 1, "@2": 2, "day": "2027-01-02", "c": 3}]
 
 
+@pytest.mark.parametrize("before, after", [
+    ("ADD n INT, ADD UNIQUE (n, day)", "DROP n"),
+    ("FORCE", "ADD n INT; ALTER TABLE t ADD UNIQUE (n, day); ALTER TABLE t DROP n")])
+def test_a_key_that_is_one_only_since_it_lost_a_column_is_not_used_earlier(db, rowtap, before,
+                                                                           after):
+    unlogged(db, f"CREATE TABLE t (day DATE NOT NULL); ALTER TABLE t {before}")
+    db.sql("INSERT INTO t (day) VALUES ('2027-01-02'), ('2027-01-02'); TRUNCATE t;"
+           f"ALTER TABLE t {after}")
+    assert [change["key"] for change in rowtap.tail(db, "--op", "insert")] == [None, None]
+
+
 @both
 def test_later_labels_are_not_used_for_earlier_rows(db, rowtap):
     unlogged(db, "CREATE TABLE t (id INT PRIMARY KEY, e ENUM('red', 'green'))")

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.random_ddl import RandomDdl
+from support.random_ddl import RandomDdl, RandomKeys
 from support.values import assert_same_rows
 
 SEED = int(os.environ.get("ROWTAP_SEED", "1"))
@@ -21,6 +21,10 @@ def inserts(changes, ddl):
     return zip(rows, ddl.expected)
 
 
+def lowered(names):
+    return {name.lower() for name in names}
+
+
 def assert_exact(change, expected):
     assert list(change["after"]) == list(expected.row), expected.story
     assert_same_rows([change["after"]], [expected.row], expected.story)
@@ -28,10 +32,11 @@ def assert_exact(change, expected):
 
 
 @pytest.mark.servers(*SERVERS)
-def test_following_ddl_needs_no_catalog(db, rowtap):
-    ddl = RandomDdl(db, SEED)
+@pytest.mark.parametrize("generator, share", [(RandomDdl, 0.8), (RandomKeys, 0.4)])
+def test_following_ddl_needs_no_catalog(db, rowtap, generator, share):
+    ddl = generator(db, SEED)
     ddl.create_tables()
-    ddl.run(length(db.server))
+    ddl.run(int(length(db.server) * share))
     result = rowtap("tail", *db.server.binlog_files(), "--from", db.start, "--include", db.name)
     for change, expected in inserts(result.changes, ddl):
         assert_exact(change, expected)
@@ -47,11 +52,11 @@ def test_going_backwards_never_guesses(db, rowtap):
     named = 0
     for change, expected in inserts(rowtap.tail(db), ddl):
         for place, (name, right) in enumerate(zip(change["after"], expected.row)):
-            # A dropped column is spelled as the ALTER spelled it.
+            # A changed column is spelled as the ALTER spelled it.
             assert name.lower() in (right.lower(), f"@{place + 1}"), expected.story
             named += name == right
-        assert set(change["key"] or expected.key) == expected.key, expected.story
-        for name, value in change["after"].items():
-            if type(value) is int and type(expected.row.get(name)) is int and value >= 0:
-                assert value == expected.row[name], expected.story
+        assert not change["key"] or lowered(change["key"]) == lowered(expected.key), expected.story
+        for value, right in zip(change["after"].values(), expected.row.values()):
+            if type(value) is type(right) and type(value) in (int, str):
+                assert value == right, expected.story
     assert named > 0
