@@ -98,7 +98,7 @@ def test_forward_panel_copies_pauses_and_stops(db, rowtap, mongodb):
     wait_until_mirrored(mongodb, db, "orders")
 
     console.keys("Space")
-    console.wait_for(re.compile(r"→ mongodb\S+ +PAUSED"))
+    console.wait_for(re.compile(r"→ mongodb\S+ +PAUSED"), "Space Resume")
     add_orders(db, [3])
     wait_for_ids(console, [3])
     assert len(mongodb.documents(db.name, "orders")) == 2

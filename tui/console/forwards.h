@@ -50,3 +50,5 @@ bool forward_entry_has_ended(const struct forward_entry *entry);
 
 /* Takes a line for each, up to `limit`, off the bottom of the area. */
 void forwards_draw_lines(const struct forwards *forwards, struct area *area, int limit);
+/* In the panel, which must be the view on top. */
+bool forwards_selected_is_paused(const struct console *console);

@@ -254,6 +254,12 @@ static bool find_forward(struct console *console, const char *argument, size_t *
     return command_pick(console, "forward", argument, selected, count, index);
 }
 
+bool forwards_selected_is_paused(const struct console *console)
+{
+    size_t index = ((const struct forwards_panel *)console->view)->choice.selected;
+    return index < console->forwards->count && console->forwards->entries[index]->paused;
+}
+
 void command_forward_pause(struct console *console, const char *argument)
 {
     size_t index = 0;

@@ -3,6 +3,7 @@
 
 #include "core/base/memory.h"
 #include "tui/console/commands.h"
+#include "tui/console/forwards.h"
 
 enum { KEYS_WIDTH = 11, NAME_WIDTH = 22, BAR_GAP = 2 };
 enum { BRIEF_WIDTH = 40, BRIEF_KEY_WIDTH = 6, BRIEF_NAME_WIDTH = 15 };
@@ -136,7 +137,9 @@ static void draw_bar_item(struct pen *pen, const struct console *console,
                           const struct command *command)
 {
     char name[8];
-    bool resumes = command->run == command_pause && console->watch.list->paused;
+    bool resumes = command->run == command_pause ? console->watch.list->paused
+                                                 : command->run == command_forward_pause &&
+                                                       forwards_selected_is_paused(console);
     pen_text(pen, STYLE_ACCENT, press_name(command->keys[0], name));
     pen_format(pen, STYLE_PLAIN, " %s", resumes ? "Resume" : command->label);
     pen_pad(pen, pen->column + BAR_GAP);
