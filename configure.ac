@@ -18,11 +18,11 @@ dnl ROWTAP_NEED_COMPILER(LANGUAGE, VARIABLE)
 AC_DEFUN([ROWTAP_NEED_COMPILER], [
   AC_LANG_PUSH([$1])
   AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
-#if __GNUC__ < 16 && __clang_major__ < 22
+#if __GNUC__ < 16 && __clang_major__ < 19
 #error too old
 #endif
 int enough;]])], [],
-    [AC_MSG_ERROR([${$2} is too old: set $2 to GCC 16 or Clang 22, or a later one])])
+    [AC_MSG_ERROR([${$2} is too old: set $2 to GCC 16 or Clang 19, or a later one])])
   AC_LANG_POP([$1])])
 ROWTAP_NEED_COMPILER([C], [CC])
 ROWTAP_NEED_COMPILER([C++], [CXX])

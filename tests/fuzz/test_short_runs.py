@@ -1,6 +1,7 @@
 """Each target on its seeds, which include all that it ever found, and on the same mutations of them
 in every run."""
 
+import os
 import subprocess
 
 import pytest
@@ -27,8 +28,8 @@ def test_short_run(name, tmp_path):
     ("return count << 40;", "shift exponent"),
 ])
 def test_a_report_fails_the_test_that_caused_it(tmp_path, fault, words):
-    subprocess.run(["clang-22", "-fsanitize=address,undefined", "-g", "-no-pie", "-xc", "-ofaulty",
-                    "-"],
+    clang = os.environ["CLANG"]
+    subprocess.run([clang, "-fsanitize=address,undefined", "-g", "-no-pie", "-xc", "-ofaulty", "-"],
                    input=f"#include <stdlib.h>\nint main(int count, char **words) {{ {fault} }}",
                    cwd=tmp_path, text=True, check=True, capture_output=True)
     subprocess.run([tmp_path / "faulty"], env=sanitizers.options(tmp_path))
