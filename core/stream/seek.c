@@ -37,17 +37,20 @@ static bool group_is_wanted(const struct track *track, const struct goal *goal)
     return true;
 }
 
-/* Reads from the head of a file to the first wanted transaction, or to the log's listed end. */
+static bool attach_at_head(struct track *track, size_t file, struct fault *fault)
+{
+    struct position head = position_at(track->log->files[file].name, POSITION_FIRST_OFFSET);
+    return track_attach(track, &head, fault);
+}
+
+/* Reads from the head of that file to the first wanted transaction, or to the log's listed end. */
 static bool read_up_to(struct track *track, size_t file, const struct goal *goal,
                        struct fault *fault)
 {
     const struct log *log = track->log;
-    struct position head = position_at(log->files[file].name, POSITION_FIRST_OFFSET);
     struct position end = log_end(log);
     uint64_t total = goal->kind == GOAL_POSITION ? goal->position.offset : log->files[file].size;
     uint64_t reported = 0;
-    if (!track_attach(track, &head, fault))
-        return false;
     enum group_result result = GROUP_BETWEEN;
     while (result != GROUP_END && result != GROUP_FAILED &&
            (log->is_pipe || position_compare(&track->mark.position, &end) < 0)) {
@@ -112,26 +115,41 @@ static bool bisect(struct log *log, const struct goal *goal, size_t *count, stru
     return true;
 }
 
+/* `begun_us` is when the file in which the search started was begun. */
+static void tell_time_found(const struct track *track, int64_t time_us, int64_t begun_us)
+{
+    char wanted[CLOCK_TEXT_SIZE];
+    char time[CLOCK_TEXT_SIZE];
+    char position[POSITION_TEXT_SIZE];
+    clock_local_text(time_us, wanted);
+    position_text(&track->mark.position, position);
+    if (time_us < begun_us)
+        listener_notice(track->listener, NOTICE_WARNING,
+                        "the log does not reach back to %s, only to %s: starting at %s%s", wanted,
+                        clock_local_text(begun_us, time), track->unused ? "" : "the end, ",
+                        position);
+    else if (track->unused)
+        listener_notice(track->listener, NOTICE_INFO, "%s: starting at %s, committed %s", wanted,
+                        position, clock_local_text(track->group.transaction.commit_us, time));
+    else
+        listener_notice(track->listener, NOTICE_INFO, "%s since %s: starting at the end, %s",
+                        track->log->server ? "nothing was committed" : "the files have no commit",
+                        wanted, position);
+}
+
 static bool seek_time(struct track *track, int64_t time_us, struct fault *fault)
 {
     struct goal goal = { .kind = GOAL_TIME, .time_us = time_us };
     size_t count = 0;
-    if (!bisect(track->log, &goal, &count, fault) ||
-        !read_up_to(track, count ? count - 1 : 0, &goal, fault))
+    if (!bisect(track->log, &goal, &count, fault))
         return false;
-    char wanted[CLOCK_TEXT_SIZE];
-    char found[CLOCK_TEXT_SIZE];
-    char position[POSITION_TEXT_SIZE];
-    clock_local_text(time_us, wanted);
-    position_text(&track->mark.position, position);
-    if (!track->unused)
-        listener_notice(track->listener, NOTICE_INFO,
-                        "nothing was committed since %s: starting at the end, %s", wanted,
-                        position);
-    else
-        listener_notice(track->listener, NOTICE_INFO, "%s%s: starting at %s, committed %s",
-                        count ? "" : "the log does not reach back to ", wanted, position,
-                        clock_local_text(track->group.transaction.commit_us, found));
+    size_t file = count ? count - 1 : 0;
+    if (!attach_at_head(track, file, fault))
+        return false;
+    int64_t begun_us = track->mark.file_created_seconds * SECOND_US;
+    if (!read_up_to(track, file, &goal, fault))
+        return false;
+    tell_time_found(track, time_us, begun_us);
     return true;
 }
 
@@ -146,7 +164,7 @@ static bool seek_gtid_goal(struct track *track, const struct goal *goal, struct 
                          "give a whole executed set that is newer, or start from oldest",
                          "transactions that follow those GTIDs were purged; the oldest file is %s",
                          track->log->files[0].name);
-    return read_up_to(track, count - 1, goal, fault);
+    return attach_at_head(track, count - 1, fault) && read_up_to(track, count - 1, goal, fault);
 }
 
 bool seek_after_gtids(struct track *track, const struct gtid_set *set, struct fault *fault)
@@ -239,7 +257,8 @@ static bool seek_position(struct track *track, const struct position *position, 
     struct goal goal = { .kind = GOAL_POSITION, .position = *position };
     if (log->is_pipe)
         goal.position = position_at(log->files[0].name, position->offset);
-    if (!read_up_to(track, (size_t)log_find_file(log, goal.position.file), &goal, fault))
+    size_t file = (size_t)log_find_file(log, goal.position.file);
+    if (!attach_at_head(track, file, fault) || !read_up_to(track, file, &goal, fault))
         return false;
     char wanted[POSITION_TEXT_SIZE];
     char found[POSITION_TEXT_SIZE];

@@ -93,6 +93,27 @@ def test_times(db, ids):
     assert ids("2099-01-01") == []
 
 
+@pytest.mark.servers("mysql", "mariadb")
+def test_a_time_before_a_purge_is_not_called_quiet(db, rowtap, tmp_path):
+    db.sql(TABLE)
+    insert(db, 1)
+    db.server.forget_log()
+    file = db.server.binlog_files()[-1]
+    told = ["warning: the log does not reach back to", "starting at the end"]
+    for command, source, *more in [("tail", db.url), ("top", db.url), ("undo", db.url),
+                                   ("forward", db.url, "--to", f"file://{tmp_path}/out"),
+                                   ("tail", file), ("tail", "-")]:
+        error = rowtap(command, source, "--from", "-10m", "--until", "now", *more,
+                       stdin=file.read_bytes()).err
+        assert all(text in error for text in told) and "nothing was" not in error, error
+    console = rowtap.console(db.url)
+    console.wait_for("LIVE")
+    console.command("seek -10m")
+    console.wait_for("the log does not reach back to")
+    assert "nothing was committed" in rowtap("tail", db.url, "--from", "-0s", "--until", "now").err
+    assert "the files have no commit since" in rowtap("tail", file, "--from", "-0s").err
+
+
 def test_a_time_is_that_of_the_commit(db, rowtap):
     db.sql(TABLE)
     with db.connect() as slow:
