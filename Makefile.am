@@ -119,6 +119,7 @@ libcore_a_SOURCES += core/source/reader.c core/source/reader.h
 libcore_a_SOURCES += core/source/scan.c
 libcore_a_SOURCES += core/source/server.c core/source/server.h
 libcore_a_SOURCES += core/source/source.c core/source/source.h
+libcore_a_SOURCES += core/source/unreached.c core/source/unreached.h
 
 # core/stream
 libcore_a_SOURCES += core/stream/block.c core/stream/block.h

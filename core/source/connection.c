@@ -11,6 +11,7 @@
 #include "core/base/memory.h"
 #include "core/base/vital.h"
 #include "core/binlog/event.h"
+#include "core/source/unreached.h"
 
 enum { LOGIN_SECONDS = 10, CANCEL_CHECK_US = 20000 };
 
@@ -131,7 +132,8 @@ bool connection_fault(struct server *server, struct fault *fault)
         return fault_set(fault, FAULT_CONFIG, nullptr, "%s answered with error %u: %s", label, code,
                          cause);
     return fault_set(fault, FAULT_RETRY, reach_hint, "%s %s: %s",
-                     server->socket < 0 ? "cannot connect to" : "no answer from", label, cause);
+                     server->socket < 0 ? "cannot connect to" : "no answer from", label,
+                     server->socket < 0 && server->unreached ? server->unreached : cause);
 }
 
 /* A login cannot be interrupted, so it runs on a thread of its own, which a cancelled caller
@@ -145,6 +147,7 @@ struct login {
     char *socket;
     unsigned port;
     bool succeeded;
+    const char *unreached;
 };
 
 static atomic_bool login_was_left;
@@ -174,6 +177,8 @@ static void *login_run(void *context)
     client_become_login_thread();
     login->succeeded = mysql_real_connect(login->mysql, login->host, login->user, login->password,
                                           nullptr, login->port, login->socket, 0) != nullptr;
+    if (!login->succeeded)
+        login->unreached = unreached_cause(login->mysql, login->host, login->port);
     login_leave(login);
     mysql_thread_end();
     return nullptr;
@@ -224,6 +229,7 @@ static bool log_in(struct server *server, enum tls_mode mode, unsigned patience_
     }
     server->mysql = login->mysql;
     login->mysql = nullptr;
+    server->unreached = login->unreached;
     bool succeeded = login->succeeded;
     login_leave(login);
     return succeeded || connection_fault(server, fault);

@@ -14,6 +14,7 @@ struct server {
     struct bytes *fields;
     size_t field_count;
     unsigned error_code;
+    const char *unreached;     /* why the login failed, if the library has no words for it */
     struct text_list settings; /* that server_set has made */
 };
 

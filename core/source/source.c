@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { USUAL_PORT = 3306 };
-
 const char *source_label(const struct source *source, char label[SOURCE_LABEL_SIZE])
 {
     const char *host = source->host ? source->host : "localhost";
@@ -16,7 +14,7 @@ const char *source_label(const struct source *source, char label[SOURCE_LABEL_SI
         snprintf(label, SOURCE_LABEL_SIZE, "%s", source->socket ? source->socket : host);
     else
         snprintf(label, SOURCE_LABEL_SIZE, "%s%s%s:%u", bracketed ? "[" : "", host,
-                 bracketed ? "]" : "", source->port ? source->port : (unsigned)USUAL_PORT);
+                 bracketed ? "]" : "", source->port ? source->port : (unsigned)SOURCE_USUAL_PORT);
     return label;
 }
 

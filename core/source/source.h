@@ -25,7 +25,7 @@ struct source {
     const struct source *standby; /* the server to fail over to, or NULL */
 };
 
-enum { SOURCE_LABEL_SIZE = 320 };
+enum { SOURCE_LABEL_SIZE = 320, SOURCE_USUAL_PORT = 3306 };
 
 static inline bool source_is_server(const struct source *source)
 {

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from support.ports import free_port
 from support.waiting import wait_until
 from support.writer import BusyWriter
 
@@ -83,6 +84,17 @@ def test_the_build_on_oracles_library_reconnects(db, rowtap_oracle, proxy):
     fill(db, 0, 200)
     assert_catches_up(process, rowtap_oracle, db)
     assert link.cuts == 1
+
+
+def test_both_libraries_say_in_words_why_no_server_answers(mysql, rowtap, rowtap_oracle, proxy,
+                                                           tmp_path):
+    link = proxy(mysql.port)
+    link.refusing = True
+    for program in (rowtap, rowtap_oracle):
+        for source, cause in [([mysql.url_for(port=free_port())], "Connection refused"),
+                              (["--socket", tmp_path / "none"], "No such file or directory"),
+                              ([link.route(mysql.url)], "no MySQL server answered on it")]:
+            assert program("tail", *source, status=1).err.splitlines()[0].endswith(cause)
 
 
 def test_a_signal_ends_a_login_that_hangs(mysql, rowtap, proxy):
