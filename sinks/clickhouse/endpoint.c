@@ -9,6 +9,7 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
+#include "core/base/vital.h"
 #include "core/forward/state.h"
 #include "sinks/clickhouse/errors.h"
 #include "sinks/clickhouse/row_binary.h"
@@ -265,8 +266,9 @@ bool endpoint_start_insert(struct endpoint *endpoint, const char *table, struct 
     *insert = (struct buffer){};
     free(endpoint->addressee);
     endpoint->addressee = memory_text(table);
-    endpoint->sending = pthread_create(&endpoint->sender, nullptr, send_parcel, endpoint) == 0;
-    return endpoint->sending || fault_set(fault, FAULT_RETRY, nullptr, "cannot start a thread");
+    endpoint->sender = vital_thread(send_parcel, endpoint);
+    endpoint->sending = true;
+    return true;
 }
 
 bool endpoint_finish_insert(struct endpoint *endpoint, struct fault *fault)

@@ -136,11 +136,11 @@ static struct sink *files_open(const struct sink_options *options, struct fault 
     struct files *files = files_new(options, fault);
     if (!files)
         return nullptr;
-    if (!publisher_start(&files->publisher, options, fault) ||
-        !(files->batch.scribe = scribe_new(&files->compressor, &files->publisher, fault))) {
+    if (!publisher_start(&files->publisher, options, fault)) {
         files_close(&files->base);
         return nullptr;
     }
+    files->batch.scribe = scribe_new(&files->compressor, &files->publisher);
     expire_local_copies(files);
     return &files->base;
 }

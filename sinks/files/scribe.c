@@ -1,8 +1,7 @@
 #include "sinks/files/scribe.h"
 
-#include <pthread.h>
-
 #include "core/base/memory.h"
+#include "core/base/vital.h"
 
 enum { PIECE_COUNT = 8, KEPT_TEXT_BYTES = 1 << 20, WAITING_LIMIT_BYTES = 4 << 20 };
 
@@ -58,19 +57,15 @@ static void *work(void *context)
     return nullptr;
 }
 
-struct scribe *scribe_new(struct compressor *compressor, struct publisher *publisher,
-                          struct fault *fault)
+struct scribe *scribe_new(struct compressor *compressor, struct publisher *publisher)
 {
     struct scribe *scribe = memory_new(1, sizeof *scribe);
     *scribe = (struct scribe){ .compressor = compressor,
                                .publisher = publisher,
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .moved = PTHREAD_COND_INITIALIZER };
-    if (pthread_create(&scribe->thread, nullptr, work, scribe) == 0)
-        return scribe;
-    free(scribe);
-    fault_set(fault, FAULT_RETRY, nullptr, "cannot start a thread to write files");
-    return nullptr;
+    scribe->thread = vital_thread(work, scribe);
+    return scribe;
 }
 
 void scribe_free(struct scribe *scribe)

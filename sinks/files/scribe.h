@@ -6,8 +6,7 @@
 #include "sinks/files/compressor.h"
 #include "sinks/files/publisher.h"
 
-struct scribe *scribe_new(struct compressor *compressor, struct publisher *publisher,
-                          struct fault *fault);
+struct scribe *scribe_new(struct compressor *compressor, struct publisher *publisher);
 /* Drops the text that still waits. Takes NULL. */
 void scribe_free(struct scribe *scribe);
 

@@ -163,7 +163,8 @@ static bool explain(const struct webhdfs *hdfs, struct fault *fault)
         "check that --to names the HTTP port of a NameNode or of HttpFS, and a folder";
     if (has_raised(hdfs, "StandbyException")) {
         kind = FAULT_RETRY;
-        hint = "list every NameNode: webhdfs://HOST:PORT,HOST:PORT/DIR";
+        hint = hdfs->url->host_count > 1 ? "make one of the NameNodes active"
+                                         : "list every NameNode: webhdfs://HOST:PORT,HOST:PORT/DIR";
     } else if (status == HTTP_UNAUTHORIZED || has_raised(hdfs, "SecurityException") ||
                has_raised(hdfs, "InvalidToken")) {
         hint = hdfs->token ? "give a delegation token that is valid"

@@ -118,13 +118,17 @@ static bool seal(struct store *store, const struct store_draft *draft, struct fa
 {
     struct webhdfs_store *hdfs = (struct webhdfs_store *)store;
     struct upload upload = { &hdfs->spill, hdfs->drafts[draft->number].items };
-    const char *parameters = permission(hdfs, "&overwrite=true", hdfs->file_mode);
+    /* HttpFS, and Hadoop before 2.8, ignore the flag. */
+    const char *parameters =
+        permission(hdfs, "&overwrite=true&createflag=CREATE%2CSYNC_BLOCK", hdfs->file_mode);
     struct webhdfs_call call = call_of(hdfs, "PUT", "CREATE", draft->path, parameters);
     int64_t size = 0;
     return webhdfs_create(hdfs->hdfs, &call, read_extent, &upload, draft->size, fault) &&
            read_size(hdfs, draft->path, &size, fault) &&
            ((uint64_t)size == draft->size ||
-            report_refusal(hdfs, "keep all of", draft->path, fault));
+            fault_set(fault, FAULT_RETRY,
+                      "check the folder's space quota, safe mode, and the DataNode's log",
+                      "HDFS did not keep all of %s%s", hdfs->root, draft->path));
 }
 
 static bool rename_draft(struct webhdfs_store *hdfs, const char *draft, const char *path,

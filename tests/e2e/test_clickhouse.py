@@ -2,9 +2,6 @@
 
 import json
 import signal
-import ssl
-import subprocess
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
@@ -15,6 +12,7 @@ from support.clickhouse_mirror import Mirror, differences
 from support.database import Database
 from support.failover import fail_over, replicate
 from support.forwarding import fill
+from support.stand_ins import self_signed, serve
 
 on_both = pytest.mark.parametrize("clickhouse", ["clickhouse", "clickhouse-18"], indirect=True)
 SHAPE = "_sign Int8, _version UInt64) ENGINE = ReplacingMergeTree(_version)"
@@ -523,16 +521,10 @@ def test_tls_and_an_error_after_status_200(rowtap, db, clickhouse, cleanup, tmp_
 
     db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3), (4)")
     mirror = Mirror(rowtap, db, clickhouse)
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=dw",
-                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-                   check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    gateway = cleanup.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Gateway))
+    context, certificate = self_signed(tmp_path)
+    gateway = ThreadingHTTPServer(("127.0.0.1", 0), Gateway)
     gateway.socket = context.wrap_socket(gateway.socket, server_side=True)
-    threading.Thread(target=gateway.serve_forever, daemon=True).start()
-    cleanup.callback(gateway.shutdown)
+    serve(cleanup, gateway)
     mirror.to = f"clickhouses://127.0.0.1:{gateway.server_port}"
     assert "--to-ca" in mirror.catch_up(status=1).err
     mirror.catch_up("--to-ca", certificate)

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import resource
-import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -13,7 +12,9 @@ import pytest
 
 from support.destinations import HdfsFiles, LocalFiles
 from support.hdfs import Hdfs
+from support.httpfs import HttpFs
 from support.ports import HOST, free_port
+from support.stand_ins import serve
 
 NAME = r"\d{8}T\d{6}Z-\d{10}-[0-9a-f]{8}"
 
@@ -244,10 +245,8 @@ class Standby(BaseHTTPRequestHandler):
 
 
 def test_the_active_namenode_is_found_and_kept(rowtap, db, hdfs, cleanup):
-    standby = cleanup.enter_context(HTTPServer((HOST, 0), Standby))
+    standby = serve(cleanup, HTTPServer((HOST, 0), Standby))
     standby.asked = 0
-    threading.Thread(target=standby.serve_forever, args=(0.05,), daemon=True).start()
-    cleanup.callback(standby.shutdown)
     fill(db, "t")
     hosts = ",".join(f"{HOST}:{port}" for port in (free_port(), standby.server_port, hdfs.port))
     rowtap.over("forward", db, "--to", f"webhdfs://{hosts}/{db.name}")
@@ -268,6 +267,16 @@ def test_hdfs_user_and_permissions(rowtap, db, hdfs):
         == {("bob", "bob"), ("ann", "ann"), ("me", getpass.getuser())}
 
 
+def test_httpfs_takes_files_and_its_refusal_is_not_retried(rowtap, db, hdfs, cleanup):
+    fill(db, "t", rows=2000)
+    httpfs = serve(cleanup, HttpFs(hdfs))
+    assert "let this user write" in rowtap.over(
+        "forward", db, "--to", f"webhdfs://bob@{httpfs.address}/{db.name}", status=1).err
+    rowtap.over("forward", db, "--to", f"webhdfs://{httpfs.address}/{db.name}/{{table}}")
+    assert_complete(HdfsFiles(hdfs, f"/{db.name}"), rowtap, db)
+    assert [upload["createflag"] for upload in httpfs.uploads] == [["CREATE,SYNC_BLOCK"]]
+
+
 def test_local_copies_are_kept_for_a_time(rowtap, db, hdfs, local):
     remote = HdfsFiles(hdfs, f"/{db.name}")
     arguments = ["--to", remote.url + "/{table}", "--local-copy", local.root, "--keep-hours=2"]
@@ -284,16 +293,20 @@ def test_local_copies_are_kept_for_a_time(rowtap, db, hdfs, local):
     assert_complete(remote, rowtap, db)
 
 
-def test_kerberos_by_ticket_or_keytab(rowtap, db, secure_hdfs, tmp_path):
+def test_kerberos_by_ticket_or_keytab(rowtap, db, secure_hdfs, tmp_path, cleanup):
     fill(db, "t")
     kerberos = secure_hdfs.kerberos
     nothing = {**kerberos.env, "KRB5CCNAME": "MEMORY:"}
     assert "kinit" in rowtap.over("forward", db, "--to", secure_hdfs.url("/none"), env=nothing,
                                   status=1).err
-    for way, env in (("ticket", kerberos.log_in(tmp_path / "ticket")),
-                     ("keytab", {**nothing, "KRB5_CLIENT_KTNAME": kerberos.user_keytab})):
+    ticket = kerberos.log_in(tmp_path / "ticket")
+    name_node = f"{secure_hdfs.host}:{secure_hdfs.port}"
+    for way, address, env in (
+            ("ticket", name_node, ticket),
+            ("keytab", name_node, {**nothing, "KRB5_CLIENT_KTNAME": kerberos.user_keytab}),
+            ("httpfs", serve(cleanup, HttpFs(secure_hdfs)).address, ticket)):
         files = HdfsFiles(secure_hdfs, f"/{db.name}/{way}")
-        rowtap.over("forward", db, "--to", files.url, env=env)
+        rowtap.over("forward", db, "--to", f"webhdfs://{address}{files.root}", env=env)
         assert_complete(files, rowtap, db)
         assert {status["owner"] for status in secure_hdfs.entries(files.root).values()} == {"alice"}
 

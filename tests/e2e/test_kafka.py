@@ -8,6 +8,8 @@ import pytest
 from support.destinations import KafkaTopic
 from support.kafka import (MESSAGE_TOO_LARGE, NOT_ENOUGH_REPLICAS, NOT_LEADER,
                            TOPIC_NOT_ALLOWED)
+from support.kafka_gateway import KafkaGateway
+from support.stand_ins import self_signed, serve
 
 TABLE = "CREATE TABLE t (Id INT PRIMARY KEY, note MEDIUMTEXT)"
 ROWS = ["--op", "insert,update,delete"]
@@ -191,12 +193,21 @@ def test_mistakes_are_named_without_secrets(rowtap, db, mock_kafka):
         assert words in error and "hunter2" not in error
 
 
-def test_sasl_password_is_never_shown(rowtap, db, mock_kafka):
-    """The mock has no SASL, so this login fails."""
-    process = rowtap.start("forward", db.url, "--to", mock_kafka.url("t"),
-                           "-X", "security.protocol=sasl_plaintext", "-X", "sasl.mechanism=PLAIN",
-                           "-X", "sasl.username=me", "-X", "sasl.password=hunter2")
-    process.wait_for_err("SASL")
-    process.kill()
+def test_tls_and_a_login_whose_password_is_never_shown(rowtap, db, mock_kafka, cleanup, tmp_path):
+    fill(db, 3)
+    tls, certificate = self_signed(tmp_path)
+    gateway = serve(cleanup, KafkaGateway(mock_kafka, tls, "me", "hunter2"))
+
+    def forward(host, password, status):
+        return rowtap.over("forward", db, "--to", f"kafka://{host}:{gateway.port}/t", *ROWS,
+                           "--to-ca", certificate,
+                           "-X", "security.protocol=sasl_ssl", "-X", "sasl.mechanism=PLAIN",
+                           "-X", "sasl.username=me", "-X", f"sasl.password={password}",
+                           status=status).err
+
+    said = [forward("localhost", "hunter2", 1), forward("127.0.0.1", "hunter3", 1),
+            forward("127.0.0.1", "hunter2", 0)]
+    assert "certificate verify failed" in said[0] and "Invalid username or password" in said[1]
+    assert len(mock_kafka.messages("t")) == 3
     kept = [path.read_bytes() for path in rowtap.state.rglob("*") if path.is_file()]
-    assert "hunter2" not in process.err + str(kept)
+    assert "hunter" not in str(said + kept)
