@@ -16,6 +16,25 @@ static const uint32_t caseless[][2] = {
     { 0x2C00, 0xFF00 }, { 0x10000, UINT32_MAX },
 };
 
+/* Small letters that utf8mb3_general_ci takes for the same, with a space before each group. */
+static const char alike[] = " aàáâãäåāăąǎǟǡǻȁȃȧḁạảấầẩẫậắằẳẵặ bḃḅḇ"
+                            " cçćĉċčḉ dďḋḍḏḑḓ"
+                            " eèéêëēĕėęěȅȇȩḕḗḙḛḝẹẻẽếềểễệ fḟ gĝğġģǧǵḡ"
+                            " hĥȟḣḥḧḩḫẖ iìíîïĩīĭįıǐȉȋḭḯỉị jĵǰ kķǩḱḳḵ"
+                            " lĺļľḷḹḻḽ mḿṁṃ nñńņňǹṅṇṉṋ"
+                            " oòóôõöōŏőơǒǫǭȍȏȫȭȯȱṍṏṑṓọỏốồổỗộớờởỡợ"
+                            " pṕṗ rŕŗřȑȓṙṛṝṟ sßśŝşšſșṡṣṥṧṩẛ tţťțṫṭṯṱẗ"
+                            " uùúûüũūŭůűųưǔǖǘǚǜȕȗṳṵṷṹṻụủứừửữự vṽṿ"
+                            " wŵẁẃẅẇẉẘ xẋẍ yýÿŷȳẏẙỳỵỷỹ zźżžẑẓẕ µμ æǣǽ"
+                            " øǿ ǯʒ \u0345ΐίιϊἰἱἲἳἴἵἶἷὶ\u1FBEῐῑῒῖῗ"
+                            " άαἀἁἂἃἄἅἆἇὰᾀᾁᾂᾃᾄᾅᾆᾇᾰᾱᾲᾳᾴᾶᾷ"
+                            " έεἐἑἒἓἔἕὲ"
+                            " ήηἠἡἢἣἤἥἦἧὴᾐᾑᾒᾓᾔᾕᾖᾗῂῃῄῆῇ"
+                            " οόὀὁὂὃὄὅὸ ΰυϋύὐὑὒὓὔὕὖὗὺῠῡῢῦῧ"
+                            " ωώὠὡὢὣὤὥὦὧὼᾠᾡᾢᾣᾤᾥᾦᾧῲῳῴῶῷ βϐ θϑ κϰ"
+                            " πϖ ρϱῤῥ ςσϲ φϕ ϒϓϔ еѐёӗ гѓ ії кќ иѝӣӥ уўӯӱӳ аӑӓ"
+                            " жӂӝ зӟ оӧ чӵ ыӹ эӭ ѵѷ әӛ өӫ";
+
 static locale_t unicode;
 
 static void load_unicode(void)
@@ -47,14 +66,37 @@ bool names_match(const char *left, const char *right)
     return *one == *other;
 }
 
-const char *name_fold(const char *name, struct arena *arena)
+static uint32_t plain(uint32_t code)
+{
+    uint8_t letter[sizeof code + 1] = {};
+    code = lower(code);
+    utf8_put(letter, code);
+    const uint8_t *at = code < 0x80 ? nullptr : (const uint8_t *)strstr(alike, (char *)letter);
+    if (!at)
+        return code;
+    while (at[-1] != ' ')
+        at--;
+    return utf8_take(&at, nullptr);
+}
+
+/* Neither mapping makes a character longer. */
+static const char *map_name(const char *name, uint32_t (*map)(uint32_t), struct arena *arena)
 {
     if (!utf8_is_valid(bytes_of_text(name)))
         return name;
-    /* No small letter is longer than its capital. */
-    uint8_t *folded = arena_new(arena, strlen(name) + 1, 1);
-    uint8_t *to = folded;
+    uint8_t *mapped = arena_new(arena, strlen(name) + 1, 1);
+    uint8_t *to = mapped;
     for (const uint8_t *at = (const uint8_t *)name; *at;)
-        to = utf8_put(to, lower(utf8_take(&at, nullptr)));
-    return (const char *)folded;
+        to = utf8_put(to, map(utf8_take(&at, nullptr)));
+    return (const char *)mapped;
+}
+
+const char *name_fold(const char *name, struct arena *arena)
+{
+    return map_name(name, lower, arena);
+}
+
+const char *name_fold_accents(const char *name, struct arena *arena)
+{
+    return map_name(name, plain, arena);
 }

@@ -52,6 +52,7 @@ struct index {
     bool primary;
     bool unique;
     bool hash;     /* MariaDB keeps a hidden column for a unique one */
+    bool may_hash; /* it may have had one until a later ALTER */
     bool implicit; /* made for a foreign key, and dropped when another index serves it */
 };
 

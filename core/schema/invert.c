@@ -219,6 +219,8 @@ static bool invert(struct inversion *inversion, struct arena *scratch)
         if (!undo_removal(draft, &ddl->clauses[i]))
             return false;
     forget_charsets(inversion);
+    for (size_t i = 0; i < draft->index_count; i++)
+        draft->indexes[i].may_hash = true;
     if (ddl->engine)
         draft->engine = nullptr;
     return draft->field_count <= TABLE_MAX_COLUMNS;

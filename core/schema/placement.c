@@ -69,7 +69,7 @@ static bool may_be_hashed(const struct definition *definition, const struct inde
             index->prefixes[i] ? index->prefixes[i] : definition->fields[place].length;
         bytes += length * MOST_CHARACTER_BYTES;
     }
-    return index->hash || bytes > LONGEST_PLAIN_KEY_BYTES;
+    return index->hash || index->may_hash || bytes > LONGEST_PLAIN_KEY_BYTES;
 }
 
 /* MariaDB logs a column for each hashed key, and early MySQL 8.0 one for each indexed expression.

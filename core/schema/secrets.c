@@ -13,11 +13,22 @@ static const char replacement[] = "'<secret>'";
 static const char harmless_after[] =
     "@ , USER WITH VIA OR FOR TO HOST DATABASE SOCKET WRAPPER OWNER";
 static const char *const announcements[] = {
-    "IDENTIFIED BY",           "IDENTIFIED WITH", "IDENTIFIED VIA",
-    "IDENTIFIED AS",           "SET PASSWORD",    "CREATE SERVER",
-    "REPLACE SERVER",          "ALTER SERVER",    "CHANGE MASTER",
-    "CHANGE REPLICATION",      "START SLAVE",     "START REPLICA",
+    "IDENTIFIED BY",
+    "IDENTIFIED WITH",
+    "IDENTIFIED VIA",
+    "IDENTIFIED AS",
+    "SET PASSWORD",
+    "CREATE SERVER",
+    "REPLACE SERVER",
+    "ALTER SERVER",
+    "CHANGE MASTER",
+    "CHANGE REPLICATION",
+    "START SLAVE",
+    "START REPLICA",
     "START GROUP_REPLICATION",
+    "PASSWORD FOR",
+    ", PASSWORD =",
+    "= PASSWORD (",
 };
 /* Table options of FEDERATED, CONNECT and Spider. */
 static const char connection_options[] = "CONNECTION OPTION_LIST REMOTE_PASSWORD";
@@ -115,7 +126,7 @@ static void step(struct redaction *redaction)
     struct token token = lexer->token;
     if (token_is_among(&token, ";"))
         redaction->announced = false;
-    else if (token.kind == TOKEN_WORD && announces_secret(lexer))
+    else if (announces_secret(lexer))
         redaction->announced = true;
     if (is_secret(redaction))
         replace(redaction, token.text, replacement);

@@ -72,12 +72,12 @@ static void undo_since(struct group *group, struct savepoint since)
         since.changes_end > group->statements_end ? since.changes_end : group->statements_end;
 }
 
-/* The server quotes the name as the session prefers, and ignores its case. */
+/* The server quotes the name as the session prefers, and ignores its case and accents. */
 static struct bytes savepoint_key(struct bytes name, struct arena *arena)
 {
     struct dialect dialect = { .sql_mode = MODE_ANSI_QUOTES };
     struct lexer lexer = lexer_start(name, &dialect);
-    return bytes_of_text(name_fold((const char *)lexer_value(&lexer, arena).data, arena));
+    return bytes_of_text(name_fold_accents((const char *)lexer_value(&lexer, arena).data, arena));
 }
 
 static bool use_savepoint(struct group *group, enum query_role role, struct bytes name,

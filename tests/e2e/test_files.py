@@ -98,6 +98,14 @@ def test_a_cut_or_damaged_file_gives_the_transactions_before_the_damage(logs, ro
             assert any(f"{path.name}:{offset}" in result.err for offset in [start, *inner])
 
 
+def test_top_counts_what_came_before_a_cut(logs, rowtap):
+    last = rowtap("tail", logs[0]).changes[-1]
+    before = rowtap("top", logs[0], "--until", last["position"], "--format", "json").json
+    logs[0].write_bytes(logs[0].read_bytes()[:offset_of(last) + 100])
+    result = rowtap("top", logs[0], "--format", "json", status=1)
+    assert "is cut" in result.err and result.json["rows"] == before["rows"] == 57
+
+
 def test_an_unknown_event_stops_the_stream_unless_it_is_ignorable(logs, rowtap):
     data = bytearray(logs[0].read_bytes())
     expected = rowtap("tail", logs[0]).changes

@@ -93,6 +93,13 @@ def test_a_key_that_is_one_only_since_it_lost_a_column_is_not_used_earlier(db, r
     assert [change["key"] for change in rowtap.tail(db, "--op", "insert")] == [None, None]
 
 
+@pytest.mark.servers("mariadb")
+def test_a_hashed_key_that_a_later_alter_made_plain(db, rowtap):
+    unlogged(db, "CREATE TABLE t (a INT, UNIQUE (a) USING HASH)")
+    db.sql("INSERT INTO t VALUES (1); ALTER TABLE t ADD b INT")
+    assert replay(rowtap, db)[0] == [{"a": 1}]
+
+
 @both
 def test_later_labels_are_not_used_for_earlier_rows(db, rowtap):
     unlogged(db, "CREATE TABLE t (id INT PRIMARY KEY, e ENUM('red', 'green'))")
@@ -253,6 +260,7 @@ def test_a_locked_definition_is_waited_for(db, rowtap):
             wait_until(lambda: "metadata lock" in str(reader.sql("SHOW PROCESSLIST")), "the rename")
             process = rowtap.start("tail", db.url, "--from", db.start, "--include", db.name)
             process.wait_for_err("lock")
+            assert "information_schema" not in str(reader.sql("SHOW PROCESSLIST"))
         finally:
             reader.sql("COMMIT")
         swap.result()
@@ -375,6 +383,7 @@ def test_secrets_never_come_out(db, rowtap):
         f"SET PASSWORD FOR {user} = " + ("PASSWORD('hunter2')" if maria else "'hunter2'"),
         f"GRANT SELECT ON {db.name}.* TO {user}" + (" IDENTIFIED BY 'hunter2'" if maria else ""),
         f"CREATE PROCEDURE p() BEGIN ALTER USER {user} IDENTIFIED BY 'hunter2'; END",
+        *([f"CREATE PROCEDURE q() SET @a = 1, PASSWORD FOR {user} = PASSWORD('hunter2')"] * maria),
         "CREATE TABLE remote (n INT) CONNECTION='mysql://u:hunter2@127.0.0.1/d/t'",
     ]
     hashes = []

@@ -67,7 +67,10 @@ def test_rolled_back_rows_never_come_out(db, rowtap):
         ROLLBACK TO early; INSERT INTO t VALUES (8, 'kept'); COMMIT;
         BEGIN; INSERT INTO t VALUES (9, 'kept'); SAVEPOINT `é``x`;
         INSERT INTO t VALUES (10, 'undone'); SAVEPOINT éx; INSERT INTO plain VALUES (4);
-        ROLLBACK TO `É``X`; COMMIT;""")
+        ROLLBACK TO `É``X`; COMMIT;
+        BEGIN; INSERT INTO t VALUES (11, 'kept'); SAVEPOINT ete; INSERT INTO t VALUES (12, 'kept');
+        SAVEPOINT Été; INSERT INTO t VALUES (13, 'undone'); INSERT INTO plain VALUES (5);
+        ROLLBACK TO ete; COMMIT;""")
     changes = rowtap.tail(db)
     db.assert_replays(changes)
     assert "undone" not in str(changes)

@@ -158,10 +158,14 @@ static bool print_report(struct top *top, struct fault *fault)
 
 static bool run(struct top *top, struct fault *fault)
 {
-    if (!read_options(top, fault) || !count_range(top, fault))
+    if (!read_options(top, fault))
+        return false;
+    bool whole = count_range(top, fault);
+    if (!whole && (fault->kind != FAULT_CORRUPT || top->bytes_read == 0))
         return false;
     meter_read(top->meter, &top->report.view);
-    return count_columns_if_cheap(top, fault) && print_report(top, fault);
+    /* What came before the damage is reported all the same. */
+    return (!whole || count_columns_if_cheap(top, fault)) && print_report(top, fault) && whole;
 }
 
 enum exit_status top_main(struct job *job)

@@ -21,7 +21,9 @@ void rule_warnings_start(struct job *job, struct inventory *seen, struct cancel 
     struct server *server = server_connect(&job->source, cancel, &ignored);
     if (!server)
         return;
-    if (inventory_read(seen, server, survey_needs_columns(job->rules), &ignored))
+    /* MariaDB and MySQL 5.7 wait for each table that DDL has locked, which no warning is worth. */
+    if (server_set(server, "SET lock_wait_timeout = 1", &ignored) &&
+        inventory_read(seen, server, survey_needs_columns(job->rules), &ignored))
         survey_warn(job->rules, seen, listener_of(job));
     server_close(server);
     inventory_release(seen);
