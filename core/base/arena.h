@@ -32,7 +32,7 @@ static inline struct buffer *arena_draft(struct arena *arena)
 /* Not zeroed; aligned for any type. */
 static inline void *arena_take(struct arena *arena, size_t size)
 {
-    size_t rounded = (size | (_Alignof(max_align_t) - 1)) + 1;
+    size_t rounded = (size | (alignof(max_align_t) - 1)) + 1;
     if (__builtin_expect(arena->left < rounded, 0))
         arena_grow(arena, rounded);
     void *room = arena->next;

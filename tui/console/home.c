@@ -187,7 +187,7 @@ static void click(struct console *console, struct view *view, int row, int)
     }
 }
 
-const struct view_type home_view = {
+static const struct view_type home_view = {
     .bar = "pause seek filters search forwards undo open live transactions timeline history mark "
            "copy pane",
     .draw = draw,

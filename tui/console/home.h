@@ -3,8 +3,6 @@
 
 #include "tui/console/console.h"
 
-extern const struct view_type home_view;
-
 struct view *home_new(void);
 /* Draws a list under its title line, with the notes that any list has and its empty states. */
 void home_draw_list(struct console *console, struct change_list *list, struct area area,

@@ -20,7 +20,6 @@ const char *inquiry_time(int64_t wall_us, bool with_day, char text[CLOCK_TEXT_SI
 
 /* listing.c */
 extern const struct view_type transaction_view;
-extern const struct view_type history_view;
 void transaction_open(struct console *console, const struct transaction *transaction);
 
 /* transactions.c */

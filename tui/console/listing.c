@@ -171,7 +171,7 @@ const struct view_type transaction_view = {
     .close = close_view,
 };
 
-const struct view_type history_view = {
+static const struct view_type history_view = {
     .bar = "open context transaction undo search copy",
     .is_page = true,
     .draw = draw,

@@ -109,7 +109,7 @@ static void close_view(struct view *view)
     free(pager);
 }
 
-const struct view_type pager_view = {
+static const struct view_type pager_view = {
     .bar = "copy save",
     .is_page = true,
     .draw = draw,

@@ -3,8 +3,6 @@
 
 #include "tui/console/console.h"
 
-extern const struct view_type pager_view;
-
 /* Takes over `text`, and leaves it empty. A pager on top is replaced. `note` is a
  * constant, or NULL. */
 void pager_open(struct console *console, const char *title, const char *note, struct buffer *text);

@@ -113,7 +113,7 @@ void watch_seek(struct console *console, const struct place *place)
     watch->seeking->following = place->kind == PLACE_NOW;
 }
 
-void watch_seek_change(struct console *console, const struct change_id *id)
+static void watch_seek_change(struct console *console, const struct change_id *id)
 {
     struct change_id wanted = *id; /* it may belong to a view that the seek closes */
     struct place place = place_at(&wanted.start);

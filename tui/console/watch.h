@@ -60,11 +60,10 @@ struct feed_options watch_feed_options(struct console *console, const struct pla
 /* The job's schema file if it is known to hold at that position; otherwise NULL. */
 const char *watch_schema_at(const struct console *console, const struct position *position);
 
-/* Each closes the views above the main one, which stays as it is until the new stream is open. The
- * cursor then goes to the first change there, or to that very change. */
+/* Closes the views above the main one, which stays as it is until the new stream is open. The
+ * cursor then goes to the first change there. */
 void watch_seek(struct console *console, const struct place *place);
-void watch_seek_change(struct console *console, const struct change_id *id);
-/* Like watch_seek_change, but only moves the cursor when the change is in the scrollback. */
+/* The same for that very change, but only moves the cursor when it is in the scrollback. */
 void watch_show_change(struct console *console, const struct change_id *id);
 /* Moves in the list; above its first row, loads earlier changes. */
 void watch_move(struct console *console, enum motion motion);
