@@ -1,6 +1,6 @@
+#include <fcntl.h>
 #include <jansson.h>
 #include <locale.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,6 +19,17 @@ static void end_at_once(const char *message, const char *hint)
     terminal_rescue();
     report_last_words(message, hint);
     _exit(EXIT_FAILED);
+}
+
+/* A closed one would be taken by the next socket or file, and messages would be written into that.
+ * Each is opened the wrong way round, so that using it still fails. */
+static bool hold_standard_descriptors(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0 &&
+            open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY) != number)
+            return false;
+    return true;
 }
 
 static enum exit_status run_command(const struct command_line *line)
@@ -49,6 +60,8 @@ static enum exit_status serve(const struct command_line *line)
 
 int main(int count, char **words)
 {
+    if (!hold_standard_descriptors())
+        return EXIT_FAILED;
     vital_set_handler(end_at_once);
     json_set_alloc_funcs(vital_malloc, free);
     /* Only the character set: numbers and messages stay the same in every locale. */
@@ -58,10 +71,10 @@ int main(int count, char **words)
     bool understood = command_line_read(count > 0 ? words + 1 : words, &line, &fault);
     enum exit_status status = understood ? serve(&line) : report_fault(&fault);
     arguments_release(&line.arguments);
+    if (!report_flush(&fault))
+        status = report_fault(&fault);
     /* A normal exit would free OpenSSL's state under that thread. */
-    if (server_library_may_be_busy()) {
-        fflush(nullptr);
+    if (server_library_may_be_busy())
         _exit((int)status);
-    }
     return (int)status;
 }

@@ -4,18 +4,27 @@
 #include <openssl/ssl.h>
 
 #include "core/base/buffer.h"
+#include "core/base/memory.h"
 #include "core/base/vital.h"
 
 static void set_certificates(MYSQL *mysql, const struct source *source, enum tls_mode mode)
 {
-    if (mode == TLS_DISABLED)
-        return;
-    if (source->tls_ca && (mode == TLS_VERIFY_CA || mode == TLS_VERIFY_IDENTITY))
-        mysql_options(mysql, MYSQL_OPT_SSL_CA, source->tls_ca);
-    if (source->tls_cert)
-        mysql_options(mysql, MYSQL_OPT_SSL_CERT, source->tls_cert);
-    if (source->tls_key)
-        mysql_options(mysql, MYSQL_OPT_SSL_KEY, source->tls_key);
+    bool verifies = mode == TLS_VERIFY_CA || mode == TLS_VERIFY_IDENTITY;
+    const struct {
+        enum mysql_option option;
+        const char *path;
+        bool applies;
+    } files[] = {
+        { MYSQL_OPT_SSL_CA, source->tls_ca, verifies },
+        { MYSQL_OPT_SSL_CAPATH, source->tls_ca_folder, verifies },
+        { MYSQL_OPT_SSL_CRL, source->tls_crl, verifies },
+        { MYSQL_OPT_SSL_CRLPATH, source->tls_crl_folder, verifies },
+        { MYSQL_OPT_SSL_CERT, source->tls_cert, mode != TLS_DISABLED },
+        { MYSQL_OPT_SSL_KEY, source->tls_key, mode != TLS_DISABLED },
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i].path && files[i].applies)
+            mysql_options(mysql, files[i].option, files[i].path);
 }
 
 static thread_local bool logging_in;

@@ -239,7 +239,7 @@ static bool log_in_securely(struct server *server, unsigned patience_seconds, st
 {
     const struct source *source = server->source;
     enum tls_mode mode = source->tls_mode;
-    if ((mode == TLS_VERIFY_CA || mode == TLS_VERIFY_IDENTITY) && !source->tls_ca)
+    if ((mode == TLS_VERIFY_CA || mode == TLS_VERIFY_IDENTITY) && !source_has_authority(source))
         return fault_set(fault, FAULT_USAGE, "name the authority's certificate with --ssl-ca",
                          "this --ssl-mode has nothing to verify the server against");
     /* As for the mysql client, a Unix socket is private enough. */

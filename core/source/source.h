@@ -19,6 +19,9 @@ struct source {
     const char *password;
     enum tls_mode tls_mode;
     const char *tls_ca;
+    const char *tls_ca_folder;
+    const char *tls_crl;
+    const char *tls_crl_folder;
     const char *tls_cert;
     const char *tls_key;
     uint32_t server_id;           /* 0: choose one that evicts nobody */
@@ -30,6 +33,11 @@ enum { SOURCE_LABEL_SIZE = 320, SOURCE_USUAL_PORT = 3306 };
 static inline bool source_is_server(const struct source *source)
 {
     return source->files.count == 0;
+}
+
+static inline bool source_has_authority(const struct source *source)
+{
+    return source->tls_ca || source->tls_ca_folder;
 }
 
 bool source_uses_socket(const struct source *source);

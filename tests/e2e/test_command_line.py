@@ -203,12 +203,6 @@ def test_tail_ends_quietly_when_its_reader_goes(db, rowtap, busy):
     assert process.wait().err == ""
 
 
-def test_tail_fails_on_a_full_disk(db, rowtap):
-    db.sql("CREATE TABLE t (id INT)")
-    with open("/dev/full", "wb") as full:
-        assert "standard output" in rowtap.start(*following(db), stdout=full).wait(1).err
-
-
 def test_tail_writes_all_that_came_before_damage(db, rowtap):
     db.server.rotate()
     db.sql("CREATE TABLE t (s TEXT); INSERT INTO t VALUES ('first')")

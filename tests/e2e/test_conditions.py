@@ -233,6 +233,24 @@ def test_a_closed_pipe_kills_no_command(db, rowtap, mongodb):
     os.close(writing)
 
 
+def test_output_that_cannot_be_written_fails_each_command(db, rowtap, mongodb):
+    db.sql(f"{TABLE}; INSERT INTO t VALUES (1, 'one')")
+    past = ["--from", db.start, "--until", "now"]
+    with open("/dev/full", "wb") as full:
+        for command in (["tail", *past], ["top", *past], ["undo", *past], ["check"],
+                        ["verify", "--to", mongodb.url], ["tail", "--help"]):
+            for output in ({"stdout": full}, {"preexec_fn": lambda: os.close(1)}):
+                process = rowtap.start(*command, db.url, "--include", db.name, **output)
+                assert "cannot write to standard output" in process.wait(1).err, command
+
+
+def test_no_socket_or_file_takes_the_place_of_a_closed_standard_error(db, rowtap, mongodb):
+    db.sql(TABLE)
+    forward = Forward(rowtap, db, mongodb).start(preexec_fn=lambda: os.closerange(0, 3))
+    assert {os.readlink(f"/proc/{forward.pid}/fd/{number}") for number in range(3)} == {"/dev/null"}
+    forward.stop()
+
+
 def test_tail_waits_for_a_pipe_that_does_not_block(db, rowtap):
     db.sql(TABLE)
     fill(db, "t", 3000, "n, REPEAT('x', 1000)")

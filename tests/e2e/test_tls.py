@@ -1,5 +1,6 @@
 """--ssl-mode means what it does to the mysql client, with either client library."""
 
+import shutil
 import socket
 import ssl
 import subprocess
@@ -76,6 +77,37 @@ def test_certificates_are_verified_as_asked(secured, keys, connects):
     assert not connects(by_name, "--ssl-mode=VERIFY_IDENTITY", stranger)
     assert not connects(secured.url, "--ssl-mode=VERIFY_IDENTITY", trusted)
     assert "cannot use TLS" in connects.error
+
+
+def test_folders_of_authorities_and_revoked_certificates(secured, keys, connects, tmp_path):
+    """An option file's lines for the mysql client must not be passed over."""
+    def openssl(*words):
+        subprocess.run(["openssl", *words], cwd=tmp_path, check=True, capture_output=True)
+
+    def connects_with(*lines):
+        (tmp_path / "my.cnf").write_text("\n".join(["[client]", *lines]))
+        return connects(secured.url, "--defaults-file", "my.cnf")
+
+    (tmp_path / "index").touch()
+    (tmp_path / "ca.cnf").write_text("[ca]\ndefault_ca=ca\ndatabase=index\ndefault_md=sha256")
+    authority = ["ca", "-config", "ca.cnf", "-cert", keys / "ca.pem", "-keyfile", keys / "ca.key"]
+    for name in ("ca", "stranger", "clean", "revoked"):
+        (tmp_path / name).mkdir()
+    openssl(*authority, "-gencrl", "-crldays", "2", "-out", "clean/list.pem")
+    openssl(*authority, "-revoke", keys / "localhost.pem")
+    openssl(*authority, "-gencrl", "-crldays", "2", "-out", "revoked/list.pem")
+    for name in ("ca", "stranger"):
+        shutil.copy(keys / f"{name}.pem", tmp_path / name)
+    openssl("rehash", "ca", "stranger", "clean", "revoked")
+
+    assert connects_with("ssl-capath=ca")
+    assert not connects_with("ssl-capath=stranger") and "cannot use TLS" in connects.error
+    assert not connects_with("skip-ssl", "ssl", "ssl-capath=stranger")
+    assert connects_with("ssl", "skip-ssl", "ssl-capath=stranger")
+    for line in ("ssl-crl={}/list.pem", "ssl-crlpath={}"):
+        assert connects_with("ssl-capath=ca", line.format("clean"))
+        assert not connects_with("ssl-capath=ca", line.format("revoked"))
+        assert "cannot use TLS" in connects.error
 
 
 def test_a_client_certificate_is_presented(secured, keys, connects):

@@ -22,7 +22,7 @@ void checklist_add(struct checklist *list, enum check_grade grade, const char *f
     report_add_text(&line, format, arguments);
     va_end(arguments);
     printf("%-6s%s\n", labels[grade], buffer_text(&line));
-    fflush(stdout);
+    report_flush(&(struct fault){});
     buffer_release(&line);
 }
 

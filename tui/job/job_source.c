@@ -85,7 +85,7 @@ static void choose_transport(struct job *job, struct named named)
     } else {
         source->port = 0;
     }
-    if (source->tls_ca && !job->tls_mode_was_given)
+    if (source_has_authority(source) && !job->tls_mode_was_given)
         source->tls_mode = TLS_VERIFY_CA;
 }
 

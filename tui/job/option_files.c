@@ -67,17 +67,26 @@ static char *unquote(char *value)
     return value;
 }
 
-/* MariaDB's client spells --ssl-mode as flags. NULL when this is none of them. */
-static const char *tls_mode_of_flag(const char *name, const char *value)
+/* MariaDB's client spells --ssl-mode as flags. False when this is none of them. */
+static bool read_tls_flag(struct reader *reader, const char *name, const char *value,
+                          const char *origin)
 {
     struct fault ignored;
     bool on = true;
     if (value && !option_read_flag(value, &on, &ignored))
-        return nullptr;
-    if (strcmp(name, "ssl-verify-server-cert") == 0 && on)
-        return "VERIFY_IDENTITY";
+        return false;
+    const struct option *mode = option_named("ssl-mode");
+    if (strcmp(name, "ssl-verify-server-cert") == 0)
+        return !on || arguments_add(reader->found, mode, "VERIFY_IDENTITY", origin, &ignored);
     bool negates = strcmp(name, "skip-ssl") == 0 || strcmp(name, "disable-ssl") == 0;
-    return (negates && on) || (strcmp(name, "ssl") == 0 && !on) ? "DISABLED" : nullptr;
+    if (!negates && strcmp(name, "ssl") != 0 && strcmp(name, "enable-ssl") != 0)
+        return false;
+    if (on == negates)
+        return arguments_add(reader->found, mode, "DISABLED", origin, &ignored);
+    const struct argument *earlier = arguments_find(reader->found, mode->name);
+    if (earlier && strcasecmp(earlier->value, "DISABLED") == 0)
+        arguments_set(reader->found, mode->name, nullptr);
+    return true;
 }
 
 static bool read_option(struct reader *reader, enum group group, char *line, const char *origin)
@@ -91,8 +100,9 @@ static bool read_option(struct reader *reader, enum group group, char *line, con
     if (strncmp(name, "loose-", strlen("loose-")) == 0)
         name += strlen("loose-");
 
-    const char *tls_mode = tls_mode_of_flag(name, value);
-    const struct option *option = option_named(tls_mode ? "ssl-mode" : name);
+    if (read_tls_flag(reader, name, value, origin))
+        return true;
+    const struct option *option = option_named(name);
     if (!option && group == IN_OWN_GROUP) {
         name[strcspn(name, " \t:")] = '\0';
         fault_set(reader->fault, FAULT_CONFIG, "write each line as option=value",
@@ -108,7 +118,7 @@ static bool read_option(struct reader *reader, enum group group, char *line, con
         return true;
     if (option->argument && value && !*value && option->secret != SECRET_WHOLE)
         return true;
-    return arguments_add(reader->found, option, tls_mode ? tls_mode : value, origin, reader->fault);
+    return arguments_add(reader->found, option, value, origin, reader->fault);
 }
 
 static enum group read_group(char *line)

@@ -109,6 +109,15 @@ bool report_data(struct bytes data, bool is_styled, struct fault *fault)
     return written;
 }
 
+bool report_flush(struct fault *fault)
+{
+    static int cause;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !cause)
+        cause = errno;
+    errno = cause;
+    return !cause || cause == EPIPE || file_fault(fault, "write to", "standard output");
+}
+
 static void print_notice(void *, enum notice_level level, const char *text)
 {
     report_line("%s%s", level == NOTICE_WARNING ? "warning: " : "", text);

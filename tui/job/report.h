@@ -24,5 +24,8 @@ void report_status(const char *text);
 /* Writes to standard output. SQL and JSON can hold controls, so on a terminal those are escaped,
  * unless `is_styled`. A reader that has gone, as head does, is FAULT_CANCELLED. */
 bool report_data(struct bytes data, bool is_styled, struct fault *fault);
+/* For what goes to standard output through stdio. The first failure is kept, and returned by each
+ * later call, but a reader that has gone is none. */
+bool report_flush(struct fault *fault);
 /* Prints notices, and on a terminal the progress of tasks that take a while. */
 const struct listener *report_listener(void);
