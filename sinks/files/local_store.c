@@ -13,6 +13,8 @@
 #include "core/base/memory.h"
 #include "sinks/files/store.h"
 
+enum { STRIDE_BYTES = 2 << 20, CACHED_BYTES = 2 * STRIDE_BYTES };
+
 struct local_store {
     struct store base;
     char *root;
@@ -57,6 +59,19 @@ static bool finish(int descriptor, bool ok, const char *path, struct fault *faul
     return ok;
 }
 
+/* The disk works while more is formatted, and leaves little for `seal` to wait for. What it has
+ * taken leaves the cache, since the same pages again cost the kernel far less than new ones. */
+static void write_behind(int descriptor, off_t start, off_t end)
+{
+    start -= start % STRIDE_BYTES;
+    end -= end % STRIDE_BYTES;
+    if (end == start)
+        return;
+    sync_file_range(descriptor, start, end - start, SYNC_FILE_RANGE_WRITE);
+    if (start > CACHED_BYTES)
+        posix_fadvise(descriptor, 0, start - CACHED_BYTES, POSIX_FADV_DONTNEED);
+}
+
 static bool append(struct store *store, const struct store_draft *draft, struct bytes bytes,
                    struct fault *fault)
 {
@@ -64,12 +79,8 @@ static bool append(struct store *store, const struct store_draft *draft, struct 
     int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_CREAT | O_NOFOLLOW,
                           ((struct local_store *)store)->file_mode);
     bool ok = descriptor >= 0 && file_write_all(descriptor, bytes);
-    /* The disk works while more is formatted, and leaves little for `seal` to wait for. */
-    const uint64_t stride = 2 << 20;
-    uint64_t start = draft->size / stride * stride;
-    uint64_t end = (draft->size + bytes.size) / stride * stride;
-    if (ok && end > start)
-        sync_file_range(descriptor, (off_t)start, (off_t)(end - start), SYNC_FILE_RANGE_WRITE);
+    if (ok)
+        write_behind(descriptor, (off_t)draft->size, (off_t)(draft->size + bytes.size));
     return finish(descriptor, ok, path, fault);
 }
 
