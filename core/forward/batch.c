@@ -149,10 +149,13 @@ static void keep_key(struct batch *batch, struct write *write, const struct valu
         write->values[table->key[i]] = value_copy(&values[table->key[i]], &batch->arena);
 }
 
-static void keep_present(struct batch *batch, struct write *write, const struct value *values)
+/* Most are as they were, and need no more memory. */
+static void keep_changed(struct batch *batch, struct write *write, const struct value *values,
+                         bool is_patch)
 {
     for (size_t i = 0; i < batch->table->column_count; i++)
-        if (values[i].kind != VALUE_ABSENT)
+        if (values[i].kind == VALUE_ABSENT ? !is_patch
+                                           : !value_equal(&values[i], &write->values[i]))
             write->values[i] = value_copy(&values[i], &batch->arena);
 }
 
@@ -163,11 +166,11 @@ static void fold_again(struct batch *batch, struct write *write, enum write_kind
     case WRITE_INSERT:
     case WRITE_REPLACE:
         write->kind = write->kind == WRITE_INSERT ? WRITE_INSERT : WRITE_REPLACE;
-        keep_all(batch, write, values);
+        keep_changed(batch, write, values, false);
         break;
     case WRITE_PATCH:
         if (write->kind != WRITE_DELETE)
-            keep_present(batch, write, values);
+            keep_changed(batch, write, values, true);
         break;
     case WRITE_DELETE:
         write->kind = WRITE_DELETE;

@@ -178,6 +178,8 @@ static bool pace(struct copier *copier, const struct sweep *sweep, struct fault 
     session->monitor->status.done++;
     if (sweep->rows % ROWS_BETWEEN_REPORTS == 0)
         monitor_publish(session->monitor);
+    if ((rate || sweep->rows % ROWS_BETWEEN_REPORTS == 0) && !session_keep_alive(session, fault))
+        return false;
     if (rate == 0)
         return session_check_stop(session, fault);
     int64_t now_us = clock_steady_us();

@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "core/base/file.h"
 #include "core/base/memory.h"
@@ -14,6 +17,7 @@
 struct folder {
     struct state state;
     char *path;
+    char *seat;
     int lock;
 };
 
@@ -23,6 +27,7 @@ static void folder_close(struct state *state)
     if (folder->lock >= 0)
         close(folder->lock);
     free(folder->path);
+    free(folder->seat);
     free(folder);
 }
 
@@ -38,6 +43,23 @@ static bool take_lock(struct folder *folder, const char *path, const char *name,
         return file_fault(fault, "lock", path);
     return fault_set(fault, FAULT_CONFIG, "stop that one first, or give this one its own --name",
                      "the forward %s is already running: another holds the lock on %s", name, path);
+}
+
+/* The lock's inode on the running kernel, which no copy of the folder or the machine shares. */
+static bool name_seat(struct folder *folder, const char *path, struct fault *fault)
+{
+    enum { BOOT_ID_LIMIT_BYTES = 64 };
+    struct stat lock;
+    if (fstat(folder->lock, &lock) != 0)
+        return file_fault(fault, "examine", path);
+    struct buffer facts = {};
+    /* Where /proc is hidden, the inode must do. */
+    file_read("/proc/sys/kernel/random/boot_id", BOOT_ID_LIMIT_BYTES, &facts, &(struct fault){});
+    buffer_format(&facts, "%ju %ju", (uintmax_t)lock.st_dev, (uintmax_t)lock.st_ino);
+    folder->state.seat = folder->seat =
+        memory_format("%016" PRIx64, XXH3_64bits(facts.data, facts.size));
+    buffer_release(&facts);
+    return true;
 }
 
 /* A process that is killed while it saves leaves NAME.json.XXXXXX behind. */
@@ -66,7 +88,8 @@ static struct state *folder_open(const struct state_options *options, struct fau
     folder->state = (struct state){ .type = &folder_state, .label = folder->path };
     buffer_add_text(&stem, ".lock");
     bool ok = file_make_folders(options->location, fault) &&
-              take_lock(folder, buffer_text(&stem), options->name, fault);
+              take_lock(folder, buffer_text(&stem), options->name, fault) &&
+              name_seat(folder, buffer_text(&stem), fault);
     buffer_release(&stem);
     if (!ok) {
         folder_close(&folder->state);

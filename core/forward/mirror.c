@@ -5,11 +5,15 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
+/* More than the whole second that some servers cut from a commit's time. */
+static constexpr int64_t BACKLOG_LAG_US = 2 * SECOND_US;
+
 static void mirror_close(struct delivery *delivery)
 {
     struct mirror *mirror = (struct mirror *)delivery;
     table_cache_release(&mirror->plans);
     mirror_release_tables(mirror);
+    map_release(&mirror->idle_forwards, nullptr);
     links_release(&mirror->links);
     json_decref(mirror->unions);
     sweep_release(&mirror->sweep);
@@ -72,7 +76,8 @@ static struct delivery *mirror_open(struct session *session, json_t *saved, stru
     mirror->calls = session->sink->type->mirror;
     mirror->plans.free_entry = mirror_free_plan;
     mirror->saved_sweep = json_incref(json_object_get(saved, "sweep"));
-    mirror->version = (uint64_t)json_integer_value(json_object_get(saved, "version"));
+    mirror->version = mirror->resumed_version =
+        (uint64_t)json_integer_value(json_object_get(saved, "version"));
     const json_t *unions = json_object_get(saved, "unions");
     mirror->unions = unions ? json_deep_copy(unions) : json_object();
     links_load(&mirror->links, json_object_get(saved, "links"));
@@ -108,13 +113,21 @@ static bool mirror_change(struct delivery *delivery, const struct change *change
                : mirror_take_row(mirror, change, fault);
 }
 
+static bool has_backlog(const struct session *session)
+{
+    const struct stream_status *status = session->status;
+    return status->has_end || session->monitor->status.lag_us > BACKLOG_LAG_US;
+}
+
+/* In a backlog, writes wait for a full queue or the next checkpoint, so that more of them fold. */
 static bool mirror_send_held(struct delivery *delivery, bool idle, struct fault *fault)
 {
     struct mirror *mirror = (struct mirror *)delivery;
     mirror->at_live_end = idle && delivery->session->status->at_live_end;
     mirror->lost_source |= delivery->session->status->reconnecting;
     copier_rest(&mirror->copier);
-    return mirror_send(mirror, false, fault);
+    bool waits = mirror->calls->fold_bytes && !idle && has_backlog(delivery->session);
+    return waits || mirror_send(mirror, false, fault);
 }
 
 static bool mirror_work(struct delivery *delivery, bool ending, bool *worked, struct fault *fault)
@@ -152,6 +165,13 @@ static bool mirror_fail_over(struct delivery *delivery, struct fault *fault)
     return true;
 }
 
+static void mirror_distrust(struct delivery *delivery)
+{
+    struct mirror *mirror = (struct mirror *)delivery;
+    for (size_t i = 0; i < mirror->table_count; i++)
+        mirror_mark_stale(mirror, mirror->tables[i], "another process ran this forward meanwhile");
+}
+
 static bool mirror_settle(struct delivery *delivery, struct point *point, bool last,
                           struct fault *fault)
 {
@@ -175,6 +195,7 @@ const struct delivery_type mirror_delivery = {
     .send = mirror_send_held,
     .work = mirror_work,
     .fail_over = mirror_fail_over,
+    .distrust = mirror_distrust,
     .settle = mirror_settle,
     .close = mirror_close,
 };

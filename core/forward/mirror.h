@@ -84,6 +84,8 @@ struct mirror {
     struct position opened_end; /* of the log, when the session began */
     struct position newest;     /* how far the destination is known to be */
     uint64_t version;
+    uint64_t resumed_version; /* the checkpoint's */
+    struct map idle_forwards; /* others that wrote its tables, and were not running */
 
     struct mirrored **tables;
     size_t table_count;

@@ -1,5 +1,6 @@
 #include "core/base/memory.h"
 #include "core/forward/mirror.h"
+#include "core/forward/rivals.h"
 
 #define MARK_LAYOUT "{si ss ss ss ss sI}"
 
@@ -10,6 +11,7 @@ struct mark {
     const char *forward;
     const char *source; /* the server's identity; empty for files */
     struct position position;
+    uint64_t stamp; /* the mirror's version at the time; 0 if the mark has none */
 };
 
 static bool read_mark(json_t *saved, struct mark *mark)
@@ -23,6 +25,7 @@ static bool read_mark(json_t *saved, struct mark *mark)
         version != MARK_VERSION)
         return false;
     mark->position = position_at(file, (uint64_t)offset);
+    mark->stamp = (uint64_t)json_integer_value(json_object_get(saved, "stamp"));
     return true;
 }
 
@@ -41,6 +44,7 @@ bool mirror_write_marks(struct mirror *mirror, struct fault *fault)
     json_t *mark = json_pack(MARK_LAYOUT, "version", MARK_VERSION, "series", options->series,
                              "forward", options->name, "source", mirror->identity, "file",
                              mirror->newest.file, "offset", (json_int_t)mirror->newest.offset);
+    json_object_set_new(mark, "stamp", json_integer((json_int_t)mirror->version));
     bool ok = count == 0 || mirror->calls->mark(mirror->sink, targets, count, mark, fault);
     json_decref(mark);
     free(targets);
@@ -92,6 +96,25 @@ static bool judge_earlier_writer(struct mirror *mirror, struct mirrored *table,
                      position_text(&session->status->start, start));
 }
 
+/* --rewind is consent to write over whoever else keeps the table. */
+static bool check_writer_is_idle(struct mirror *mirror, const struct mirrored *table,
+                                 const char *forward, struct fault *fault)
+{
+    struct session *session = mirror->base.session;
+    return session->options->rewind || strcmp(forward, session->options->name) == 0 ||
+           map_put(&mirror->idle_forwards, bytes_of_text(forward), mirror) ||
+           rivals_check_writer(session, forward, &table->target, fault);
+}
+
+/* Rows that it does not know of may be of any time up to now. */
+static void expect_newer_rows(struct mirror *mirror, struct mirrored *table)
+{
+    if (table->bare || !mirror->can_read)
+        return;
+    table->unsettled = true;
+    table->horizon = mirror->opened_end;
+}
+
 static bool judge_holding(struct mirror *mirror, struct mirrored *table,
                           const struct holding *holding, struct fault *fault)
 {
@@ -105,14 +128,18 @@ static bool judge_holding(struct mirror *mirror, struct mirrored *table,
     if ((table->marked && !has_mark) || (table->target.staged && !holding->staged))
         mirror_mark_waiting(mirror, table, "the destination no longer has it");
     table->marked &= has_mark;
-    if (has_mark && strcmp(mark.series, mirror->base.session->sink_options.series) == 0)
+    if (has_mark && strcmp(mark.series, mirror->base.session->sink_options.series) == 0) {
+        /* As when the checkpoint is from a backup, or from a copy of the folder. */
+        if (mark.stamp > mirror->resumed_version)
+            expect_newer_rows(mirror, table);
         return true;
-    /* Rows that someone else wrote may be of any time up to now. */
-    if (!table->bare && mirror->can_read && !mirror->copies) {
-        table->unsettled = true;
-        table->horizon = mirror->opened_end;
     }
-    return !has_mark || table->marked || judge_earlier_writer(mirror, table, &mark, fault);
+    if (!mirror->copies || !rules_pass_op(mirror->base.session->rules, OP_DELETE))
+        expect_newer_rows(mirror, table);
+    else if (table->marked)
+        mirror_mark_waiting(mirror, table, "another forward has written to it");
+    return !has_mark || ((table->marked || judge_earlier_writer(mirror, table, &mark, fault)) &&
+                         check_writer_is_idle(mirror, table, mark.forward, fault));
 }
 
 bool mirror_inspect(struct mirror *mirror, struct mirrored *table, struct fault *fault)

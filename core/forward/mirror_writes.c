@@ -151,7 +151,9 @@ bool mirror_send(struct mirror *mirror, bool all, struct fault *fault)
 
 static bool send_if_full(struct mirror *mirror, struct fault *fault)
 {
-    return mirror->queued_bytes < QUEUE_LIMIT_BYTES || mirror_send(mirror, false, fault);
+    size_t limit = mirror->copier.busy ? 0 : mirror->calls->fold_bytes;
+    return mirror->queued_bytes < MAX(limit, QUEUE_LIMIT_BYTES) ||
+           mirror_send(mirror, false, fault);
 }
 
 bool mirror_queue(struct mirror *mirror, struct mirrored *table, enum write_kind kind,

@@ -4,6 +4,7 @@
 #include "core/format/amount.h"
 #include "core/forward/dead_letters.h"
 #include "core/forward/heartbeat.h"
+#include "core/forward/rivals.h"
 #include "core/meter/meter.h"
 #include "core/rules/guards.h"
 
@@ -170,10 +171,31 @@ static bool beat(struct session *session, struct fault *fault)
     struct sink *sink = session->sink;
     if (!sink->type->heartbeat)
         return true;
-    json_t *report = heartbeat_report(session->monitor, session->status->source);
+    json_t *report =
+        heartbeat_report(session->monitor, session->status->source, session->course->state->seat);
+    session->beat_us = clock_steady_us();
     bool ok = session_may_write(session, fault) && sink->type->heartbeat(sink, report, fault);
     json_decref(report);
     return ok;
+}
+
+/* One that was silent for long may have been replaced, or have had a rival that has given up. */
+static bool beat_unless_replaced(struct session *session, struct fault *fault)
+{
+    bool was_another = false;
+    if (!rivals_check_own(session, &was_another, fault))
+        return false;
+    if (was_another && session->type->distrust)
+        session->type->distrust(session->delivery);
+    return beat(session, fault);
+}
+
+bool session_keep_alive(struct session *session, struct fault *fault)
+{
+    if (clock_steady_us() - session->beat_us < 2 * SAVE_INTERVAL_US)
+        return true;
+    publish_status(session);
+    return beat_unless_replaced(session, fault);
 }
 
 static bool save_by_clock(struct session *session, struct fault *fault)
@@ -184,7 +206,7 @@ static bool save_by_clock(struct session *session, struct fault *fault)
         take_bookmark(session);
     else if ((session->changed || moved) && !session_save(session, fault))
         return false;
-    if (!beat(session, fault))
+    if (!beat_unless_replaced(session, fault))
         return false;
     if (session->course->failures)
         listener_notice(session->options->listener, NOTICE_INFO, "delivering to %s again",
@@ -445,8 +467,10 @@ static bool open_session(struct session *session, struct fault *fault)
 {
     if (!(session->options->sink->listens ? open_stream_for_readers : open_stream)(session, fault))
         return false;
-    if (check_guards(session, fault) && open_sink(session, fault) && open_delivery(session, fault))
-        return session_save(session, fault);
+    bool was_another = false;
+    if (check_guards(session, fault) && open_sink(session, fault) &&
+        rivals_check_own(session, &was_another, fault) && open_delivery(session, fault))
+        return session_save(session, fault) && beat(session, fault);
     struct fault ignored = {};
     if (session->course->unsaved && (fault->kind == FAULT_RETRY || fault->kind == FAULT_CANCELLED))
         store_checkpoint(session->course, &ignored);

@@ -42,6 +42,8 @@ struct delivery_type {
     bool (*work)(struct delivery *delivery, bool ending, bool *worked, struct fault *fault);
     /* Optional: the stream is on another server, and may repeat changes. */
     bool (*fail_over)(struct delivery *delivery, struct fault *fault);
+    /* Optional: another process has written to the destination since `open`. */
+    void (*distrust)(struct delivery *delivery);
     /* Gives the sink all that has come, and completes the point that a flush will make durable. It
      * may put an earlier point in its place. `last`: no change will follow in this session. */
     bool (*settle)(struct delivery *delivery, struct point *point, bool last, struct fault *fault);
@@ -81,6 +83,7 @@ struct session {
     struct table_cache counts;
     int64_t next_send_us;
     int64_t next_save_us;
+    int64_t beat_us; /* of its last heartbeat; 0 before the first */
 };
 
 enum session_end { SESSION_DONE, SESSION_AGAIN, SESSION_FAILED };
@@ -96,6 +99,8 @@ bool course_wait_to_retry(struct course *course, struct fault *fault);
 bool session_save(struct session *session, struct fault *fault);
 /* Sends, saves and reports, as far as each is due. */
 bool session_tick(struct session *session, bool idle, struct fault *fault);
+/* In a long step that cannot tick: writes a heartbeat if one is overdue. */
+bool session_keep_alive(struct session *session, struct fault *fault);
 /* Call before writing to the sink: fails if another process may have taken over. */
 bool session_may_write(struct session *session, struct fault *fault);
 /* Takes a serial for a copied row, which stands before the stream's first change. */

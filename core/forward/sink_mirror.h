@@ -110,6 +110,9 @@ struct sink_mirror {
     /* Optional: frees `sink_data`. Comes before `close`. */
     void (*forget)(struct sink *sink, struct target *target);
 
+    /* Optional: how much memory a backlog's writes may take while they wait to be folded. */
+    size_t fold_bytes;
+
     /* Each of the rest is optional and saves reading MySQL again. None is repeated after a failure.
      * Where there is `done`, leaving it false with nothing changed has the table copied instead. */
 

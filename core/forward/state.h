@@ -21,7 +21,9 @@ struct state_options {
 struct state {
     const struct state_type *type;
     const char *label; /* where the checkpoint is, for messages; no password */
-    uint64_t fence;    /* rises with each new holder of a lease; 0 without leases */
+    /* Equal for two processes only if this store lets just one of them run. */
+    const char *seat;
+    uint64_t fence; /* rises with each new holder of a lease; 0 without leases */
 };
 
 struct state_type {

@@ -1,22 +1,10 @@
 /* Follows the mirror's forward by its heartbeats. */
 #include "core/forward/verify_table.h"
 
-#include "core/base/clock.h"
+#include "core/forward/heartbeat.h"
 
 static constexpr int64_t POLL_US = 100 * MILLISECOND_US;
-static constexpr int64_t SILENCE_US = 6 * SECOND_US; /* heartbeats come every second */
 static constexpr int64_t DELIVERY_WAIT_US = 60 * SECOND_US;
-
-static const char *text_in(const json_t *report, const char *name)
-{
-    const char *text = json_string_value(json_object_get(report, name));
-    return text ? text : "";
-}
-
-static bool is_in_state(const json_t *report, enum forward_state state)
-{
-    return strcmp(text_in(report, "state"), forward_state_name(state)) == 0;
-}
 
 bool pulse_read(struct comparison *comparison, struct pulse *pulse, struct fault *fault)
 {
@@ -28,12 +16,11 @@ bool pulse_read(struct comparison *comparison, struct pulse *pulse, struct fault
         return false;
     struct place place;
     struct fault ignored;
-    if (place_parse(text_in(pulse->report, "position"), &place, &ignored) &&
+    if (place_parse(heartbeat_text(pulse->report, "position"), &place, &ignored) &&
         place.kind == PLACE_POSITION)
         pulse->saved = place.position;
-    pulse->ended = !pulse->report || is_in_state(pulse->report, FORWARD_DONE) ||
-                   is_in_state(pulse->report, FORWARD_FAILED);
-    pulse->streaming = is_in_state(pulse->report, FORWARD_RUNNING);
+    pulse->ended = heartbeat_has_ended(pulse->report);
+    pulse->streaming = heartbeat_has_state(pulse->report, FORWARD_RUNNING);
     return true;
 }
 
@@ -42,18 +29,16 @@ bool pulse_confirm(struct comparison *comparison, const struct pulse *pulse, boo
 {
     struct verifier *verifier = comparison->verifier;
     struct pulse now = {};
-    int64_t deadline_us = clock_steady_us() + SILENCE_US;
-    bool done;
-    do {
-        done = pulse_read(comparison, &now, fault);
-        *running = done && !now.ended && !json_equal(now.report, pulse->report);
-    } while (done && !*running && !now.ended && !json_equal(now.report, verifier->silent) &&
-             clock_steady_us() < deadline_us &&
-             (done = cancel_sleep(verifier->options->cancel, POLL_US, fault)));
+    *running = false;
+    int64_t wait_us = json_equal(pulse->report, verifier->silent) ? 0 : HEARTBEAT_SILENCE_US;
+    bool done = (!verifier->reader->report ||
+                 heartbeat_await_next(verifier->sink, comparison->forward, pulse->report, wait_us,
+                                      verifier->options->cancel, running, fault)) &&
+                pulse_read(comparison, &now, fault);
     if (done && !*running && now.report && !json_equal(now.report, verifier->silent)) {
         listener_notice(verifier->listener, NOTICE_INFO,
                         "the forward is not running, so changes after %s count as differences",
-                        text_in(now.report, "position"));
+                        heartbeat_text(now.report, "position"));
         json_decref(verifier->silent);
         verifier->silent = json_incref(now.report);
     }
@@ -79,7 +64,7 @@ bool pulse_await_delivery(struct comparison *comparison, struct fault *fault)
             listener_notice(verifier->listener, NOTICE_WARNING,
                             "the forward is %s and has not caught up in a minute, so some "
                             "differences may yet pass by themselves",
-                            text_in(pulse.report, "state"));
+                            heartbeat_text(pulse.report, "state"));
             break;
         }
         done = cancel_sleep(verifier->options->cancel, POLL_US, fault);

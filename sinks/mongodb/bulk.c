@@ -5,10 +5,10 @@
 
 #include "core/base/memory.h"
 #include "sinks/mongodb/fence.h"
+#include "sinks/mongodb/grouping.h"
 
 enum {
-    BULK_BYTES = 12 << 20,
-    BULK_ITEMS = 100000,
+    BULK_BYTES = 6 << 20,
     COMMAND_BYTES = 1 << 20,
     COMMAND_ITEMS = 4000,
     SHARE_ITEMS = 500, /* fewer are not worth a thread */
@@ -149,16 +149,31 @@ static bool note_error(struct share *share, enum action action, const bson_t *er
     return true;
 }
 
-/* Sends `sent`. Sets `*undone` if those of them that were not refused must be sent again. */
-static bool send_command(struct share *share, enum action action, bool *undone)
+static bool write_command(struct share *share, enum action action, bool *undone)
 {
     struct destination *destination = share->bulk->destination;
     const char *db = share->bulk->db;
     build_command(share, action);
+    if (destination->fence)
+        return fence_write(destination, db, &share->command, undone, &share->fault);
+    if (action == ACTION_REPLACE && share->sent_count >= GROUPING_LEAST_ITEMS &&
+        share->client->session) {
+        bool written = false;
+        if (!grouping_write(share->client, db, &share->command, &written, &share->fault))
+            return false;
+        if (written)
+            return true;
+        build_command(share, action);
+    }
+    return client_write_encoded(share->client, db, &share->command, &share->fault);
+}
+
+/* Sends `sent`. Sets `*undone` if those of them that were not refused must be sent again. */
+static bool send_command(struct share *share, enum action action, bool *undone)
+{
+    struct destination *destination = share->bulk->destination;
     if (!cancel_check(destination->options->cancel, &share->fault) ||
-        !(destination->fence
-              ? fence_write(destination, db, &share->command, undone, &share->fault)
-              : client_write_encoded(share->client, db, &share->command, &share->fault)) ||
+        !write_command(share, action, undone) ||
         !destination_check_reply(destination, &share->client->reply, &share->fault))
         return false;
     for (size_t i = 0; i < share->sent_count; i++)
@@ -216,10 +231,15 @@ static bool send_round(struct bulk *bulk, enum action first, enum action last, s
     size_t count;
     struct item *items = items_of(bulk, &count);
     size_t due = 0;
-    for (size_t i = 0; i < count; i++)
+    size_t replacements = 0;
+    for (size_t i = 0; i < count; i++) {
         due += items[i].action >= first && items[i].action <= last && !items[i].code;
+        replacements += items[i].action == ACTION_REPLACE;
+    }
     if (!due)
         return true;
+    if (replacements >= GROUPING_LEAST_ITEMS && !grouping_prepare(bulk->destination, fault))
+        return false;
     /* Two deletes of "any one copy" at once could choose the same. */
     bool alone = bulk->destination->fence || first == ACTION_DELETE_ONE;
     size_t share_count = alone ? 1 : MIN(CONNECTION_COUNT, due / SHARE_ITEMS + 1);
@@ -302,29 +322,50 @@ static bool reject(struct bulk *bulk, const void *tag, struct bytes document, co
                      bulk->db, bulk->collection, reason);
 }
 
-static void empty(struct bulk *bulk)
+static bool send_rounds(struct bulk *bulk, struct fault *fault)
+{
+    return send_round(bulk, ACTION_DELETE, ACTION_DELETE, fault) &&
+           send_round(bulk, ACTION_DELETE_ONE, ACTION_DELETE_ONE, fault) &&
+           send_round(bulk, ACTION_INSERT, ACTION_REPLACE, fault);
+}
+
+static size_t held_bytes(const struct bulk *bulk)
+{
+    return bulk->taken_bytes + bulk->items.size;
+}
+
+/* Leaves only the conflicts, unless this is the `last` send: an item that is yet to come may free
+ * the unique value that one of them needs. */
+static bool reject_refused(struct bulk *bulk, bool last, struct fault *fault)
 {
     size_t count;
     struct item *items = items_of(bulk, &count);
-    for (size_t i = 0; i < count; i++)
-        free(items[i].reason);
-    bulk->items.size = bulk->documents.size = bulk->taken_bytes = 0;
+    size_t kept = 0;
+    size_t offset = 0;
+    bool done = true;
+    for (size_t i = 0; i < count; i++) {
+        struct item item = items[i];
+        if (last || item.code != CODE_DUPLICATE_KEY) {
+            done = done && (!item.code ||
+                            reject(bulk, item.tag, document_of(bulk, &item), item.reason, fault));
+            free(item.reason);
+            continue;
+        }
+        memmove(bulk->documents.data + offset, bulk->documents.data + item.offset, item.size);
+        item.offset = offset;
+        offset += item.size;
+        items[kept++] = item;
+    }
+    bulk->items.size = kept * sizeof *items;
+    bulk->documents.size = bulk->taken_bytes = offset;
+    bulk->refused_bytes = held_bytes(bulk);
+    return done;
 }
 
 bool bulk_send(struct bulk *bulk, struct fault *fault)
 {
-    bool done = send_round(bulk, ACTION_DELETE, ACTION_DELETE, fault) &&
-                send_round(bulk, ACTION_DELETE_ONE, ACTION_DELETE_ONE, fault) &&
-                send_round(bulk, ACTION_INSERT, ACTION_REPLACE, fault) &&
-                untangle_conflicts(bulk, fault);
-    size_t count;
-    struct item *items = items_of(bulk, &count);
-    for (size_t i = 0; done && i < count; i++) {
-        if (items[i].code)
-            done = reject(bulk, items[i].tag, document_of(bulk, &items[i]), items[i].reason, fault);
-    }
-    empty(bulk);
-    return done;
+    return send_rounds(bulk, fault) && untangle_conflicts(bulk, fault) &&
+           reject_refused(bulk, true, fault);
 }
 
 bool bulk_add(struct bulk *bulk, enum action action, const void *tag, struct fault *fault)
@@ -339,8 +380,8 @@ bool bulk_add(struct bulk *bulk, enum action action, const void *tag, struct fau
     }
     bulk->taken_bytes = bulk->documents.size;
     buffer_add(&bulk->items, &item, sizeof item);
-    return (bulk->taken_bytes < BULK_BYTES && bulk->items.size < BULK_ITEMS * sizeof item) ||
-           bulk_send(bulk, fault);
+    return held_bytes(bulk) - bulk->refused_bytes < BULK_BYTES ||
+           (send_rounds(bulk, fault) && reject_refused(bulk, false, fault));
 }
 
 bool bulk_delete(struct bulk *bulk, struct bytes id, struct fault *fault)
@@ -353,7 +394,10 @@ bool bulk_delete(struct bulk *bulk, struct bytes id, struct fault *fault)
 
 void bulk_release(struct bulk *bulk)
 {
-    empty(bulk);
+    size_t count;
+    struct item *items = items_of(bulk, &count);
+    for (size_t i = 0; i < count; i++)
+        free(items[i].reason);
     buffer_release(&bulk->documents);
     buffer_release(&bulk->items);
 }

@@ -24,13 +24,15 @@ struct bulk {
 
     struct buffer documents;
     struct buffer items;
-    size_t taken_bytes; /* of `documents`, by the items */
+    size_t taken_bytes;   /* of `documents`, by the items */
+    size_t refused_bytes; /* held by items that were sent, and wait for bulk_send */
 };
 
-/* Makes an item of what was just added to `documents`. A full bulk is sent. */
+/* Makes an item of what was just added to `documents`. A full bulk is sent, except for
+ * what ran into a unique index, so a tag must last until bulk_send. */
 bool bulk_add(struct bulk *bulk, enum action action, const void *tag, struct fault *fault);
 /* The same for an ACTION_DELETE of that _id element. */
 bool bulk_delete(struct bulk *bulk, struct bytes id, struct fault *fault);
-/* Leaves it empty. */
+/* Leaves it empty, unless it fails. */
 bool bulk_send(struct bulk *bulk, struct fault *fault);
 void bulk_release(struct bulk *bulk);

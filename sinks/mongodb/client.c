@@ -123,6 +123,7 @@ void client_close(struct client *client)
 {
     if (!client)
         return;
+    mongoc_client_session_destroy(client->session);
     mongoc_client_destroy(client->driver);
     bson_destroy(&client->reply);
     free(client);
@@ -214,8 +215,8 @@ static bool run(struct client *client, const char *db, const bson_t *command, st
     bson_destroy(&client->reply);
     client->code = 0;
     bson_t options = BSON_INITIALIZER;
-    if (client->transaction)
-        (void)mongoc_client_session_append(client->transaction, &options, nullptr);
+    if (client->in_transaction)
+        (void)mongoc_client_session_append(client->session, &options, nullptr);
     bool answered = mongoc_client_command_with_opts(client->driver, db, command, nullptr, &options,
                                                     &client->reply, &error);
     bson_destroy(&options);
@@ -234,6 +235,49 @@ bool client_read(struct client *client, const char *db, bson_t *command, struct 
     return done;
 }
 
+bool client_start_session(struct client *client, struct fault *fault)
+{
+    bson_error_t error;
+    client->session = mongoc_client_start_session(client->driver, nullptr, &error);
+    return client->session || client_fault(client, &error, fault);
+}
+
+bool client_begin(struct client *client, bool durable, struct fault *fault)
+{
+    mongoc_write_concern_t *concern = mongoc_write_concern_new();
+    mongoc_write_concern_set_w(concern, durable ? MONGOC_WRITE_CONCERN_W_MAJORITY : 1);
+    mongoc_write_concern_set_journal(concern, durable);
+    mongoc_read_prefs_t *primary = mongoc_read_prefs_new(MONGOC_READ_PRIMARY);
+    mongoc_read_concern_t *latest = mongoc_read_concern_new();
+    mongoc_read_concern_set_level(latest, MONGOC_READ_CONCERN_LEVEL_LOCAL);
+    mongoc_transaction_opt_t *options = mongoc_transaction_opts_new();
+    mongoc_transaction_opts_set_write_concern(options, concern);
+    mongoc_transaction_opts_set_read_prefs(options, primary);
+    mongoc_transaction_opts_set_read_concern(options, latest);
+    bson_error_t error;
+    client->in_transaction =
+        mongoc_client_session_start_transaction(client->session, options, &error);
+    mongoc_transaction_opts_destroy(options);
+    mongoc_read_concern_destroy(latest);
+    mongoc_read_prefs_destroy(primary);
+    mongoc_write_concern_destroy(concern);
+    return client->in_transaction || client_fault(client, &error, fault);
+}
+
+bool client_commit(struct client *client, struct fault *fault)
+{
+    bson_error_t error;
+    client->in_transaction = false;
+    return mongoc_client_session_commit_transaction(client->session, nullptr, &error) ||
+           client_fault(client, &error, fault);
+}
+
+void client_abort(struct client *client)
+{
+    client->in_transaction = false;
+    (void)mongoc_client_session_abort_transaction(client->session, nullptr);
+}
+
 static void add_write_concern(const struct client *client, struct buffer *command)
 {
     size_t concern = encode_open_named(command, "writeConcern");
@@ -250,7 +294,7 @@ static void add_write_concern(const struct client *client, struct buffer *comman
 bool client_write_encoded(struct client *client, const char *db, struct buffer *command,
                           struct fault *fault)
 {
-    if (!client->transaction)
+    if (!client->in_transaction)
         add_write_concern(client, command);
     encode_close(command, 0);
     bson_t view;
@@ -260,7 +304,7 @@ bool client_write_encoded(struct client *client, const char *db, struct buffer *
         return false;
     client->wrote = true;
     bool done = run(client, db, &view, fault);
-    if (lease && !client->transaction && !lease->type->check(lease, fault)) {
+    if (lease && !client->in_transaction && !lease->type->check(lease, fault)) {
         client->late = true;
         return false;
     }

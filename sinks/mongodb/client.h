@@ -34,7 +34,8 @@ struct client {
     /* If set, no write starts unless its lease is held. `late`: one ended after the lease did. */
     struct state *lease;
     bool late;
-    mongoc_client_session_t *transaction; /* that commands are part of, or NULL */
+    mongoc_client_session_t *session; /* for transactions; NULL until it is started */
+    bool in_transaction;
 };
 
 /* Does not connect yet. A malformed URL is FAULT_USAGE. */
@@ -59,6 +60,13 @@ bool client_update(struct client *client, const char *db, const char *collection
                    bson_t *update, bool upsert, struct fault *fault);
 bool client_delete(struct client *client, const char *db, const char *collection, bson_t *filter,
                    struct fault *fault);
+
+bool client_start_session(struct client *client, struct fault *fault);
+/* Commands are part of a transaction in that session until it is committed or aborted. A `durable`
+ * commit waits to be journaled on a majority. */
+bool client_begin(struct client *client, bool durable, struct fault *fault);
+bool client_commit(struct client *client, struct fault *fault);
+void client_abort(struct client *client);
 
 /* Ends a write command that is being built in `command`, and sends it. Errors for single documents
  * are no failure: they are left in the reply's writeErrors. */

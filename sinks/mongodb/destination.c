@@ -90,7 +90,7 @@ bool destination_flush(struct destination *destination, struct fault *fault)
         return true;
     struct client *client = destination->client;
     client->deferred = false;
-    bool done = client_update(client, RECORDS_DB, "flushes",
+    bool done = client_update(client, RECORDS_DB, FLUSH_RECORDS,
                               BCON_NEW("_id", BCON_UTF8(destination->options->name)),
                               BCON_NEW("$inc", "{", "count", BCON_INT64(1), "}", "$set", "{",
                                        "format", BCON_INT32(RECORD_FORMAT), "}"),

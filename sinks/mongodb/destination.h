@@ -9,6 +9,7 @@
 #include "sinks/mongodb/document.h"
 #include "sinks/mongodb/escape.h"
 
+#define FLUSH_RECORDS "flushes"
 #define HEARTBEAT_RECORDS "heartbeats"
 
 enum { CONNECTION_COUNT = 3 };

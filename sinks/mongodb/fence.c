@@ -9,7 +9,6 @@ static const char fences[] = "fences";
 
 struct fence {
     int64_t number;
-    mongoc_client_session_t *session; /* NULL where there are no transactions */
 };
 
 static bool superseded(struct fault *fault)
@@ -47,18 +46,15 @@ bool fence_raise(struct destination *destination, struct fault *fault)
     struct client *client = destination->client;
     struct fence *fence = destination->fence = memory_new(1, sizeof *fence);
     fence->number = (int64_t)destination->options->fence;
-    bson_error_t error;
-    if (destination->sharded || *reply_text(destination->hello, "setName")) {
-        fence->session = mongoc_client_start_session(client->driver, nullptr, &error);
-        if (!fence->session)
-            return client_fault(client, &error, fault);
-    }
+    bool has_transactions = destination->sharded || *reply_text(destination->hello, "setName");
+    if (has_transactions && !client_start_session(client, fault))
+        return false;
     if (!end_former_session(destination, fault))
         return false;
     bson_t fields = BSON_INITIALIZER;
     BCON_APPEND(&fields, "format", BCON_INT32(RECORD_FORMAT), "fence", BCON_INT64(fence->number));
-    if (fence->session)
-        BSON_APPEND_DOCUMENT(&fields, "session", mongoc_client_session_get_lsid(fence->session));
+    if (client->session)
+        BSON_APPEND_DOCUMENT(&fields, "session", mongoc_client_session_get_lsid(client->session));
     bool done = client_update(client, RECORDS_DB, fences,
                               BCON_NEW("_id", BCON_UTF8(destination->options->name), "fence", "{",
                                        "$lte", BCON_INT64(fence->number), "}"),
@@ -67,13 +63,6 @@ bool fence_raise(struct destination *destination, struct fault *fault)
     if (!done)
         return client->code == CODE_DUPLICATE_KEY ? superseded(fault) : false;
     return destination_flush(destination, fault);
-}
-
-void fence_free(struct fence *fence)
-{
-    if (fence)
-        mongoc_client_session_destroy(fence->session);
-    free(fence);
 }
 
 static bool touch_record(struct destination *destination, struct fault *fault)
@@ -86,45 +75,21 @@ static bool touch_record(struct destination *destination, struct fault *fault)
            (reply_number(&client->reply, "n") == 1 || superseded(fault));
 }
 
-static bool start_transaction(struct client *client, mongoc_client_session_t *session,
-                              struct fault *fault)
-{
-    mongoc_write_concern_t *concern = mongoc_write_concern_new();
-    mongoc_write_concern_set_w(concern, MONGOC_WRITE_CONCERN_W_MAJORITY);
-    mongoc_write_concern_set_journal(concern, true);
-    mongoc_read_prefs_t *primary = mongoc_read_prefs_new(MONGOC_READ_PRIMARY);
-    mongoc_transaction_opt_t *options = mongoc_transaction_opts_new();
-    mongoc_transaction_opts_set_write_concern(options, concern);
-    mongoc_transaction_opts_set_read_prefs(options, primary);
-    bson_error_t error;
-    bool started = mongoc_client_session_start_transaction(session, options, &error);
-    mongoc_transaction_opts_destroy(options);
-    mongoc_read_prefs_destroy(primary);
-    mongoc_write_concern_destroy(concern);
-    return started || client_fault(client, &error, fault);
-}
-
 bool fence_write(struct destination *destination, const char *db, struct buffer *command,
                  bool *undone, struct fault *fault)
 {
     struct client *client = destination->client;
-    mongoc_client_session_t *session = destination->fence->session;
-    if (!session)
+    if (!client->session)
         return client_write_encoded(client, db, command, fault);
-    if (!start_transaction(client, session, fault))
+    if (!client_begin(client, true, fault))
         return false;
-    client->transaction = session;
     bool done =
         touch_record(destination, fault) && client_write_encoded(client, db, command, fault);
-    client->transaction = nullptr;
     *undone = done && bson_has_field(&client->reply, "writeErrors");
-    if (!done || *undone) {
-        (void)mongoc_client_session_abort_transaction(session, nullptr);
-        return done;
-    }
-    bson_error_t error;
-    return mongoc_client_session_commit_transaction(session, nullptr, &error) ||
-           client_fault(client, &error, fault);
+    if (done && !*undone)
+        return client_commit(client, fault);
+    client_abort(client);
+    return done;
 }
 
 void fence_confess(struct destination *destination, const char *record)

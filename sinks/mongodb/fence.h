@@ -10,7 +10,6 @@
 
 /* Does nothing without a lease. */
 bool fence_raise(struct destination *destination, struct fault *fault);
-void fence_free(struct fence *fence);
 
 /* As client_write_encoded with the first client. Sets `*undone` when an error for one document took
  * the others back with it. */

@@ -156,6 +156,7 @@ static struct state *lease_open(const struct state_options *options, struct faul
 {
     struct lease *lease = memory_new(1, sizeof *lease);
     lease->state.type = &mongodb_state;
+    lease->state.seat = "lease";
     lease->name = memory_text(options->name);
     lease->closing = cancel_new();
     lease->client = client_open(options->location, nullptr, CLIENT_NORMAL, fault);

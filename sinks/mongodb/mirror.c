@@ -146,6 +146,7 @@ const struct sink_mirror mongodb_mirror = {
     .stage = mirror_stage,
     .publish = mirror_publish,
     .forget = home_forget,
+    .fold_bytes = 40 << 20,
     .patches = true,
     .rename = mirror_rename,
     .reshape = mirror_reshape,

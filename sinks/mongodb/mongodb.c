@@ -4,13 +4,14 @@
 #include "sinks/mongodb/change_log.h"
 #include "sinks/mongodb/databases.h"
 #include "sinks/mongodb/fence.h"
+#include "sinks/mongodb/grouping.h"
 
 static void mongodb_close(struct sink *sink)
 {
     struct destination *destination = destination_of(sink);
     change_log_free(destination->log);
     databases_free(destination->databases);
-    fence_free(destination->fence);
+    free(destination->fence);
     encoder_release(&destination->encoder);
     destination_disconnect(destination);
     free(destination);
@@ -22,7 +23,7 @@ static struct sink *mongodb_open(const struct sink_options *options, struct faul
     destination->sink.type = &mongodb_sink;
     destination->options = options;
     if (destination_connect(destination, fault) && fence_raise(destination, fault) &&
-        (!options->as_log || change_log_open(destination, fault)))
+        (options->as_log ? change_log_open : grouping_end_former_sessions)(destination, fault))
         return &destination->sink;
     mongodb_close(&destination->sink);
     return nullptr;

@@ -2,6 +2,7 @@
 
 import json
 import resource
+import shutil
 import signal
 
 import pytest
@@ -126,6 +127,46 @@ def test_one_process_for_each_forward(forward):
     process = forward.start()
     assert "already running" in forward.run(status=1).err
     process.kill()
+    forward.catch_up()
+
+
+@pytest.mark.parametrize("name", [[], ["--name", "other"]], ids=["same-name", "other-name"])
+def test_one_process_for_each_mirror_whatever_its_state(forward, db, tmp_path, name):
+    process = forward.start()
+    process.wait_until(lambda: forward.mongodb.client.rowtap.tables.find_one(
+        {"mark": {"$exists": True}}))
+    elsewhere = [*name, "--state", tmp_path / "elsewhere"]
+    said = forward.run(*elsewhere, status=1).err
+    assert "already running" in said and f"process {process.pid} on" in said
+    db.sql("INSERT INTO t VALUES (2, 2)")
+    forward.wait_until_equal(process)
+    assert "copying" not in process.stop().err
+    forward.catch_up(*elsewhere)
+
+
+def test_frozen_process_gives_way_and_its_late_writes_are_undone(forward, db, mongodb, tmp_path):
+    db.sql("CREATE TABLE heap (n INT)")
+    frozen = forward.start()
+    frozen.wait_until(lambda: forward.heartbeat().get("state") == "RUNNING")
+    frozen.popen.send_signal(signal.SIGSTOP)
+    mongodb.client.rowtap.heartbeats.update_one({}, {"$inc": {"time_us": -10**7}})
+    db.sql("INSERT INTO heap VALUES (1)")
+    successor = forward.start("--state", tmp_path / "elsewhere")
+    forward.wait_until_equal(successor)
+    frozen.popen.send_signal(signal.SIGCONT)
+    assert f"as process {successor.pid} on" in frozen.wait(status=1).err
+    successor.wait_for_err("another process ran this forward")
+    forward.wait_until_equal(successor)
+
+
+@pytest.mark.parametrize("copied", [False, True], ids=["new-state", "copied-state"])
+def test_resuming_after_another_process_repeats_no_row(forward, db, tmp_path, copied):
+    db.sql("CREATE TABLE heap (n INT); INSERT INTO heap VALUES (1)")
+    forward.catch_up()
+    if copied:
+        shutil.copytree(forward.rowtap.state, tmp_path / "elsewhere")
+    db.sql("INSERT INTO heap VALUES (2)")
+    forward.catch_up("--state", tmp_path / "elsewhere")
     forward.catch_up()
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from bson import Decimal128, Int64
 
+from support.forwarding import fill
 from support.mirror import Mirror, assert_mirrored, differences, read_file
 from support.ports import free_port
 from support.writer import BusyWriter
@@ -251,6 +252,45 @@ def test_passing_errors_are_retried(db, mongodb, mirror, failure):
     db.sql("INSERT INTO t VALUES (1), (2); INSERT INTO heap VALUES (1), (1)")
     with mongodb.failing("insert", times=2, **failure):
         assert "retrying" in mirror.catch_up().err
+    mirror.assert_equal()
+
+
+def test_grouped_replacements_survive_a_refusal_and_a_kill(db, mongodb, mirror, proxy):
+    gate = proxy(mongodb.port)
+    mirror.to = gate.route(mongodb.url)
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    fill(db, "t", 200)
+    mirror.catch_up()
+    collection = mongodb.client[db.name].t
+    collection.create_index("n", unique=True)
+    db.sql("UPDATE t SET n = 201 - n")
+    mirror.catch_up()
+    mirror.assert_equal()
+
+    def open_transactions():
+        return mongodb.client.admin.command("serverStatus")["transactions"]["currentOpen"]
+
+    db.sql("UPDATE t SET n = n + 1000")
+    gate.hold(b"commitTransaction")
+    forward = mirror.follow()
+    forward.wait_until(lambda: gate.holding, "the commit")
+    forward.kill()
+    gate.cut()
+    gate.resume()
+    assert open_transactions()
+    assert "retrying" not in mirror.catch_up().err
+    assert not open_transactions()
+    mirror.assert_equal()
+
+
+def test_unique_values_may_pass_between_rows_far_apart_in_a_batch(db, mongodb, mirror):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT UNIQUE, pad MEDIUMBLOB)")
+    fill(db, "t", 14, "n, n, ''")
+    mirror.catch_up()
+    mongodb.client[db.name].t.create_index("n", unique=True)
+    db.sql("UPDATE t SET pad = REPEAT('x', 1 << 20); UPDATE t SET n = n + 100;"
+           "UPDATE t SET n = 115 - n")
+    mirror.catch_up()
     mirror.assert_equal()
 
 

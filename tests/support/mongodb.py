@@ -57,6 +57,8 @@ class MongoDB(Daemon):
         return list(self.client[database][collection].find().sort("_id"))
 
     def clear(self) -> None:
+        # A killed forward may have left a transaction open, which a drop would wait for.
+        self.client.admin.command("killAllSessions", [])
         for name in set(self.client.list_database_names()) - {"admin", "config", "local"}:
             self.client.drop_database(name)
 
