@@ -359,6 +359,7 @@ static bool open_stream(struct session *session, struct fault *fault)
         .schema_file = bookmark ? nullptr : options->schema_file,
         .history_dir = options->history_dir,
         .track_gtids = true,
+        .reopens = true,
         .full_definitions = sink_needs_definitions(options->sink, &session->sink_options) ||
                             rules_need_definitions(session->rules),
         .wants_table = wants_table,

@@ -1,4 +1,5 @@
 /* Takes transactions from the track, and hands out their changes. */
+#include "core/stream/resume.h"
 #include "core/stream/stream_state.h"
 
 static void report_lost_rows(struct stream *stream)
@@ -85,6 +86,12 @@ static enum stream_result commit(struct stream *stream)
     return STREAM_COMMIT;
 }
 
+static bool is_left_to_standby(const struct stream *stream)
+{
+    return stream->options.reopens && stream->options.source->standby &&
+           clock_steady_us() - stream->lost_at_us >= RESUME_FAILOVER_AFTER_US;
+}
+
 static enum stream_result unpack(struct stream *stream, struct fault *fault)
 {
     if (stream->lost_rows) {
@@ -102,7 +109,8 @@ static enum stream_result unpack(struct stream *stream, struct fault *fault)
         if (fault->kind != FAULT_RETRY)
             return STREAM_FAILED;
         stream_note_trouble(stream, fault);
-        if (!cancel_sleep(stream->options.cancel, clock_backoff_us(stream->failures), fault))
+        if (is_left_to_standby(stream) ||
+            !cancel_sleep(stream->options.cancel, clock_backoff_us(stream->failures), fault))
             return STREAM_FAILED;
     }
 }

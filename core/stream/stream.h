@@ -22,6 +22,9 @@ struct stream_options {
      * columns, foreign keys and the `before` of effects. */
     bool full_definitions;
     bool track_gtids; /* needed for stream_bookmark and stream_gtids; opening is slower */
+    /* The caller opens another after FAULT_RETRY, and can take a transaction twice. So one that
+     * waits for a lost server's definitions fails, to be read from the standby. */
+    bool reopens;
     /* Optional. Rows of a table that is not wanted still come, but may have positional names. Asked
      * once for each definition. */
     bool (*wants_table)(void *context, const char *db, const char *name);

@@ -278,22 +278,32 @@ def test_stays_up_through_a_restart_and_never_jumps_a_purge(rowtap, private_serv
     forward.catch_up("--restart")
 
 
-@pytest.mark.parametrize("profile", ["mysql-gtid", "mysql"])
-def test_fails_over_to_the_standby(rowtap, private_server, mongodb, profile):
+@pytest.mark.parametrize("profile, is_asking", [("mysql-gtid", True), ("mysql", False)])
+def test_fails_over_to_the_standby(rowtap, private_server, mongodb, proxy, profile, is_asking):
+    """`is_asking`: the primary dies while the forward waits for a table's definition."""
     primary, standby = private_server(profile), private_server(profile)
     replicate(standby, primary)
     db = Database(primary)
     forward = Forward(rowtap, db, mongodb)
     db.sql("CREATE TABLE heap (n INT); CREATE TABLE a (id INT PRIMARY KEY); CREATE TABLE b LIKE a;"
            "INSERT INTO heap VALUES (1), (1); INSERT INTO a VALUES (1); INSERT INTO b VALUES (2)")
-    process = forward.start("--standby", standby.url)
+    db.sql(TABLE)
+    gate = proxy(primary.port)
+    forward.source = gate.route(db.url)
+    options = ["--standby", standby.url, "--ssl-mode=DISABLED"]
+    process = forward.start(*options)
     with BusyWriter(db) as writer:
         writer.wait_for_steps(30)
         db.sql("INSERT INTO heap VALUES (2); RENAME TABLE a TO c, b TO a, c TO b")
     forward.wait_until_equal(process)
+    if is_asking:
+        gate.hold(b"SHOW CREATE")
+        db.sql("UPDATE t SET n = 2")
+        process.wait_until(lambda: gate.holding, "the question")
     fail_over(db, standby)
+    gate.resume()
     db.sql("DELETE FROM heap LIMIT 1; UPDATE busy SET step = 0; INSERT INTO a VALUES (3)")
     forward.wait_until_equal(process)
     assert "failed over" in process.stop().err
     db.sql("INSERT INTO a VALUES (4)")
-    forward.catch_up("--standby", standby.url)
+    forward.catch_up(*options)
