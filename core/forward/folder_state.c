@@ -50,7 +50,7 @@ static bool name_seat(struct folder *folder, const char *path, struct fault *fau
 {
     enum { BOOT_ID_LIMIT_BYTES = 64 };
     struct stat lock;
-    if (fstat(folder->lock, &lock) != 0)
+    if (stat(path, &lock) != 0)
         return file_fault(fault, "examine", path);
     struct buffer facts = {};
     /* Where /proc is hidden, the inode must do. */

@@ -68,7 +68,7 @@ def _forward(lab: Lab, source: list[object], target: float) -> Side:
         assert lab.mongodb.client[DATABASE].list_collection_names(), "nothing was forwarded"
         return sample
 
-    return Side("forward", run, target)
+    return Side("forward", run, target, most_mb=100)
 
 
 def changes(lab: Lab) -> None:
