@@ -120,6 +120,7 @@ libcore_a_SOURCES += core/source/scan.c
 libcore_a_SOURCES += core/source/server.c core/source/server.h
 libcore_a_SOURCES += core/source/source.c core/source/source.h
 libcore_a_SOURCES += core/source/unreached.c core/source/unreached.h
+libcore_a_SOURCES += core/source/withheld.c
 
 # core/stream
 libcore_a_SOURCES += core/stream/block.c core/stream/block.h
@@ -146,6 +147,7 @@ libcore_a_SOURCES += core/stream/stream_state.h
 libcore_a_SOURCES += core/stream/track.c core/stream/track.h
 libcore_a_SOURCES += core/stream/unpacker.c core/stream/unpacker.h
 libcore_a_SOURCES += core/stream/walk.c core/stream/walk.h
+libcore_a_SOURCES += core/stream/way_on.c core/stream/way_on.h
 
 # core/rules
 libcore_a_SOURCES += core/rules/comparand.c core/rules/comparand.h

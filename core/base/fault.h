@@ -8,6 +8,7 @@ enum fault_kind {
     FAULT_USAGE,     /* what the user typed is malformed */
     FAULT_CONFIG,    /* a person must change something */
     FAULT_GONE,      /* the wanted position is no longer in the log */
+    FAULT_WITHHELD,  /* it is in the log, but the server's gtid_mode forbids sending it */
     FAULT_CORRUPT,   /* damaged or unknown data */
     FAULT_REJECTED,  /* a destination will never take this change */
     FAULT_CANCELLED, /* a struct cancel was triggered */

@@ -1,5 +1,6 @@
 /* Reads events from a server, as a replica does. */
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
@@ -75,10 +76,23 @@ static bool dump_fault(struct dump *dump, struct fault *fault)
     }
     if (server->error_code != ERROR_READING_LOG)
         return false;
+    bool lacks_gtid = strstr(cause, "GTID_MODE = ON") != nullptr;
+    if (lacks_gtid || strstr(cause, "GTID_MODE = OFF")) {
+        fault_set(fault, FAULT_WITHHELD, nullptr,
+                  "the server does not send transactions from before GTIDs were turned %s",
+                  lacks_gtid ? "on" : "off");
+        fault_hint(fault,
+                   "to read them, give rowtap the binlog files, or run SET GLOBAL gtid_mode = "
+                   "%s_PERMISSIVE; and set it back afterwards",
+                   lacks_gtid ? "ON" : "OFF");
+        return reader_locate(&dump->reader, dump->reader.position.offset, fault);
+    }
+    /* What follows only repeats the position, three times. */
+    const char *rest = strstr(cause, "; the first event");
     bool gone = strcasestr(cause, "could not find") || strcasestr(cause, "could not open") ||
                 strstr(cause, "> file size") || strstr(cause, "impossible position");
     fault_set(fault, gone ? FAULT_GONE : FAULT_CORRUPT, "go on from a later position",
-              "the server cannot read its log: %s", cause);
+              "the server cannot read its log: %.*s", rest ? (int)(rest - cause) : INT_MAX, cause);
     return reader_locate(&dump->reader, dump->reader.position.offset, fault);
 }
 

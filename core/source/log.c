@@ -126,7 +126,8 @@ bool log_check_position(const struct log *log, const struct position *position, 
                   "cannot read from %s: %s; the oldest file is %s and the newest is %s", text,
                   purged ? "that file was purged" : "there is no such file", oldest, newest);
         if (position_compare_files(position->file, newest) > 0)
-            return fault_hint(fault, "start from %s or earlier", newest);
+            return fault_hint(fault, "give %s%s, oldest or now", newest,
+                              log->file_count > 1 ? " or an earlier file" : "");
         return fault_hint(fault, "start from %s or later, or read a backup of the file", oldest);
     }
     uint64_t size = log->files[index].size;

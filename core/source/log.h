@@ -38,6 +38,10 @@ bool log_check_position(const struct log *log, const struct position *position,
 uint64_t log_bytes_between(const struct log *log, const struct position *from,
                            const struct position *until);
 
+/* After FAULT_WITHHELD: the earliest place from which the server sends all up to `until`. */
+bool log_skip_withheld(struct log *log, const struct position *until, struct position *start,
+                       struct fault *fault);
+
 /* Visits each statement logged as text in [from, until), but for BEGIN, COMMIT and their like,
  * with the position of its event. It runs at the speed of the dump. `visit` returns false to stop
  * early, which is no failure. */

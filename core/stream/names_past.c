@@ -58,6 +58,26 @@ static bool visit(void *context, const struct query *query, const struct positio
     return true;
 }
 
+static void restart(struct past *past, struct history *history, const struct position *from)
+{
+    schema_release(&past->schema);
+    past->until = *from;
+    past->anchors = history_anchors(history, &past->anchor_count);
+}
+
+/* What the server withholds is out of reach, like what it has purged. */
+static bool scan(struct past *past, struct log *log, struct history *history,
+                 const struct position *at, const struct listener *listener, struct fault *fault)
+{
+    struct position from = past->until;
+    if (log_scan_statements(log, &from, at, visit, past, listener, fault))
+        return true;
+    if (fault->kind != FAULT_WITHHELD || !log_skip_withheld(log, at, &from, fault))
+        return false;
+    restart(past, history, &from);
+    return log_scan_statements(log, &from, at, visit, past, listener, fault);
+}
+
 bool past_advance(struct past *past, struct log *log, struct history *history,
                   const struct position *at, const struct position *last_ddl,
                   const struct listener *listener, struct fault *fault)
@@ -67,12 +87,9 @@ bool past_advance(struct past *past, struct log *log, struct history *history,
         if (log->server && !log_refresh(log, fault))
             return false;
         struct position earliest = earliest_in_reach(log, at);
-        if (!begun || position_compare(&past->until, &earliest) < 0) {
-            schema_release(&past->schema);
-            past->until = earliest;
-            past->anchors = history_anchors(history, &past->anchor_count);
-        }
-        if (!log_scan_statements(log, &past->until, at, visit, past, listener, fault)) {
+        if (!begun || position_compare(&past->until, &earliest) < 0)
+            restart(past, history, &earliest);
+        if (!scan(past, log, history, at, listener, fault)) {
             past->until.file[0] = '\0';
             return false;
         }

@@ -297,7 +297,8 @@ static bool try_past(struct inquiry *inquiry)
     if (past_advance(&proof->past, proof->log, proof->history, &question->at, &question->last_ddl,
                      proof->options.listener, inquiry->fault))
         return consider(inquiry, schema_find(&proof->past.schema, question->table));
-    proof->past_unreadable = inquiry->fault->kind == FAULT_CORRUPT;
+    proof->past_unreadable =
+        inquiry->fault->kind == FAULT_CORRUPT || inquiry->fault->kind == FAULT_WITHHELD;
     return false;
 }
 

@@ -6,6 +6,17 @@
 /* Covers clocks that differ, and a standby that was behind. */
 static constexpr int64_t OVERLAP_US = 60 * SECOND_US;
 
+static bool fail_reset(const struct track *track, const struct position *position,
+                       const char *cause, struct fault *fault)
+{
+    char text[POSITION_TEXT_SIZE];
+    return fault_set(fault, FAULT_GONE,
+                     "start from oldest for all that the log now holds, or from now; what had not "
+                     "been read of the old log is lost",
+                     "cannot go on from %s: %s; the oldest file is %s",
+                     position_text(position, text), cause, track->log->files[0].name);
+}
+
 static bool resume_in_place(struct track *track, const struct bookmark *bookmark,
                             struct fault *fault)
 {
@@ -13,21 +24,21 @@ static bool resume_in_place(struct track *track, const struct bookmark *bookmark
         return fault_set(fault, FAULT_CONFIG, "give the files by name, or use --restart",
                          "a pipe cannot be read again from a saved position");
     bookmark_copy(&track->mark, bookmark);
-    char position[POSITION_TEXT_SIZE];
-    long file = log_find_file(track->log, bookmark->position.file);
-    if (file >= 0 && track->log->files[file].size < bookmark->position.offset)
-        return fault_set(fault, FAULT_GONE, "start again from a position in the present log",
-                         "cannot go on from %s: that file is now shorter, so the log was reset or "
-                         "lost its end in a crash; the oldest file is %s",
-                         position_text(&bookmark->position, position), track->log->files[0].name);
-    if (!log_check_position(track->log, &bookmark->position, fault) ||
-        !track_attach(track, &bookmark->position, fault))
+    const struct log *log = track->log;
+    const struct position *position = &bookmark->position;
+    struct position end = log_end(log);
+    long file = log_find_file(log, position->file);
+    if (file >= 0 && log->files[file].size < position->offset)
+        return fail_reset(
+            track, position,
+            "that file is now shorter, so the log was reset or lost its end in a crash", fault);
+    if (log->server && position_file_number(position) > position_file_number(&end))
+        return fail_reset(track, position, "the log was reset, and no longer has that file", fault);
+    if (!log_check_position(log, position, fault) || !track_attach(track, position, fault))
         return false;
     return track->mark.file_created_seconds == bookmark->file_created_seconds ||
-           fault_set(fault, FAULT_GONE, "start again from a position in the present log",
-                     "cannot go on from %s: the log was reset, and that is now a different file; "
-                     "the oldest file is %s",
-                     position_text(&bookmark->position, position), track->log->files[0].name);
+           fail_reset(track, position, "the log was reset, and that is now a different file",
+                      fault);
 }
 
 /* `*related` stays false when the server has never had a transaction from the same writer. */

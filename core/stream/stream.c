@@ -1,6 +1,7 @@
 /* Takes transactions from the track, and hands out their changes. */
 #include "core/stream/resume.h"
 #include "core/stream/stream_state.h"
+#include "core/stream/way_on.h"
 
 static void report_lost_rows(struct stream *stream)
 {
@@ -165,9 +166,12 @@ enum stream_result stream_next(struct stream *stream, const struct change **chan
                                struct fault *fault)
 {
     *change = &stream->unpacker.change;
-    if (stream->unpacking)
-        return unpack(stream, fault);
-    return cancel_check(stream->options.cancel, fault) ? read_on(stream, fault) : STREAM_FAILED;
+    if (!stream->unpacking && !cancel_check(stream->options.cancel, fault))
+        return STREAM_FAILED;
+    enum stream_result result = stream->unpacking ? unpack(stream, fault) : read_on(stream, fault);
+    if (result == STREAM_FAILED)
+        way_on_suggest(stream->track, fault);
+    return result;
 }
 
 const struct stream_status *stream_status(const struct stream *stream)

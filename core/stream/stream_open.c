@@ -3,6 +3,7 @@
 #include "core/stream/resume.h"
 #include "core/stream/seek.h"
 #include "core/stream/stream_state.h"
+#include "core/stream/way_on.h"
 
 bool stream_open_names(struct stream *stream, json_t *saved, struct fault *fault)
 {
@@ -118,6 +119,8 @@ struct stream *stream_open(const struct stream_options *options, struct fault *f
     if (!(options->bookmark ? open_at_bookmark(stream, &saved_names, fault)
                             : open_at_place(stream, fault)) ||
         !stream_open_names(stream, saved_names, fault)) {
+        if (stream->track)
+            way_on_suggest(stream->track, fault);
         stream_close(stream);
         return nullptr;
     }

@@ -212,7 +212,7 @@ def test_failed_or_cancelled_seek_leaves_the_view(db, rowtap, proxy):
     console.command("seek yesterday-ish")
     console.wait_for("yesterday-ish", "-15m")
     console.command("seek binlog.999999")
-    assert ids(console.wait_for("binlog.999999", "oldest", "earlier")) == [1]
+    assert ids(console.wait_for("binlog.999999", "oldest or now")) == [1]
 
     relay.silence()
     console.command("seek oldest")

@@ -106,6 +106,14 @@ def test_top_counts_what_came_before_a_cut(logs, rowtap):
     assert "is cut" in result.err and result.json["rows"] == before["rows"] == 57
 
 
+def test_damage_names_the_file_to_go_on_from(logs, rowtap):
+    data = bytearray(logs[0].read_bytes())
+    data[-1] ^= 0x10
+    logs[0].write_bytes(data)
+    assert f"the next file is {logs[1].name}" in rowtap("tail", *logs, status=1).err
+    assert rowtap("tail", *logs, "--from", logs[1].name).changes
+
+
 def test_an_unknown_event_stops_the_stream_unless_it_is_ignorable(logs, rowtap):
     data = bytearray(logs[0].read_bytes())
     expected = rowtap("tail", logs[0]).changes

@@ -1,6 +1,7 @@
 """rowtap as a replica: attaching, following, and coming back after trouble."""
 
 import random
+import re
 import signal
 
 import pytest
@@ -149,12 +150,14 @@ def test_restarts_purges_and_resets(name, private_server, new_db, rowtap, proxy)
         wait_until(lambda: not server.sql("PURGE BINARY LOGS TO %s; SHOW BINARY LOGS", newest)[1:],
                    "the purge")
 
+    reset_sql = "RESET MASTER" if server.is_mariadb else "RESET BINARY LOGS AND GTIDS"
+
     def reset():
         """Ends with a longer file of the old name."""
         name = server.position().split(":")[0]
         second = server.value("SELECT UNIX_TIMESTAMP()")
         wait_until(lambda: server.value("SELECT UNIX_TIMESTAMP()") > second, "the next second")
-        server.sql("RESET MASTER" if server.is_mariadb else "RESET BINARY LOGS AND GTIDS")
+        server.sql(reset_sql)
         while not server.position().startswith(name):
             server.rotate()
         fill(db, 1000, 50)
@@ -162,6 +165,50 @@ def test_restarts_purges_and_resets(name, private_server, new_db, rowtap, proxy)
     error = interrupted_by(purge)
     assert "purged" in error and f"oldest file is {server.binlog_files()[0].name}" in error
     assert "the log was reset" in interrupted_by(reset)
+    error = interrupted_by(lambda: server.sql(reset_sql))
+    assert "the log was reset, and no longer has that file" in error
+    assert "fix: start from oldest" in error
+
+
+def test_a_change_of_gtid_mode_names_a_start_that_works(private_server, new_db, rowtap):
+    db = new_db(private_server("mysql", "--enforce-gtid-consistency=ON"))
+    server = db.server
+    db.sql(TABLE)
+
+    def read(start, source=db.url, **options):
+        return rowtap("tail", source, "--op=insert", "--from", start, "--until", "now", **options)
+
+    def switch(*modes):
+        for mode in modes:
+            server.sql(f"SET GLOBAL gtid_mode = {mode}")
+
+    def assert_advised(turned, expected):
+        for start in ("oldest", "-1h"):
+            cause, fix = read(start, status=1).err.splitlines()[-2:]
+            assert cause.endswith(f"transactions from before GTIDs were turned {turned}")
+        later = re.search(r"start from (\S+);", fix)[1]
+        assert [change["after"] for change in read(later).changes] == expected
+        server.sql(re.search("SET GLOBAL [^;]*", fix)[0])
+        assert identities(read("oldest").changes) == identities(
+            read("oldest", server.binlogs).changes)
+
+    # A transaction that spans the switch ends up without a GTID, behind one that has one.
+    switch("OFF_PERMISSIVE")
+    with db.connect() as slow:
+        slow.sql("SET gtid_next = ANONYMOUS; BEGIN; INSERT INTO t VALUES (1, 'anonymous')")
+        switch("ON_PERMISSIVE")
+        fill(db, 2, 1)
+        slow.sql("COMMIT")
+    switch("ON")
+    db.sql("CREATE TABLE u (id INT PRIMARY KEY); CREATE TABLE gone (id INT PRIMARY KEY)")
+    created = db.position()
+    db.sql("INSERT INTO gone VALUES (3); DROP TABLE gone")
+    # Only the log's past has this name, so the search for it must step over what is withheld.
+    assert read(created).changes[0]["after"] == {"id": 3}
+    assert_advised("on", [{"id": 3}])
+    switch("OFF_PERMISSIVE", "OFF")
+    db.sql("INSERT INTO u VALUES (4)")
+    assert_advised("off", [{"id": 4}])
 
 
 @pytest.mark.servers("mysql", "mariadb")
