@@ -13,6 +13,11 @@ static bool same_origin(const struct gtid_origin *left, const struct gtid_origin
     return same_writer(left, right) && strcmp(left->tag, right->tag) == 0;
 }
 
+bool gtid_equal(const struct gtid *left, const struct gtid *right)
+{
+    return left->number == right->number && same_origin(&left->origin, &right->origin);
+}
+
 /* On MariaDB, all the servers of a domain share one sequence. */
 static bool same_sequence(const struct gtid_origin *left, const struct gtid_origin *right)
 {

@@ -37,6 +37,9 @@ struct gtid_set {
 };
 
 void gtid_write(const struct gtid *gtid, struct buffer *text);
+/* Whether the text is one GTID, and no set. */
+bool gtid_parse(const char *text, struct gtid *gtid);
+bool gtid_equal(const struct gtid *left, const struct gtid *right);
 
 /* Adds to the set. Takes blanks, line ends and either case. Fails with FAULT_USAGE. */
 bool gtid_set_parse(const char *text, struct gtid_set *set, struct fault *fault);

@@ -187,3 +187,14 @@ bool gtid_set_parse(const char *text, struct gtid_set *set, struct fault *fault)
     free(items);
     return ok;
 }
+
+bool gtid_parse(const char *text, struct gtid *gtid)
+{
+    struct gtid_set set = {};
+    bool is_one = !strchr(text, ',') && gtid_set_parse(text, &set, &(struct fault){}) &&
+                  set.count == 1 && (set.series->origin.mariadb || gtid_set_is_lone(&set, gtid));
+    if (is_one)
+        *gtid = (struct gtid){ set.series->origin, set.series->ranges->last };
+    gtid_set_release(&set);
+    return is_one;
+}

@@ -10,7 +10,7 @@
 
 static const char digits[] = "0123456789";
 static const char forms_hint[] =
-    "give now, oldest, binlog.000007, binlog.000007:1942, gtid:SET, -15m, 10:42, "
+    "give now, oldest, binlog.000007, binlog.000007:1942, a GTID, gtid:SET, -15m, 10:42, "
     "'2027-01-02 10:42:00', an ISO 8601 time, or epoch seconds or milliseconds";
 
 enum { DAY_SECONDS = 86400, LONGEST_AGE_SECONDS = 50 * 365 * DAY_SECONDS };
@@ -181,12 +181,55 @@ static bool parse_gtids(const char *text, struct place *place, struct fault *fau
     return ok;
 }
 
+/* MariaDB's GTIDs look like dates, but have no leading zeros, and hardly a year for a domain. */
+static bool looks_like_date(const char *text)
+{
+    const char *first = text + strcspn(text, digits);
+    const char *second = strchr(first, '-');
+    const char *third = second ? strchr(second + 1, '-') : nullptr;
+    if (!third || strpbrk(text, ":,"))
+        return false;
+    bool has_year =
+        second - first == 4 && (strncmp(first, "19", 2) == 0 || strncmp(first, "20", 2) == 0);
+    return (has_year && third - second <= 3 && strspn(third + 1, digits) <= 2) ||
+           (first[0] == '0' && second - first > 1) || (second[1] == '0' && third - second > 2) ||
+           third[1] == '0';
+}
+
+static bool looks_like_gtids(const char *text)
+{
+    struct gtid_set set = {};
+    bool looks = gtid_set_parse(text, &set, &(struct fault){}) && set.count > 0;
+    gtid_set_release(&set);
+    return looks && !looks_like_date(text);
+}
+
+/* One GTID names a transaction. A set is a state, so it must be asked for as one. */
+static bool parse_bare_gtid(const char *text, struct place *place, struct fault *fault)
+{
+    if (!gtid_parse(text, &(struct gtid){})) {
+        fault_set(fault, FAULT_USAGE, nullptr, "'%.200s' is a set of GTIDs, not one", text);
+        return fault_hint(fault,
+                          "write 'gtid:%.600s' for the point where they are all done, or give one "
+                          "GTID for that transaction",
+                          text);
+    }
+    place->kind = PLACE_GTIDS;
+    place->gtids = text;
+    place->one_gtid = true;
+    return true;
+}
+
 bool place_parse(const char *text, struct place *place, struct fault *fault)
 {
     *place = (struct place){};
     text = skip_blanks(text);
     if (strncasecmp(text, "gtid:", strlen("gtid:")) == 0)
         return parse_gtids(text + strlen("gtid:"), place, fault);
+    place->after = strncasecmp(text, "after:", strlen("after:")) == 0;
+    const char *bare = text + (place->after ? strlen("after:") : 0);
+    if (looks_like_gtids(bare))
+        return parse_bare_gtid(bare, place, fault);
     size_t size = strlen(text);
     while (size && isspace((unsigned char)text[size - 1]))
         size--;

@@ -37,6 +37,7 @@ struct place {
     int64_t time_us;
     int64_t day_before_us; /* "23:50": the same time yesterday; otherwise 0 */
     bool after;            /* "after:FILE:OFFSET": the event at `position` has been dealt with */
+    bool one_gtid;         /* `gtids` names a transaction to start with, or `after` */
     bool relative;         /* "-15m": time_us came from this machine's clock, not the server's */
 };
 

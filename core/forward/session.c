@@ -355,6 +355,8 @@ static bool open_stream(struct session *session, struct fault *fault)
         .source = options->source,
         .from = options->from,
         .until = course->until,
+        /* With only an end in the past, a first run takes its place for the runs to come. */
+        .range_check = options->from.kind == PLACE_UNSET ? RANGE_TOLD : RANGE_ORDERED,
         .bookmark = json_incref(bookmark),
         .schema_file = bookmark ? nullptr : options->schema_file,
         .history_dir = options->history_dir,

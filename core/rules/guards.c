@@ -165,6 +165,7 @@ static bool search_log(struct search *search, struct stream_options options, str
     const struct listener *listener = options.listener;
     if (source_is_server(options.source))
         options.until = (struct place){ .kind = PLACE_NOW };
+    options.range_check = RANGE_UNCHECKED;
     options.listener = nullptr;
     options.full_definitions = true;
     options.never_wait_for_names = false;

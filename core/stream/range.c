@@ -1,6 +1,11 @@
 #include "core/stream/range.h"
 
+#include <stdio.h>
+
 #include "core/base/clock.h"
+
+/* A time from another clock may be this far from the server's, and still mean the present. */
+static constexpr int64_t CLOCK_SLACK_US = 60 * SECOND_US;
 
 static int64_t server_now_us(const struct track *track)
 {
@@ -14,7 +19,7 @@ void range_settle_times(const struct track *track, struct place *from, struct pl
     if (until->relative)
         until->time_us += track_clock_offset_us(track);
     /* At three in the morning, 23:50 is last night's, and so is an end of 23:55. */
-    if (from->day_before_us && from->time_us > server_now_us(track) + 60 * SECOND_US)
+    if (from->day_before_us && from->time_us > server_now_us(track) + CLOCK_SLACK_US)
         from->time_us = from->day_before_us;
     if (until->day_before_us && from->kind == PLACE_TIME && until->day_before_us > from->time_us &&
         until->time_us > server_now_us(track))
@@ -63,6 +68,73 @@ bool range_end_find(const struct track *track, const struct place *until, struct
         return gtid_set_parse(until->gtids, &end->gtids, fault);
     }
     return true;
+}
+
+enum { PLACE_TEXT_SIZE = POSITION_TEXT_SIZE };
+
+static const char *place_text(const struct place *place, char text[PLACE_TEXT_SIZE])
+{
+    switch (place->kind) {
+    case PLACE_TIME:
+        return clock_local_text(place->time_us, text);
+    case PLACE_POSITION:
+        return position_text(&place->position, text);
+    case PLACE_GTIDS:
+        snprintf(text, PLACE_TEXT_SIZE, "%s%s", place->one_gtid ? "" : "gtid:", place->gtids);
+        return text;
+    case PLACE_OLDEST:
+        return "oldest";
+    default:
+        return "now";
+    }
+}
+
+static bool is_backwards(const struct track *track, const struct place *from,
+                         const struct place *until, const struct range_end *end)
+{
+    const struct log *log = track->log;
+    bool from_now = log->server && (from->kind == PLACE_NOW || from->kind == PLACE_UNSET);
+    struct position now = log_end(log);
+    switch (until->kind) {
+    case PLACE_TIME:
+        return from_now ? until->time_us < server_now_us(track)
+                        : from->kind == PLACE_TIME && until->time_us < from->time_us;
+    case PLACE_NOW:
+        return log->server && from->kind == PLACE_TIME &&
+               from->time_us > server_now_us(track) + CLOCK_SLACK_US;
+    case PLACE_POSITION:
+    case PLACE_OLDEST:
+        if (log->is_pipe)
+            return from->kind == PLACE_POSITION && end->position.offset < from->position.offset;
+        return (from_now || from->kind == PLACE_POSITION) &&
+               position_compare(&end->position, from_now ? &now : &from->position) < 0;
+    case PLACE_GTIDS:
+        return from->one_gtid && !from->after && range_end_is_reached(end, track, false);
+    default:
+        return false;
+    }
+}
+
+bool range_check_order(const struct track *track, const struct place *from,
+                       const struct place *until, const struct range_end *end, struct fault *fault)
+{
+    char start[PLACE_TEXT_SIZE];
+    char stop[PLACE_TEXT_SIZE];
+    return !is_backwards(track, from, until, end) ||
+           fault_set(fault, FAULT_USAGE, "give a --from that is earlier than --until",
+                     "the range ends before it starts: it is from %s until %s",
+                     place_text(from, start), place_text(until, stop));
+}
+
+void range_tell_empty(const struct track *track, const struct position *start,
+                      const struct place *until)
+{
+    char from[POSITION_TEXT_SIZE];
+    char stop[PLACE_TEXT_SIZE];
+    if (until->kind != PLACE_UNSET && until->kind != PLACE_NOW)
+        listener_notice(track->listener, NOTICE_WARNING,
+                        "the range is empty: no transaction from %s on comes before %s",
+                        position_text(start, from), place_text(until, stop));
 }
 
 bool range_end_is_reached(const struct range_end *end, const struct track *track, bool caught_up)

@@ -17,6 +17,13 @@ struct range_end {
 void range_settle_times(const struct track *track, struct place *from, struct place *until);
 bool range_end_find(const struct track *track, const struct place *until, struct range_end *end,
                     struct fault *fault);
+/* After the seek. Fails with FAULT_USAGE if the end, in the same terms as the start, is before it.
+ */
+bool range_check_order(const struct track *track, const struct place *from,
+                       const struct place *until, const struct range_end *end, struct fault *fault);
+/* For a range that has ended before its first transaction. */
+void range_tell_empty(const struct track *track, const struct position *start,
+                      const struct place *until);
 /* Whether the track's mark is at the end, or the group that it has read lies beyond it. */
 bool range_end_is_reached(const struct range_end *end, const struct track *track, bool caught_up);
 void range_end_release(struct range_end *end);

@@ -5,7 +5,7 @@
 
 enum { PROGRESS_STEP_BYTES = 4 * 1024 * 1024 };
 
-enum goal_kind { GOAL_POSITION, GOAL_TIME, GOAL_AFTER_SET, GOAL_AFTER_ONE };
+enum goal_kind { GOAL_POSITION, GOAL_TIME, GOAL_AFTER_SET, GOAL_AFTER_ONE, GOAL_AT_ONE };
 
 struct goal {
     enum goal_kind kind;
@@ -33,6 +33,9 @@ static bool group_is_wanted(const struct track *track, const struct goal *goal)
         return track->group.gtid.number || track->mark.ahead.count == 0;
     case GOAL_AFTER_ONE:
         return gtid_set_has(&track->mark.executed, &goal->one);
+    case GOAL_AT_ONE:
+        return gtid_equal(&track->group.gtid, &goal->one) ||
+               gtid_set_has(&track->mark.executed, &goal->one);
     }
     return true;
 }
@@ -159,6 +162,10 @@ static bool seek_gtid_goal(struct track *track, const struct goal *goal, struct 
     track->mark.has_gtids = true;
     if (!bisect(track->log, goal, &count, fault))
         return false;
+    if (count == 0 && goal->kind == GOAL_AT_ONE)
+        return fault_set(
+            fault, FAULT_GONE, "read an older file from a backup, or start from oldest",
+            "that transaction is from before the oldest file, %s", track->log->files[0].name);
     if (count == 0)
         return fault_set(fault, FAULT_GONE,
                          "give a whole executed set that is newer, or start from oldest",
@@ -192,6 +199,31 @@ static bool server_has(struct server *server, const struct gtid_set *set, struct
     return ok;
 }
 
+static bool seek_transaction(struct track *track, const struct place *place, struct fault *fault)
+{
+    struct goal goal = { .kind = GOAL_AT_ONE };
+    struct gtid_set set = {};
+    struct buffer name = {};
+    gtid_parse(place->gtids, &goal.one);
+    gtid_set_add(&set, &goal.one);
+    gtid_write(&goal.one, &name);
+    bool ok = (!track->log->server || server_has(track->log->server, &set, fault)) &&
+              seek_gtid_goal(track, &goal, fault);
+    if (ok && !(track->unused && gtid_equal(&track->group.gtid, &goal.one)))
+        ok = fault_set(fault, FAULT_CONFIG, "check the GTID, and that it is from this log",
+                       "the log has no transaction %s", buffer_text(&name));
+    if (ok && place->after)
+        track_pass(track);
+    char position[POSITION_TEXT_SIZE];
+    if (ok)
+        listener_notice(track->listener, NOTICE_INFO, "starting %s transaction %s, at %s",
+                        place->after ? "after" : "with", buffer_text(&name),
+                        position_text(&track->mark.position, position));
+    buffer_release(&name);
+    gtid_set_release(&set);
+    return ok;
+}
+
 /* One MySQL GTID is no executed set that anyone has, so it is taken as a point, as on MariaDB. */
 static bool seek_gtids(struct track *track, const char *text, struct fault *fault)
 {
@@ -207,8 +239,10 @@ static bool seek_gtids(struct track *track, const char *text, struct fault *faul
     gtid_set_release(&set);
     char position[POSITION_TEXT_SIZE];
     if (ok)
-        listener_notice(track->listener, NOTICE_INFO, "starting after gtid:%.200s, at %s", text,
-                        position_text(&track->mark.position, position));
+        listener_notice(
+            track->listener, NOTICE_INFO, "starting after gtid:%.200s, at %s%s", text,
+            position_text(&track->mark.position, position),
+            gtid_parse(text, &lone.one) ? "; the GTID alone starts with that transaction" : "");
     return ok;
 }
 
@@ -277,7 +311,8 @@ bool seek_place(struct track *track, const struct place *place, struct fault *fa
     case PLACE_TIME:
         return seek_time(track, place->time_us, fault);
     case PLACE_GTIDS:
-        return seek_gtids(track, place->gtids, fault);
+        return place->one_gtid ? seek_transaction(track, place, fault)
+                               : seek_gtids(track, place->gtids, fault);
     case PLACE_POSITION:
         position = place->position;
         if (place->after)

@@ -171,6 +171,9 @@ enum stream_result stream_next(struct stream *stream, const struct change **chan
     enum stream_result result = stream->unpacking ? unpack(stream, fault) : read_on(stream, fault);
     if (result == STREAM_FAILED)
         way_on_suggest(stream->track, fault);
+    if (result == STREAM_END && stream->status.bytes_read == 0 && !stream->options.bookmark &&
+        stream->options.range_check != RANGE_UNCHECKED)
+        range_tell_empty(stream->track, &stream->status.start, &stream->options.until);
     return result;
 }
 

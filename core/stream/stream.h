@@ -9,12 +9,21 @@
 #include "core/source/log.h"
 #include "core/stream/change.h"
 
+/* What to do about a range with nothing in it. A range that goes on from a bookmark is never
+ * checked. */
+enum range_check {
+    RANGE_UNCHECKED,
+    RANGE_TOLD,    /* the listener hears of it */
+    RANGE_ORDERED, /* the same, and FAULT_USAGE if it plainly ends before it starts */
+};
+
 /* All that it points to must outlive the stream. */
 struct stream_options {
     const struct source *source;
     struct place from;  /* unset: now on a server, oldest for files */
     struct place until; /* unset: follow a server for ever, and read files to their end */
     json_t *bookmark;   /* go on from here instead of `from` */
+    enum range_check range_check;
     const char *schema_file;
     const char *history_dir;
     bool never_wait_for_names; /* see NAMES_UNCONFIRMED */

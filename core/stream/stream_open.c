@@ -107,7 +107,9 @@ static bool open_at_place(struct stream *stream, struct fault *fault)
         return false;
     track->mark.has_gtids = (options->track_gtids || standby || stream->end.has_gtids) &&
                             (!server || server_facts(server)->gtids);
-    return seek_place(track, &options->from, fault);
+    return seek_place(track, &options->from, fault) &&
+           (options->range_check != RANGE_ORDERED ||
+            range_check_order(track, &options->from, &options->until, &stream->end, fault));
 }
 
 struct stream *stream_open(const struct stream_options *options, struct fault *fault)

@@ -48,7 +48,7 @@ def test_files_and_offsets(db, ids):
     assert ids(file) == ids(third) == [3, 4]
     assert ids(first, second) == [1]
     assert ids(first, file) == [1, 2]
-    assert ids("now") == ids(second, first) == []
+    assert ids("now") == ids(second, second) == []
 
 
 @pytest.mark.servers("mysql", "mariadb")
@@ -90,7 +90,7 @@ def test_times(db, ids):
         assert f"{india:%Y-%m-%d %H:%M:%S} +05:30: starting at {position}" in ids.result.err
     assert ids("-15m", moment.isoformat()) == [1, 2]
     assert ids("2001-01-01") == [1, 2, 3, 4]
-    assert ids("2099-01-01") == []
+    assert ids(next_second(db).isoformat()) == []
 
 
 @pytest.mark.servers("mysql", "mariadb")
@@ -157,6 +157,47 @@ def test_gtids(db, ids, rowtap):
     assert ids("gtid:" + rowtap.tail(db, "--op", "insert")[1]["gtid"]) == [3, 4]
 
 
+@pytest.mark.servers("mysql-gtid", "mariadb")
+def test_a_pasted_gtid_is_that_transaction(db, ids, rowtap):
+    insert(db, 1, 2)
+    db.server.rotate()
+    insert(db, 3)
+    if not db.server.is_mariadb:
+        db.sql("SET gtid_next = 'AUTOMATIC:tag'")
+    insert(db, 4)
+    gtids = [change["gtid"] for change in rowtap.tail(db, "--op", "insert")]
+    for number, gtid in enumerate(gtids, 1):
+        assert ids(gtid) == [1, 2, 3, 4][number - 1:]
+        assert f"starting with transaction {gtid}" in ids.result.err
+        assert ids(gtid, gtid) == [number]
+    assert ids(f"after:{gtids[1]}") == [3, 4]
+    ids(gtids[2], gtids[1], status=2)
+    assert "the range ends before it starts" in ids.result.err
+    ids(gtids[2] + "000", status=1)
+    assert "GTID" in ids.result.err
+    ids(",".join(gtids), status=2)
+    assert f"write 'gtid:{','.join(gtids)}'" in ids.result.err
+    db.server.forget_log()
+    ids(gtids[2], status=1)
+    assert "from before the oldest file" in ids.result.err
+
+
+def test_a_pasted_gtid_is_found_among_domains_and_writers(private_server, new_db, rowtap):
+    db = new_db(private_server("mariadb"))
+    db.sql(TABLE)
+    for number, (domain, writer) in enumerate([(5, 1), (6, 1), (5, 2), (6, 1)]):
+        db.sql("SET gtid_domain_id = %s, server_id = %s", domain, writer)
+        insert(db, number)
+    for start, expected in [("5-2-2", [2, 3]), ("after:6-1-1", [2, 3]), ("6-1-2", [3])]:
+        assert [change["after"]["id"] for change in rowtap.tail(db, start=start)] == expected
+    assert "the log has no transaction 5-1-2" in rowtap("tail", db.url, "--from=5-1-2",
+                                                        status=1).err
+    console = rowtap.console(db.url)
+    console.wait_for("LIVE")
+    console.command("seek 5-2-2")
+    console.wait_for("starting with transaction 5-2-2")
+
+
 @pytest.mark.servers("mysql", "mysql-gtid", "mariadb")
 def test_gtids_that_the_server_lacks_are_refused(server, rowtap):
     foreign = "0-999-1" if server.is_mariadb else "11111111-1111-1111-1111-111111111111:1-5"
@@ -176,6 +217,27 @@ def test_tagged_gtids_are_those_of_the_server(case, db, rowtap):
     middle = db.server.gtids()
     db.sql("INSERT INTO trail VALUES (6, 'last')")
     assert [c["after"]["id"] for c in rowtap.tail(db, start=f"gtid:{middle}")] == [6]
+
+
+def test_a_range_that_ends_before_it_starts_is_told(db, rowtap, tmp_path):
+    db.sql(TABLE)
+    first, second = insert(db, 1), insert(db, 2)
+    to = ["--to", f"file://{tmp_path}/out"]
+    for command, *more in [("tail",), ("top",), ("undo",), ("forward", *to)]:
+        for start, until in [("now", "-5m"), ("-1m", "-5m"), (second, first), ("now", first),
+                             ("2099-01-01", "now")]:
+            result = rowtap(command, db.url, *more, "--from", start, "--until", until, status=2)
+            assert "the range ends before it starts" in result.err and not result.raw
+    rowtap("tail", db.url, "--until", "-5m", status=2)
+    rowtap("tail", db.server.binlogs, "--from", second, "--until", first, status=2)
+    assert rowtap.console(db.url, "--until", "-5m").wait_exit() == 2
+    # Which of a position and a time comes first depends on the log, so a script may meet either.
+    for start, until in [(first, "-5m"), ("oldest", "-5m"), ("-0s", first)]:
+        assert "the range is empty" in rowtap("tail", db.url, "--from", start, "--until", until).err
+    # A forward that lags on purpose takes its place in one run, and is past its end in the next.
+    assert "the range is empty" in rowtap("forward", db.url, *to, "--until", "-5m").err
+    for until in ("-5m", first):
+        assert "resuming" in rowtap("forward", db.url, *to, "--from", "now", "--until", until).err
 
 
 def test_an_end_in_the_future_is_waited_for(db, rowtap):

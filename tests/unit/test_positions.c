@@ -68,6 +68,26 @@ static void files_take_an_optional_offset(void **)
     assert_true(position_compare_files("binlog.999999", "binlog.1000000") < 0);
 }
 
+static void a_gtid_is_told_from_a_file_and_a_date(void **)
+{
+    static const char *const gtids[] = {
+        ONE ":7",
+        " '" ONE ":night:7'\n",
+        "0-1-7",
+        "0-0-7",
+        "1000-1-7",
+        "2027-1-700",
+        "00000000-0000-0000-0000-000000000001:7",
+    };
+    for (size_t i = 0; i < COUNT_OF(gtids); i++)
+        assert_true(parsed(gtids[i]).kind == PLACE_GTIDS && parsed(gtids[i]).one_gtid);
+    assert_true(parsed("after:0-1-7").one_gtid && parsed("after:0-1-7").after);
+    static const char *const times[] = { "2027-1-7", "2027-01-07", "'2027-11-17'",
+                                         "2027-11-17 10:42" };
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        assert_int_equal(parsed(times[i]).kind, PLACE_TIME);
+}
+
 static void doubtful_places_are_refused(void **)
 {
     static const char *const texts[] = {
@@ -91,6 +111,10 @@ static void doubtful_places_are_refused(void **)
         "2027-01-02 25:00",
         "01/02/2027 10:42",
         "2.1.2027 10:42",
+        "02-01-2027",
+        "2027-13-45",
+        "2027-11-17 10",
+        "0-1-7,1-1-3",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct place place;
@@ -149,6 +173,7 @@ int main(void)
         cmocka_unit_test(times_have_many_spellings),
         cmocka_unit_test(ages_count_back_from_now),
         cmocka_unit_test(files_take_an_optional_offset),
+        cmocka_unit_test(a_gtid_is_told_from_a_file_and_a_date),
         cmocka_unit_test(doubtful_places_are_refused),
         cmocka_unit_test(gtid_sets_merge_their_ranges),
         cmocka_unit_test(a_gtid_set_covers_only_what_it_has),

@@ -20,6 +20,7 @@ static void check_range(struct checklist *list)
     struct fault fault = {};
     struct stream_options options = job_stream_options(job, list->cancel, nullptr);
     options.until = (struct place){ .kind = PLACE_NOW };
+    options.range_check = RANGE_UNCHECKED;
     struct stream *stream = stream_open(&options, &fault);
     if (!stream) {
         checklist_add_fault(list, &fault);

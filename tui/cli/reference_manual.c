@@ -15,7 +15,7 @@ struct topic {
 };
 
 static const struct topic words[] = {
-    { "POSITION", "now, oldest, binlog.000007, binlog.000007:1942, gtid:SET, -15m, 10:42, "
+    { "POSITION", "now, oldest, binlog.000007, binlog.000007:1942, a GTID, gtid:SET, -15m, 10:42, "
                   "2027-01-02 10:42:00, ISO 8601 with a zone, or epoch seconds or milliseconds. A "
                   "time is a commit time, and local unless it has a zone." },
     { "PATTERN", "Matches the whole of db.table, ignoring case. It is a glob (shop, shop.*, "

@@ -54,10 +54,12 @@ void watch_start(struct console *console)
     struct feed_options options = console_feed_options(console);
     options.stream.from = console->job->from;
     options.stream.until = console->job->until;
+    options.stream.range_check = RANGE_ORDERED;
     options.stream.schema_file = console->job->schema_file;
     if (!console->watch.meter)
         console->watch.meter = meter_new();
     adopt(console, change_list_new(console->crew, &console->filter, &options));
+    console->watch.list->options.stream.range_check = RANGE_UNCHECKED; /* for reading parts again */
 }
 
 void watch_release(struct watch *watch)

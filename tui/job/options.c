@@ -12,7 +12,7 @@
 const struct option option_table[] = {
     { .name = "from", .argument = "POSITION", .commands = FOR_SOURCES & ~FOR_VERIFY,
       .store = store_place, .field = FIELD(from),
-      .help = "Start here: now, oldest, FILE[:OFFSET], gtid:SET, -15m, or a time" },
+      .help = "Start here: now, oldest, FILE[:OFFSET], a GTID, gtid:SET, -15m, or a time" },
     { .name = "until", .argument = "POSITION", .commands = FOR_SOURCES & ~FOR_VERIFY,
       .store = store_place, .field = FIELD(until), .help = "Stop here" },
     { .name = "include", .argument = "PATTERN", .commands = FOR_SOURCES, .repeats = true,
