@@ -80,6 +80,7 @@ libcore_a_SOURCES += core/binlog/wire.h
 
 # core/schema
 libcore_a_SOURCES += core/schema/alter.c core/schema/alter.h
+libcore_a_SOURCES += core/schema/alter_indexes.c
 libcore_a_SOURCES += core/schema/alter_keys.c
 libcore_a_SOURCES += core/schema/ddl.c core/schema/ddl.h
 libcore_a_SOURCES += core/schema/definition.c core/schema/definition.h

@@ -21,6 +21,12 @@ bool definition_values_differ(const struct definition *before, const struct defi
 bool alter_drop_keys(struct definition *draft, const struct ddl *ddl);
 bool alter_add_keys(struct definition *draft, const struct definition *before,
                     const struct ddl *ddl, struct arena *scratch);
+/* Two steps of alter_add_keys: for the first `kept` indexes, which were there before; then for all.
+ */
+void indexes_carry_over(struct definition *draft, size_t kept, const struct definition *before,
+                        const struct ddl *ddl);
+void indexes_arrange(struct definition *draft, bool added, const struct definition *before,
+                     const struct ddl *ddl, struct arena *scratch);
 /* Names that the server gave to foreign keys follow their table. For a copy not yet shared. */
 void alter_rename_references(struct definition *definition, const char *from, const char *to);
 /* Whether the server would let the index stand in for a primary key. */

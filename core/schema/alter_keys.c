@@ -1,12 +1,11 @@
-/* Indexes and foreign keys, named and ordered as the server does it: a later statement drops them
- * by name, and the first fit one stands in for a missing primary key. */
+/* Indexes and foreign keys, named as the server does it: a later statement drops them by name. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/schema/alter.h"
 
-enum { NAME_SUFFIX_SIZE = 32, LONGEST_KEY_BYTES = 3072 };
+enum { NAME_SUFFIX_SIZE = 32 };
 
 static const char reference_infix[] = "_ibfk_";
 
@@ -185,117 +184,6 @@ static bool add_reference(struct definition *draft, const struct clause *clause,
     return draft->reference_count <= DEFINITION_MAX_INDEXES;
 }
 
-static struct field *part_field(const struct definition *definition, const struct index *index,
-                                size_t part)
-{
-    int place = definition_find_field(definition, index->columns[part]);
-    return place < 0 ? nullptr : &definition->fields[place];
-}
-
-bool index_identifies_rows(const struct definition *definition, const struct index *index)
-{
-    if (index->primary || !index->unique || index->hash)
-        return index->primary;
-    for (size_t i = 0; i < index->part_count; i++) {
-        const struct field *field = part_field(definition, index, i);
-        if (!field || field->nullable || field->role == FIELD_VIRTUAL ||
-            (field->typed && field->type == COLUMN_TEXT) ||
-            (index->prefixes[i] && index->prefixes[i] < field->length))
-            return false;
-    }
-    return true;
-}
-
-/* A prefix that covers its column is forgotten, so the index grows with the column. */
-static void settle_parts(const struct definition *draft, struct index *index, bool mariadb)
-{
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < index->part_count; i++) {
-        const struct field *field = part_field(draft, index, i);
-        if (!field)
-            continue;
-        bool sized = field->type == COLUMN_CHAR || field->type == COLUMN_VARCHAR;
-        bool large = field->type == COLUMN_TEXT || field->type == COLUMN_GEOMETRY;
-        if (sized ? index->prefixes[i] >= field->length : !large)
-            index->prefixes[i] = 0;
-        if (sized || field->type == COLUMN_TEXT)
-            bytes += (uint64_t)(index->prefixes[i] ? index->prefixes[i] : field->length) *
-                     (field->text.charset ? charset_max_bytes(field->text.charset) : 1);
-        index->hash |=
-            mariadb && index->unique && field->type == COLUMN_TEXT && !index->prefixes[i];
-    }
-    index->hash |= mariadb && index->unique && !index->primary && bytes > LONGEST_KEY_BYTES;
-}
-
-/* The lower, the earlier. */
-enum {
-    RANK_SECONDARY = 1,
-    RANK_PARTIAL = 2,
-    RANK_NULLABLE = 4,
-    RANK_HASHED = 8,
-    RANK_PLAIN,
-    RANK_COUNT,
-};
-
-static int rank_index(const struct definition *draft, const struct index *index)
-{
-    if (index->primary || !index->unique || index->hash)
-        return index->primary ? 0 : index->unique ? RANK_HASHED : RANK_PLAIN;
-    int rank = RANK_SECONDARY;
-    for (size_t i = 0; i < index->part_count; i++) {
-        const struct field *field = part_field(draft, index, i);
-        rank |= (!field || field->nullable ? RANK_NULLABLE : 0) |
-                (index->prefixes[i] ? RANK_PARTIAL : 0);
-    }
-    return rank;
-}
-
-/* MariaDB leaves a table alone when IF EXISTS and IF NOT EXISTS have emptied the statement. */
-static bool does_something(const struct definition *draft, const struct definition *before,
-                           const struct ddl *ddl)
-{
-    bool does = ddl->sets_options || ddl->kind == DDL_CREATE_TABLE ||
-                draft->field_count != before->field_count ||
-                draft->index_count != before->index_count;
-    for (size_t i = 0; i < ddl->clause_count; i++) {
-        const struct clause *clause = &ddl->clauses[i];
-        does = does || !clause->conditional ||
-               (clause->kind != CLAUSE_ADD_FIELD && clause->kind <= CLAUSE_DROP_FIELD &&
-                definition_find_field(before, clause->name) >= 0);
-    }
-    return does;
-}
-
-/* Whether a key that stood in for the primary one loses a column, or comes to allow NULL. */
-static bool spoils_stand_in(const struct definition *before, const struct ddl *ddl)
-{
-    const struct index *first = before->index_count ? &before->indexes[0] : nullptr;
-    if (!first || !index_identifies_rows(before, first))
-        return false;
-    bool spoils = false;
-    for (size_t i = 0; i < ddl->clause_count; i++) {
-        const struct clause *clause = &ddl->clauses[i];
-        if (clause->kind == CLAUSE_DROP_INDEX && names_match(clause->name, first->name))
-            return false;
-        bool harms = clause->kind == CLAUSE_DROP_FIELD ||
-                     (clause->kind == CLAUSE_CHANGE_FIELD && clause->field.nullable);
-        for (size_t part = 0; harms && part < first->part_count; part++)
-            spoils = spoils || names_match(first->columns[part], clause->name);
-    }
-    return spoils;
-}
-
-static void sort_indexes(struct definition *draft, const int *ranks, struct arena *scratch)
-{
-    struct index *sorted = arena_new(scratch, draft->index_count, sizeof *sorted);
-    size_t count = 0;
-    for (int rank = 0; rank < RANK_COUNT; rank++)
-        for (size_t i = 0; i < draft->index_count; i++)
-            if (ranks[i] == rank)
-                sorted[count++] = draft->indexes[i];
-    draft->indexes = sorted;
-}
-
 bool alter_add_keys(struct definition *draft, const struct definition *before,
                     const struct ddl *ddl, struct arena *scratch)
 {
@@ -308,31 +196,12 @@ bool alter_add_keys(struct definition *draft, const struct definition *before,
              !add_reference(draft, clause, ddl->tables[0].name, scratch)))
             return false;
     }
-    /* MariaDB sorts only when it must, and a whole definition is printed in its order. */
     bool adds = ddl->kind == DDL_CREATE_TABLE || draft->index_count > kept;
-    bool sorts = ddl->dialect.author == AUTHOR_PERSON &&
-                 (adds || !ddl->dialect.mariadb || spoils_stand_in(before, ddl));
-    /* It forgets USING HASH, and decides anew which keys need one. */
-    if (adds || does_something(draft, before, ddl))
-        for (size_t i = 0; i < kept; i++)
-            draft->indexes[i].hash = false;
+    indexes_carry_over(draft, kept, before, ddl);
     drop_needless_indexes(draft);
-    int *ranks = arena_new(scratch, draft->index_count, sizeof *ranks);
-    for (size_t i = 0; i < draft->index_count; i++) {
-        struct index *index = &draft->indexes[i];
-        if (!index->name)
-            index->name = name_index(draft, index, scratch);
-        if (ddl->dialect.author == AUTHOR_PERSON)
-            settle_parts(draft, index, ddl->dialect.mariadb);
-        /* A key that comes before the primary one still finds that its columns allow NULL. */
-        ranks[i] = rank_index(draft, index);
-        for (size_t part = 0; index->primary && part < index->part_count; part++) {
-            struct field *field = part_field(draft, index, part);
-            if (field)
-                field->nullable = false;
-        }
-    }
-    if (sorts)
-        sort_indexes(draft, ranks, scratch);
+    for (size_t i = 0; i < draft->index_count; i++)
+        if (!draft->indexes[i].name)
+            draft->indexes[i].name = name_index(draft, &draft->indexes[i], scratch);
+    indexes_arrange(draft, adds, before, ddl, scratch);
     return true;
 }

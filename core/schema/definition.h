@@ -6,6 +6,7 @@
 #include "core/binlog/table.h"
 
 enum { DEFINITION_MAX_INDEXES = 256, INDEX_MAX_PARTS = 64 };
+enum { INDEX_MAX_PLAIN_BYTES = 3072 }; /* MariaDB hashes a longer unique one */
 
 /* The column that MySQL adds under sql_generate_invisible_primary_key. */
 enum { FIRST_WITH_GENERATED_KEYS = 80030 };

@@ -107,6 +107,18 @@ static bool key_may_have_shrunk(const struct table *table, const struct definiti
     return false;
 }
 
+/* The map knows a column's size in bytes even where the definition does not. */
+static bool is_hashed(const struct table *table, const struct index *index)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < index->part_count; i++) {
+        int place = table_find_column(table, index->columns[i]);
+        if (place >= 0 && !index->prefixes[i] && table->columns[place].type == COLUMN_VARCHAR)
+            bytes += table->columns[place].length;
+    }
+    return table->mariadb && !index->primary && (index->hash || bytes > INDEX_MAX_PLAIN_BYTES);
+}
+
 /* False when the key is unknown. The map knows best which columns allow NULL. */
 static bool find_key(struct table *table, const struct definition *definition,
                      struct arena *scratch)
@@ -124,9 +136,16 @@ static bool find_key(struct table *table, const struct definition *definition,
     /* MySQL also lets a unique key lose a column that allows NULL, before which it was no key. */
     bool may_be_new = !table->mariadb && has_dropped_field(definition);
     for (size_t i = 0; i < draft.index_count; i++)
-        if (index_identifies_rows(&draft, &draft.indexes[i]))
+        if (index_identifies_rows(&draft, &draft.indexes[i]) &&
+            !is_hashed(table, &draft.indexes[i]))
             return !may_be_new && use_index(table, &draft.indexes[i]);
     return true;
+}
+
+static bool first_index_is_hashed(const struct table *table, const struct definition *definition)
+{
+    return definition->index_count && !definition->primary_lost && !definition->indexes_lost &&
+           is_hashed(table, &definition->indexes[0]);
 }
 
 /* Among current rows the end of the period is a constant. */
@@ -230,6 +249,9 @@ struct table *describe_mapped(const struct table *mapped, const struct definitio
                 take_field(table, &table->columns[i], *placement.fields[i]);
         hide_columns(table, definition, placement.visible_count);
         take_references(table, definition, doubts);
+        /* A full map may offer a hashed key, which the catalog and a copy of the table do not. */
+        if (first_index_is_hashed(table, definition))
+            table->key_count = 0;
         /* Even a full map can lack a key: MariaDB lets only its first index stand in for one. */
         bool has_key = table->key_count || (!key_may_have_shrunk(table, definition, &placement) &&
                                             find_key(table, definition, &scratch));

@@ -201,3 +201,18 @@ def test_convert_together_with_another_default(db, rowtap):
     db.assert_replays(rowtap.tail(db))
     in_doubt = {"base64": "/w=="} if db.server.is_mariadb else "я"
     assert inserted(from_files(rowtap, db).changes, "t") == [{"a": "я", "b": in_doubt, "c": "я"}]
+
+
+@every_kind
+def test_the_key_of_a_set_that_becomes_a_string_may_cover_only_a_prefix(db, rowtap):
+    db.sql("CREATE TABLE t (s SET('p', 'q') NOT NULL UNIQUE) CHARSET latin1;"
+           "ALTER TABLE t MODIFY s VARCHAR(8) NOT NULL; INSERT INTO t VALUES ('p')")
+    prefix = db.sql("SHOW INDEX FROM t")[0][7]
+    assert from_files(rowtap, db).changes[-1]["key"] == (None if prefix else {"s": "p"})
+
+
+@pytest.mark.servers("mariadb", "mariadb-full")
+def test_a_hashed_key_is_no_key_under_any_metadata(db, rowtap):
+    db.sql("CREATE TABLE t (a VARCHAR(1000) NOT NULL UNIQUE); INSERT INTO t VALUES ('x')")
+    assert db.sql("SHOW COLUMNS FROM t")[0][3] != "PRI"
+    assert rowtap.tail(db)[-1]["key"] is None

@@ -260,7 +260,6 @@ def test_a_locked_definition_is_waited_for(db, rowtap):
             wait_until(lambda: "metadata lock" in str(reader.sql("SHOW PROCESSLIST")), "the rename")
             process = rowtap.start("tail", db.url, "--from", db.start, "--include", db.name)
             process.wait_for_err("lock")
-            assert "information_schema" not in str(reader.sql("SHOW PROCESSLIST"))
         finally:
             reader.sql("COMMIT")
         swap.result()

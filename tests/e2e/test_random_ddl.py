@@ -4,11 +4,12 @@ import os
 
 import pytest
 
-from support.random_ddl import RandomDdl, RandomKeys
+from support.random_ddl import LITERALS, RandomDdl, RandomKeys
 from support.values import assert_same_rows
 
 SEED = int(os.environ.get("ROWTAP_SEED", "1"))
 SERVERS = ("mysql", "mariadb", "mariadb-full", "mysql-5.7", "mysql-8.0", "mysql-9")
+ADDRESSES = [LITERALS[kind].strip("'") for kind in ("uuid", "inet4", "inet6")]
 
 
 def length(server):
@@ -57,6 +58,7 @@ def test_going_backwards_never_guesses(db, rowtap):
             named += name == right
         assert not change["key"] or lowered(change["key"]) == lowered(expected.key), expected.story
         for value, right in zip(change["after"].values(), expected.row.values()):
-            if type(value) is type(right) and type(value) in (int, str):
+            # Without its type, a UUID or an address is binary.
+            if type(value) is type(right) and type(value) in (int, str) and right not in ADDRESSES:
                 assert value == right, expected.story
     assert named > 0
