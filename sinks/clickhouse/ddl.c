@@ -2,6 +2,7 @@
 
 #include "sinks/clickhouse/names.h"
 
+/* Without it, a dot makes a column part of a nested one. It cannot be added to a table later. */
 #define PLAIN_DOTS "share_nested_offsets = 0"
 
 /* Where tables have no UUID, this tells rowtap's from one that was made in its place. */
@@ -34,31 +35,25 @@ static bool create_database(struct endpoint *endpoint, const char *db, struct fa
     return done;
 }
 
-bool ddl_needs_plain_dots(const struct endpoint *endpoint, const struct outline *outline)
+static bool needs_plain_dots(const struct endpoint *endpoint, const struct field *field)
 {
-    for (size_t i = 0; i < outline->count; i++)
-        if (strchr(outline->fields[i].name, '.'))
-            return endpoint->release >= RELEASE_PLAIN_DOTS;
-    return false;
-}
-
-bool ddl_has_plain_dots(const struct relation *relation)
-{
-    return strstr(relation->engine, PLAIN_DOTS) != nullptr;
+    return endpoint->release >= RELEASE_PLAIN_DOTS && strchr(field->name, '.');
 }
 
 bool ddl_create(struct endpoint *endpoint, struct relation *relation, const struct outline *outline,
                 struct fault *fault)
 {
     struct buffer body = {};
+    bool has_dots = false;
     for (size_t i = 0; i < outline->count; i++) {
         const struct field *field = &outline->fields[i];
+        has_dots |= needs_plain_dots(endpoint, field);
         buffer_format(&body, "%s%s %s%s", i ? ", " : "(", field->quoted, field->type.text,
                       field->role == ROLE_VERSION ? " COMMENT " VERSION_COMMENT : "");
     }
     buffer_add_char(&body, ')');
     add_engine(&body, endpoint, outline->order);
-    if (ddl_needs_plain_dots(endpoint, outline))
+    if (has_dots)
         buffer_add_text(&body, ", " PLAIN_DOTS);
     bool done = create_database(endpoint, relation->db, fault) &&
                 ddl_drop(endpoint, relation, fault) &&
@@ -67,6 +62,17 @@ bool ddl_create(struct endpoint *endpoint, struct relation *relation, const stru
                 relation_describe(endpoint, relation, fault);
     buffer_release(&body);
     return done;
+}
+
+bool ddl_clone_suits(const struct endpoint *endpoint, const struct relation *model,
+                     const struct outline *outline)
+{
+    for (size_t i = 0; i < outline->count; i++) {
+        const struct field *field = &outline->fields[i];
+        if (field->type.family == FAMILY_FLOATS && needs_plain_dots(endpoint, field))
+            return strstr(model->engine, PLAIN_DOTS) != nullptr;
+    }
+    return true;
 }
 
 bool ddl_clone(struct endpoint *endpoint, struct relation *relation, const struct relation *model,

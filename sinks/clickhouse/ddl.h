@@ -3,17 +3,15 @@
 
 #include "sinks/clickhouse/relation.h"
 
-/* Unless a table is made with a setting against that, a dot in a column's name makes it a part of a
- * nested one. ddl_create gives it where that is needed and possible. */
-bool ddl_needs_plain_dots(const struct endpoint *endpoint, const struct outline *outline);
-bool ddl_has_plain_dots(const struct relation *relation);
-
 /* Both drop any table of that name first. */
 bool ddl_create(struct endpoint *endpoint, struct relation *relation, const struct outline *outline,
                 struct fault *fault);
 /* With the indexes, settings and other columns of `model`. */
 bool ddl_clone(struct endpoint *endpoint, struct relation *relation, const struct relation *model,
                struct fault *fault);
+/* False if a clone would make arrays of `outline` keep to one length, as those of a nest must. */
+bool ddl_clone_suits(const struct endpoint *endpoint, const struct relation *model,
+                     const struct outline *outline);
 bool ddl_drop(struct endpoint *endpoint, struct relation *relation, struct fault *fault);
 /* `changes` is clauses, each with a comma after it, or nothing. It is left empty. */
 bool ddl_alter(struct endpoint *endpoint, struct relation *relation, struct buffer *changes,

@@ -106,7 +106,7 @@ static bool make_successor(struct share *share, struct relation *next, const str
     struct endpoint *endpoint = endpoint_of(share);
     const struct relation *live = &share->site->live;
     if (!live->exists || !has_same_key(&live->outline, wanted) ||
-        (ddl_needs_plain_dots(endpoint, wanted) && !ddl_has_plain_dots(live)))
+        !ddl_clone_suits(endpoint, live, wanted))
         return ddl_create(endpoint, next, wanted, fault);
     if (!ddl_clone(endpoint, next, live, fault))
         return false;

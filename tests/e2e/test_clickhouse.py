@@ -140,9 +140,11 @@ def test_a_dot_does_not_make_a_column_part_of_another(rowtap, db, clickhouse):
 
 @pytest.mark.servers("mysql-9")
 def test_vectors_with_dots_keep_their_own_lengths(rowtap, db, clickhouse):
-    db.sql("CREATE TABLE t (id INT PRIMARY KEY, `v.a` VECTOR(2), `v.b` VECTOR(2));"
-           "INSERT INTO t VALUES (1, TO_VECTOR('[1]'), TO_VECTOR('[2, 3]'))")
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
     mirror = Mirror(rowtap, db, clickhouse)
+    mirror.catch_up()
+    db.sql("ALTER TABLE t ADD `v.a` VECTOR(2), ADD `v.b` VECTOR(2);"
+           "INSERT INTO t VALUES (2, TO_VECTOR('[1]'), TO_VECTOR('[2, 3]'))")
     mirror.catch_up()
     mirror.assert_equal()
 
