@@ -108,6 +108,7 @@ libcore_a_SOURCES += core/schema/statement.c core/schema/statement.h
 libcore_a_SOURCES += core/source/catalog.c core/source/catalog.h
 libcore_a_SOURCES += core/source/catalog_labels.c core/source/catalog_labels.h
 libcore_a_SOURCES += core/source/client.c core/source/client.h
+libcore_a_SOURCES += core/source/client_tls.c
 libcore_a_SOURCES += core/source/connection.c core/source/connection.h
 libcore_a_SOURCES += core/source/copy.c core/source/copy.h
 libcore_a_SOURCES += core/source/copy_query.c core/source/copy_query.h

@@ -37,7 +37,7 @@ PKG_PROG_PKG_CONFIG
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-PKG_CHECK_MODULES([CORE], [jansson libpcre2-8 libdeflate libzstd libcrypto libxxhash])
+PKG_CHECK_MODULES([CORE], [jansson libpcre2-8 libdeflate libzstd openssl libxxhash])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([MONGOC], [libmongoc-1.0], [], [PKG_CHECK_MODULES([MONGOC], [mongoc2])])
 

@@ -68,6 +68,8 @@ def test_certificates_are_verified_as_asked(secured, keys, connects):
     by_name = secured.url.replace("127.0.0.1", "localhost")
     trusted, stranger = f"--ssl-ca={keys}/ca.pem", f"--ssl-ca={keys}/stranger.pem"
     assert connects(secured.url, "--ssl-mode=VERIFY_CA", trusted)
+    # The same address, under a name that no library takes for its own host.
+    assert connects(secured.url.replace("127.0.0.1", "127.1"), "--ssl-mode=VERIFY_CA", trusted)
     assert not connects(secured.url, "--ssl-mode=VERIFY_CA", stranger)
     assert "cannot use TLS" in connects.error
     assert not connects(secured.url, stranger)
