@@ -4,6 +4,8 @@
 
 #include "core/binlog/utf8.h"
 
+enum { MYSQL_5_7 = 507 };
+
 struct alteration {
     const struct definition *before;
     const struct ddl *ddl;
@@ -255,6 +257,35 @@ static bool renames_onto_another(const struct alteration *alteration)
     return false;
 }
 
+static bool labels_only_grow(const struct field *before, const struct field *after)
+{
+    if (!before->labels || !after->labels || after->label_count < before->label_count)
+        return false;
+    for (size_t i = 0; i < before->label_count; i++)
+        if (!bytes_equal(before->labels[i], after->labels[i]))
+            return false;
+    return true;
+}
+
+static bool has_wide_labels(const struct field *field)
+{
+    return field->labels && field->text.charset && charset_min_bytes(field->text.charset) > 1;
+}
+
+/* MySQL 5.7 stores such a list once for all columns that have it, and cuts its labels short. */
+static void forget_shared_wide_labels(struct definition *draft)
+{
+    for (size_t i = 0; i < draft->field_count; i++) {
+        struct field first = draft->fields[i];
+        for (size_t j = i + 1; has_wide_labels(&first) && j < draft->field_count; j++) {
+            struct field *other = &draft->fields[j];
+            if (has_wide_labels(other) && other->label_count == first.label_count &&
+                labels_only_grow(&first, other))
+                draft->fields[i].labels = other->labels = nullptr;
+        }
+    }
+}
+
 static bool alter_fields(struct alteration *alteration, struct charset_choice database)
 {
     const struct ddl *ddl = alteration->ddl;
@@ -280,6 +311,9 @@ static bool alter_fields(struct alteration *alteration, struct charset_choice da
         bool redeclared = origin < 0 || (change && change->kind == CLAUSE_CHANGE_FIELD);
         convert_field(&draft->fields[i], redeclared ? declared : converted, redeclared);
     }
+    if (ddl->dialect.author == AUTHOR_PERSON && !ddl->dialect.mariadb &&
+        ddl->dialect.version / 100 == MYSQL_5_7)
+        forget_shared_wide_labels(draft);
     return draft->field_count > 0 && draft->field_count <= TABLE_MAX_COLUMNS &&
            !renames_onto_another(alteration);
 }
@@ -331,16 +365,6 @@ struct definition *definition_create(const struct ddl *ddl, struct charset_choic
     struct definition *definition = definition_alter(&empty, ddl, database, &origins, &arena);
     arena_release(&arena);
     return definition;
-}
-
-static bool labels_only_grow(const struct field *before, const struct field *after)
-{
-    if (!before->labels || !after->labels || after->label_count < before->label_count)
-        return false;
-    for (size_t i = 0; i < before->label_count; i++)
-        if (!bytes_equal(before->labels[i], after->labels[i]))
-            return false;
-    return true;
 }
 
 static bool keeps_values(const struct field *before, const struct field *after)

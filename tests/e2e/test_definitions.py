@@ -216,3 +216,10 @@ def test_a_hashed_key_is_no_key_under_any_metadata(db, rowtap):
     db.sql("CREATE TABLE t (a VARCHAR(1000) NOT NULL UNIQUE); INSERT INTO t VALUES ('x')")
     assert db.sql("SHOW COLUMNS FROM t")[0][3] != "PRI"
     assert rowtap.tail(db)[-1]["key"] is None
+
+
+@every_kind
+def test_wide_labels_that_two_columns_share(db, rowtap):
+    db.sql("CREATE TABLE t (a ENUM('ab', 'c'), b ENUM('ab', 'c')) CHARSET ucs2;"
+           "INSERT INTO t VALUES (1, 1)")
+    db.assert_replays(rowtap.tail(db))

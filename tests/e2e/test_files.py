@@ -67,6 +67,10 @@ def test_the_file_that_the_server_is_writing_is_fine(db, rowtap):
     assert result.err == ""
 
 
+def test_the_console_reads_a_pipe(db, logs, rowtap):
+    rowtap.terminal("sh", "-c", f"cat {logs[0]} | {rowtap.program} -").wait_for(f"{db.name}.t")
+
+
 def test_a_pipe_gives_each_transaction_as_it_arrives(logs, rowtap):
     data = logs[0].read_bytes()
     expected = rowtap("tail", logs[0]).changes

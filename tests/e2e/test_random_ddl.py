@@ -56,7 +56,8 @@ def test_going_backwards_never_guesses(db, rowtap):
             # A changed column is spelled as the ALTER spelled it.
             assert name.lower() in (right.lower(), f"@{place + 1}"), expected.story
             named += name == right
-        assert not change["key"] or lowered(change["key"]) == lowered(expected.key), expected.story
+        keys = [set(), *map(lowered, [expected.key, *expected.hashed])]
+        assert lowered(change["key"] or ()) in keys, expected.story
         for value, right in zip(change["after"].values(), expected.row.values()):
             # Without its type, a UUID or an address is binary.
             if type(value) is type(right) and type(value) in (int, str) and right not in ADDRESSES:

@@ -45,6 +45,7 @@ class Expected:
     table: str
     row: Row
     key: set[str]
+    hashed: list[set[str]]  # unique keys without NULLs, which a later ALTER may make plain
 
 
 class RandomDdl:
@@ -173,6 +174,12 @@ class RandomDdl:
         first = next((row[2] for row in indexes if row[2] not in unfit), None)
         return {row[4] for row in indexes if row[2] == first}
 
+    def _hashed_keys(self, table: str) -> list[set[str]]:
+        indexes = self.db.sql(f"SHOW INDEX FROM {quote_name(table)}")
+        names = {row[2] for row in indexes if row[10] == "HASH" and not int(row[1])}
+        names -= {row[2] for row in indexes if row[9]}
+        return [{row[4] for row in indexes if row[2] == name} for name in names]
+
     def _insert(self, table: str) -> None:
         columns = self._columns(table)
         names = ", ".join(quote_name(column[0]) for column in columns)
@@ -182,7 +189,8 @@ class RandomDdl:
         self.db.sql(f"{insert} INTO {quote_name(table)} ({names}) VALUES ({', '.join(values)})")
         key = {name for name, _, _, role, _ in columns if role == "PRI"} or self._unique_key(table)
         story = "\n".join([done for done in self.done if table in done][-8:])
-        self.expected.append(Expected(story, table, self.db.rows(table)[0], key))
+        self.expected.append(Expected(story, table, self.db.rows(table)[0], key,
+                                      [] if key else self._hashed_keys(table)))
         self.db.sql(f"SET sql_log_bin = 0; DELETE FROM {quote_name(table)}; SET sql_log_bin = 1")
 
 
