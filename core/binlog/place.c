@@ -13,7 +13,8 @@ static const char forms_hint[] =
     "give now, oldest, binlog.000007, binlog.000007:1942, a GTID, gtid:SET, -15m, 10:42, "
     "'2027-01-02 10:42:00', an ISO 8601 time, or epoch seconds or milliseconds";
 
-enum { DAY_SECONDS = 86400, LONGEST_AGE_SECONDS = 50 * 365 * DAY_SECONDS };
+static constexpr int DAY_SECONDS = 86400;
+static constexpr double LONGEST_AGE_SECONDS = 50.0 * 365 * DAY_SECONDS;
 
 static const char *skip_blanks(const char *text)
 {

@@ -3,7 +3,8 @@
 
 #include "tui/job/job.h"
 
-enum { CONFIG_VERSION = 1, CONFIG_LIMIT_BYTES = 4 << 20, CONFIG_LIMIT_FORWARDS = 1000 };
+static constexpr int CONFIG_VERSION = 1;
+enum { CONFIG_LIMIT_BYTES = 4 << 20, CONFIG_LIMIT_FORWARDS = 1000 };
 
 struct config_forward {
     struct arguments arguments; /* as for `rowtap forward` */
