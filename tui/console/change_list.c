@@ -130,20 +130,6 @@ static enum intake take_offer(struct change_list *list, struct feed_offer offer,
     return INTAKE_DONE;
 }
 
-static enum intake take_in(struct change_list *list, int64_t deadline_us)
-{
-    for (;;) {
-        struct feed_offer offer = feed_look(list->feed, &list->status);
-        enum intake intake = take_offer(list, offer, deadline_us);
-        if (intake != INTAKE_DONE || !offer.complete)
-            return intake;
-        feed_advance(list->feed);
-        list->offer_used = 0;
-        if (clock_steady_us() > deadline_us)
-            return INTAKE_LATE;
-    }
-}
-
 static void find_wanted(struct change_list *list)
 {
     spot found = scrollback_find(&list->scrollback, &list->wanted);
@@ -151,6 +137,23 @@ static void find_wanted(struct change_list *list)
         return;
     change_list_select(list, found);
     list->scrollback.top = SPOT_NONE;
+}
+
+static enum intake take_in(struct change_list *list, int64_t deadline_us)
+{
+    for (;;) {
+        struct feed_offer offer = feed_look(list->feed, &list->status);
+        enum intake intake = take_offer(list, offer, deadline_us);
+        /* Before the next block, which could push it out. */
+        if (list->wanted.start.file[0])
+            find_wanted(list);
+        if (intake != INTAKE_DONE || !offer.complete)
+            return intake;
+        feed_advance(list->feed);
+        list->offer_used = 0;
+        if (clock_steady_us() > deadline_us)
+            return INTAKE_LATE;
+    }
 }
 
 bool change_list_tend(struct change_list *list, int64_t deadline_us)
@@ -167,8 +170,6 @@ bool change_list_tend(struct change_list *list, int64_t deadline_us)
         list->reached = list->status.stream.position;
     if (list->paused)
         list->pace_steady_us = 0;
-    if (list->wanted.start.file[0])
-        find_wanted(list);
     return intake == INTAKE_LATE;
 }
 
