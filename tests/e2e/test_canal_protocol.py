@@ -104,7 +104,8 @@ def test_entries_have_canals_fields(served, db):
     properties = {pair.key: pair.value for pair in inserts.header.props}
     assert properties["rowsCount"] == "2"
     assert properties["curtGtid"] in events[begin.header.logfileOffset][5]
-    assert [entry.header.gtid for entry in entries[1:]] == [executed] * 5 + [db.server.gtids()]
+    assert [db.server.respell_gtids(entry.header.gtid) for entry in entries[1:]] == [
+        *[executed] * 5, db.server.gtids()]
     table_id = proto.RowChange.FromString(inserts.storeValue).tableId
     assert f"table_id: {table_id} " in events[inserts.header.logfileOffset][5]
     if not db.server.is_mariadb:

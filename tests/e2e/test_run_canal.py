@@ -207,7 +207,8 @@ def test_kafka_mode_with_gtids_and_with_protobuf(conf, db, rowtap, mock_kafka):
                        ("hashed", "canal.mq.partitionHash=.*:id")):
         conf.own(f"canal.instance.gtidon=true\ncanal.mq.topic={name}\n{line}", name)
     rowtap("run", conf.path, "--until", "now")
-    assert [message.value["gtid"] for message in mock_kafka.messages("flat")] == [
+    respell = db.server.respell_gtids
+    assert [respell(message.value["gtid"]) for message in mock_kafka.messages("flat")] == [
         executed, executed, db.server.gtids()]
 
     def entries(topic):
@@ -223,7 +224,7 @@ def test_kafka_mode_with_gtids_and_with_protobuf(conf, db, rowtap, mock_kafka):
     assert [entry.entryType for entry in whole] == [BEGIN, ROWDATA, ROWDATA, END, ROWDATA]
     assert [change.get("after", change["type"]) for change in changes_of(whole)] == [
         {"id": "1", "b": "\n"}, {"id": "2", "b": None}, "ERASE"]
-    assert [entry.header.gtid for entry in whole] == [executed] * 4 + [db.server.gtids()]
+    assert [respell(entry.header.gtid) for entry in whole] == [executed] * 4 + [db.server.gtids()]
     assert entries("hashed") == [entry for entry in whole if entry.entryType == ROWDATA]
 
 

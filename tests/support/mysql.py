@@ -177,6 +177,12 @@ class MySQL(Daemon):
         variable = "gtid_binlog_pos" if self.is_mariadb else "gtid_executed"
         return str(self.value(f"SELECT @@global.{variable}")).replace("\n", "")
 
+    def respell_gtids(self, gtids: str) -> str:
+        """The set as `gtids` would give it: MySQL has several spellings of one with tags."""
+        if self.is_mariadb:
+            return gtids
+        return str(self.value("SELECT GTID_SUBTRACT(%s, '')", gtids)).replace("\n", "")
+
     def rotate(self) -> Path:
         """Begins a new binlog file and returns its path."""
         self.sql("FLUSH BINARY LOGS")
