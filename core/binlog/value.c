@@ -1,5 +1,7 @@
 #include "core/binlog/value.h"
 
+#include "core/binlog/json_binary.h"
+
 static bool moment_equal(const struct moment *left, const struct moment *right)
 {
     return left->microsecond == right->microsecond && left->second == right->second &&
@@ -11,6 +13,28 @@ static bool moment_equal(const struct moment *left, const struct moment *right)
 static bool has_bytes(const struct value *value)
 {
     return value->kind == VALUE_DECIMAL || value->kind >= VALUE_TEXT || value->edited;
+}
+
+bool json_origin_print(struct buffer *out, const struct json_origin *origin)
+{
+    return json_binary_print(out, origin->document, JSON_WITH_TYPES) &&
+           json_edits_apply(out, origin->edits, JSON_WITH_TYPES);
+}
+
+/* Of two documents with the same text. A partial update leaves holes, so equal ones can be stored
+ * differently. */
+static bool same_types(const struct json_origin *left, const struct json_origin *right)
+{
+    if (!left || !right ||
+        (bytes_equal(left->document, right->document) && bytes_equal(left->edits, right->edits)))
+        return true;
+    struct buffer one = {};
+    struct buffer other = {};
+    bool same = json_origin_print(&one, left) && json_origin_print(&other, right) &&
+                bytes_equal(buffer_bytes(&one), buffer_bytes(&other));
+    buffer_release(&one);
+    buffer_release(&other);
+    return same;
 }
 
 bool value_equal(const struct value *left, const struct value *right)
@@ -39,9 +63,10 @@ bool value_equal(const struct value *left, const struct value *right)
         return left->natural == right->natural && bytes_equal(left->bytes, right->bytes);
     case VALUE_TEXT:
         if (left->stored || right->stored)
-            return bytes_equal(left->stored ? *left->stored : left->bytes,
-                               right->stored ? *right->stored : right->bytes);
+            return left->stored && right->stored && bytes_equal(*left->stored, *right->stored);
         return bytes_equal(left->bytes, right->bytes);
+    case VALUE_JSON:
+        return bytes_equal(left->bytes, right->bytes) && same_types(left->origin, right->origin);
     default:
         return bytes_equal(left->bytes, right->bytes);
     }

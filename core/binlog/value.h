@@ -77,6 +77,9 @@ static inline uint64_t value_unsigned_reading(const struct value *value)
     return value->natural & (UINT64_MAX >> (64 - 8 * value->width));
 }
 
+/* Prints the document JSON_WITH_TYPES, into an empty buffer. False for damage. */
+bool json_origin_print(struct buffer *out, const struct json_origin *origin);
+
 /* The same stored value: bit for bit, not by collation. */
 bool value_equal(const struct value *left, const struct value *right);
 /* Whether other stored values of an ENUM or a SET can have the same text: the invalid value, and a

@@ -99,11 +99,9 @@ static void add_token(struct buffer *out, struct bytes token)
 
 void sql_add_document(struct buffer *out, const struct value *value)
 {
-    const struct json_origin *origin = value->origin;
     struct buffer typed = {};
     struct bytes text = value->bytes;
-    if (origin && json_binary_print(&typed, origin->document, JSON_WITH_TYPES) &&
-        json_edits_apply(&typed, origin->edits, JSON_WITH_TYPES))
+    if (value->origin && json_origin_print(&typed, value->origin))
         text = buffer_bytes(&typed);
     buffer_add_text(out, "CAST(");
     if (needs_functions(text)) {

@@ -10,6 +10,16 @@ INSERT INTO k (id,p) VALUES (1,1),(2,2);
 -- pause
 DELETE FROM p WHERE id=1;
 
+-- story: a text becomes the bytes that spell it in UTF-8
+CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9) CHARSET cp1250);
+INSERT INTO t VALUES (1, x'C381');
+-- pause
+BEGIN;
+UPDATE t SET v = x'81';
+UPDATE t SET v = x'C381';
+UPDATE t SET v = x'C1';
+COMMIT;
+
 -- story: two foreign keys act on one column
 CREATE TABLE p (id INT PRIMARY KEY);
 CREATE TABLE q LIKE p;

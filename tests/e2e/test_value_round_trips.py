@@ -119,6 +119,23 @@ def test_literals_keep_characters_that_read_alike(db, rowtap):
     assert_undo_restores(rowtap, db, "UPDATE t SET n = 2", "DELETE FROM t")
 
 
+@pytest.mark.servers("mysql", "mariadb")
+def test_bytes_that_spell_the_old_text_in_utf8_are_a_change(db, rowtap):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9) CHARSET cp1250, n INT);"
+           "INSERT INTO t VALUES (1, 'Á', 1)")
+    assert_undo_restores(rowtap, db, f"UPDATE t SET v = x'{'Á'.encode().hex()}', n = 2")
+
+
+def test_another_type_with_the_same_text_in_a_document_is_a_change(db, rowtap):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, j JSON);"
+           "INSERT INTO t VALUES (1, JSON_ARRAY(1.5, DATE'2020-01-02'))")
+    start = db.position()
+    db.sql("UPDATE t SET j = CAST(j AS CHAR)")
+    db.script(rowtap("undo", db.url, "--include", db.name, "--from", start).raw)
+    assert db.sql("SELECT JSON_TYPE(j->'$[0]'), JSON_TYPE(j->'$[1]') FROM t")[0] == \
+        ("DECIMAL", "DATE")
+
+
 def test_literals_keep_the_types_in_a_document(db, rowtap):
     db.sql("""CREATE TABLE t (id INT PRIMARY KEY, j JSON);
         INSERT INTO t VALUES (1, JSON_ARRAY(1.10, CAST(5 AS DECIMAL), 1.1e0, DATE'2020-01-02',
