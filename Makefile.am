@@ -185,6 +185,7 @@ libcore_a_SOURCES += core/format/geometry.c core/format/geometry.h
 libcore_a_SOURCES += core/format/json.c
 libcore_a_SOURCES += core/format/json_paths.c core/format/json_paths.h
 libcore_a_SOURCES += core/format/json_split.c core/format/json_split.h
+libcore_a_SOURCES += core/format/list.h
 libcore_a_SOURCES += core/format/maxwell.c
 libcore_a_SOURCES += core/format/members.c core/format/members.h
 libcore_a_SOURCES += core/format/ogg.c
@@ -216,6 +217,7 @@ libcore_a_SOURCES += core/forward/batch.c core/forward/batch.h
 libcore_a_SOURCES += core/forward/cascade.c core/forward/cascade.h
 libcore_a_SOURCES += core/forward/checkpoint.c core/forward/checkpoint.h
 libcore_a_SOURCES += core/forward/copier.c core/forward/copier.h
+libcore_a_SOURCES += core/forward/course.c core/forward/course.h
 libcore_a_SOURCES += core/forward/dead_letters.c core/forward/dead_letters.h
 libcore_a_SOURCES += core/forward/folder_state.c
 libcore_a_SOURCES += core/forward/forward.c core/forward/forward.h
@@ -234,6 +236,7 @@ libcore_a_SOURCES += core/forward/monitor.c core/forward/monitor.h
 libcore_a_SOURCES += core/forward/readers.h
 libcore_a_SOURCES += core/forward/rivals.c core/forward/rivals.h
 libcore_a_SOURCES += core/forward/session.c core/forward/session.h
+libcore_a_SOURCES += core/forward/session_open.c
 libcore_a_SOURCES += core/forward/sink.c core/forward/sink.h
 libcore_a_SOURCES += core/forward/sink_log.h
 libcore_a_SOURCES += core/forward/sink_mirror.h
@@ -250,6 +253,7 @@ libcore_a_SOURCES += core/forward/visibility.c core/forward/visibility.h
 
 # sinks
 rowtap_SOURCES += sinks/escape.c sinks/escape.h
+rowtap_SOURCES += sinks/list.h
 rowtap_SOURCES += sinks/sinks.c sinks/sinks.h
 rowtap_SOURCES += sinks/template.c sinks/template.h
 if HAVE_CURL
@@ -314,7 +318,7 @@ endif
 # sinks/files
 rowtap_SOURCES += sinks/files/batch.c sinks/files/batch.h
 rowtap_SOURCES += sinks/files/compressor.c sinks/files/compressor.h
-rowtap_SOURCES += sinks/files/files.c sinks/files/files.h
+rowtap_SOURCES += sinks/files/files.c
 rowtap_SOURCES += sinks/files/layout.c sinks/files/layout.h
 rowtap_SOURCES += sinks/files/local_store.c
 rowtap_SOURCES += sinks/files/publisher.c sinks/files/publisher.h
@@ -329,7 +333,7 @@ endif
 if HAVE_RDKAFKA
 rowtap_SOURCES += sinks/kafka/canal_rules.c sinks/kafka/canal_rules.h
 rowtap_SOURCES += sinks/kafka/client.c sinks/kafka/client.h
-rowtap_SOURCES += sinks/kafka/kafka.c sinks/kafka/kafka.h
+rowtap_SOURCES += sinks/kafka/kafka.c
 rowtap_SOURCES += sinks/kafka/outbox.c sinks/kafka/outbox.h
 rowtap_SOURCES += sinks/kafka/router.c sinks/kafka/router.h
 endif
@@ -358,7 +362,6 @@ rowtap_SOURCES += sinks/mongodb/rows.c sinks/mongodb/rows.h
 rowtap_SOURCES += sinks/mongodb/shortcuts.c sinks/mongodb/shortcuts.h
 rowtap_SOURCES += sinks/mongodb/staging.c sinks/mongodb/staging.h
 rowtap_SOURCES += sinks/mongodb/structure.c sinks/mongodb/structure.h
-rowtap_SOURCES += sinks/sinks.h
 
 # tui/job
 rowtap_SOURCES += tui/job/arguments.c tui/job/arguments.h

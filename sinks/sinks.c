@@ -2,26 +2,13 @@
 
 #include <strings.h>
 
-#include "config.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
-#include "sinks/canal/canal.h"
-#include "sinks/clickhouse/clickhouse.h"
-#include "sinks/files/files.h"
-#include "sinks/kafka/kafka.h"
 #include "sinks/mongodb/mongodb.h"
 
 const struct sink_type *const sink_types[] = {
-    &mongodb_sink,    &files_sink,
-#ifdef HAVE_CURL
-    &clickhouse_sink,
-#endif
-#ifdef HAVE_RDKAFKA
-    &kafka_sink,
-#endif
-#ifdef HAVE_CANAL
-    &canal_sink,
-#endif
+#define SINK(name) &(name),
+#include "sinks/list.h"
     nullptr,
 };
 

@@ -1,7 +1,12 @@
-/* The one list from URL scheme to destination. */
+/* From URL scheme to destination. A destination is one constant and one line in list.h. */
 #pragma once
 
-#include "core/base/fault.h"
+#include "config.h"
+#include "core/forward/sink.h"
+
+#define SINK(name) extern const struct sink_type name;
+#include "sinks/list.h"
+#undef SINK
 
 /* Those that were built in. Ends with NULL. */
 extern const struct sink_type *const sink_types[];

@@ -4,12 +4,10 @@
 #include "core/base/memory.h"
 
 enum setting {
-    SETTING_FLAGS = 0,
     SETTING_SQL_MODE = 1,
     SETTING_CHARSETS = 4,
     SETTING_TIME_ZONE = 5,
     SETTING_CATALOG = 6,
-    SETTING_DATABASE_COLLATION = 8,
     SETTING_INVOKER = 11,
     SETTING_UPDATED_DATABASES = 12,
     SETTING_MICROSECONDS = 13,
@@ -31,7 +29,7 @@ enum {
 
 /* The sizes of the settings that only need to be passed over. */
 static const uint8_t skipped_sizes[UINT8_MAX + 1] = {
-    [3] = 4, [7] = 2, [9] = 8, [10] = 4, [18] = 2, [19] = 1, [20] = 1,
+    [0] = 4, [3] = 4, [7] = 2, [8] = 2, [9] = 8, [10] = 4, [18] = 2, [19] = 1, [20] = 1,
 };
 
 static void skip_database_names(struct cursor *in)
@@ -47,9 +45,6 @@ static bool read_setting(struct cursor *in, struct query *query)
 {
     uint8_t setting = cursor_byte(in);
     switch (setting) {
-    case SETTING_FLAGS:
-        query->session_flags = (uint32_t)cursor_uint(in, 4);
-        return true;
     case SETTING_SQL_MODE:
         query->sql_mode = cursor_uint(in, 8);
         return true;
@@ -57,9 +52,6 @@ static bool read_setting(struct cursor *in, struct query *query)
         query->client_collation = (uint16_t)cursor_uint(in, 2);
         query->connection_collation = (uint16_t)cursor_uint(in, 2);
         query->server_collation = (uint16_t)cursor_uint(in, 2);
-        return true;
-    case SETTING_DATABASE_COLLATION:
-        query->database_collation = (uint16_t)cursor_uint(in, 2);
         return true;
     case SETTING_EXPLICIT_DEFAULTS:
         query->explicit_defaults_for_timestamp = cursor_byte(in) ? 1 : 0;

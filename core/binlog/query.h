@@ -11,12 +11,10 @@ struct query {
     uint64_t sql_mode;
     struct bytes time_zone; /* empty unless the statement used it */
     uint32_t microseconds;  /* of its start; 0 unless it used them */
-    uint32_t session_flags; /* the server's OPTION_ bits */
     /* Collation ids; 0 when not logged. */
     uint16_t client_collation;
     uint16_t connection_collation;
     uint16_t server_collation;
-    uint16_t database_collation;
     int8_t explicit_defaults_for_timestamp; /* -1 when not logged */
     bool thread_specific;                   /* it may be about a temporary table */
     bool tentative;      /* MariaDB logs a two-phase ALTER when it starts, and if it is undone */

@@ -1,4 +1,4 @@
-/* Writes changes as text. A format is one file, one constant and one line in formats.c. */
+/* Writes changes as text. A format is one file, one constant and one line in list.h. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -53,14 +53,9 @@ struct format {
     void (*close)(struct formatter *formatter);
 };
 
-extern const struct format json_format;
-extern const struct format sql_format;
-extern const struct format text_format;
-extern const struct format canal_format;
-extern const struct format ogg_format;
-extern const struct format debezium_format;
-extern const struct format debezium_text_format;
-extern const struct format maxwell_format;
+#define FORMAT(name) extern const struct format name;
+#include "core/format/list.h"
+#undef FORMAT
 
 /* Ends with NULL. */
 extern const struct format *const formats[];

@@ -3,8 +3,9 @@
 #include "core/format/format.h"
 
 const struct format *const formats[] = {
-    &text_format,     &json_format,          &sql_format,     &canal_format, &ogg_format,
-    &debezium_format, &debezium_text_format, &maxwell_format, nullptr,
+#define FORMAT(name) &(name),
+#include "core/format/list.h"
+    nullptr,
 };
 
 const struct format *format_find(const char *name, struct fault *fault)

@@ -1,7 +1,6 @@
 #include "core/forward/session.h"
 
 #include "core/base/clock.h"
-#include "core/format/amount.h"
 #include "core/forward/dead_letters.h"
 #include "core/forward/heartbeat.h"
 #include "core/forward/rivals.h"
@@ -13,32 +12,6 @@ static constexpr int64_t SAVE_INTERVAL_US = SECOND_US;
 static constexpr int64_t PAUSE_STEP_US = 100 * MILLISECOND_US;
 
 enum { CHANGES_BETWEEN_TICKS = 256 };
-
-/* A job with an end, whose source has never answered, more likely has the wrong address. */
-bool course_may_retry(const struct course *course, const struct fault *fault)
-{
-    bool cannot_begin = course->until.kind != PLACE_UNSET && course->state &&
-                        !course->checkpoint.point.bookmark && course->failures == 0;
-    return fault->kind == FAULT_RETRY && !cannot_begin;
-}
-
-bool course_wait_to_retry(struct course *course, struct fault *fault)
-{
-    struct monitor *monitor = course->monitor;
-    if (monitor->stopping)
-        return fault_set(fault, FAULT_CANCELLED, nullptr, "stopped");
-    int64_t wait_us = clock_backoff_us(++course->failures);
-    char wait[AMOUNT_TEXT_SIZE];
-    listener_notice(course->options->listener, NOTICE_WARNING, "%s; retrying in %s%s%s",
-                    fault->message, amount_duration(wait_us, wait), *fault->hint ? ": " : "",
-                    fault->hint);
-    monitor->status.state = FORWARD_RETRYING;
-    monitor->status.fault = *fault;
-    monitor->status.retries++;
-    monitor->status.rows_per_second = 0;
-    monitor_publish(monitor);
-    return cancel_sleep(monitor->source_cancel, wait_us, fault);
-}
 
 bool session_may_write(struct session *session, struct fault *fault)
 {
@@ -89,24 +62,6 @@ static void take_bookmark(struct session *session)
     session->crossed_servers = false;
 }
 
-static bool check_bookmark(const json_t *bookmark, struct fault *fault)
-{
-    return bookmark || fault_set(fault, FAULT_CONFIG, "rename the file",
-                                 "a checkpoint cannot name a binlog file whose name is not UTF-8");
-}
-
-static bool store_checkpoint(struct course *course, struct fault *fault)
-{
-    course->checkpoint.rules = rules_digest(course->rules);
-    if (!checkpoint_save(&course->checkpoint, course->state, fault))
-        return false;
-    course->unsaved = course->restart = false;
-    struct forward_status *status = &course->monitor->status;
-    stream_bookmark_position(course->checkpoint.point.bookmark, &status->saved);
-    status->saved_at_us = clock_wall_us();
-    return true;
-}
-
 static bool save(struct session *session, bool last, struct fault *fault)
 {
     if (session->cannot_save)
@@ -117,7 +72,7 @@ static bool save(struct session *session, bool last, struct fault *fault)
     struct sink *sink = session->sink;
     json_t *sink_state = nullptr;
     session->changed = false;
-    if (!check_bookmark(point.bookmark, fault) || !session_may_write(session, fault) ||
+    if (!course_check_bookmark(point.bookmark, fault) || !session_may_write(session, fault) ||
         !session->type->settle(session->delivery, &point, last, fault) ||
         !sink->type->flush(sink, &sink_state, fault) ||
         !dead_letters_sync(session->sink_options.dead_letters, fault)) {
@@ -131,7 +86,7 @@ static bool save(struct session *session, bool last, struct fault *fault)
     checkpoint->point = point;
     checkpoint->sink = sink_state;
     checkpoint->guards = guards_digest(session->rules);
-    return store_checkpoint(session->course, fault) &&
+    return course_store_checkpoint(session->course, fault) &&
            (!sink->type->saved || sink->type->saved(sink, fault));
 }
 
@@ -166,7 +121,7 @@ static void publish_status(struct session *session)
     monitor_publish(session->monitor);
 }
 
-static bool beat(struct session *session, struct fault *fault)
+bool session_beat(struct session *session, struct fault *fault)
 {
     struct sink *sink = session->sink;
     if (!sink->type->heartbeat)
@@ -187,7 +142,7 @@ static bool beat_unless_replaced(struct session *session, struct fault *fault)
         return false;
     if (was_another && session->type->distrust)
         session->type->distrust(session->delivery);
-    return beat(session, fault);
+    return session_beat(session, fault);
 }
 
 bool session_keep_alive(struct session *session, struct fault *fault)
@@ -320,117 +275,7 @@ static bool deliver(struct session *session, struct fault *fault)
     return ok;
 }
 
-static bool wants_table(void *context, const char *db, const char *name)
-{
-    struct session *session = context;
-    return rules_judge_table(session->rules, db, name).passes ||
-           (session->type->watches && session->delivery &&
-            session->type->watches(session->delivery, db, name));
-}
-
-static bool explain_purge(struct session *session, struct fault *fault)
-{
-    session->monitor->status.needs = CONSENT_RESTART;
-    return fault_hint(fault, "%s",
-                      session->sink_options.as_log
-                          ? "changes have been lost to this forward: add --restart to go on from "
-                            "--from, with --snapshot for a new copy"
-                          : "add --restart, without --from, to make a new copy");
-}
-
-/* A file and offset would mean nothing on a standby. */
-static void pin_until(struct course *course, const struct stream_status *status)
-{
-    if (course->until.kind == PLACE_NOW && status->has_end && !course->options->source->standby)
-        course->until = place_at(&status->end);
-}
-
-static bool open_stream(struct session *session, struct fault *fault)
-{
-    struct course *course = session->course;
-    const struct forward_options *options = session->options;
-    json_t *bookmark = course->checkpoint.point.bookmark;
-    json_decref(session->stream_options.bookmark);
-    session->stream_options = (struct stream_options){
-        .source = options->source,
-        .from = options->from,
-        .until = course->until,
-        /* With only an end in the past, a first run takes its place for the runs to come. */
-        .range_check = options->from.kind == PLACE_UNSET ? RANGE_TOLD : RANGE_ORDERED,
-        .bookmark = json_incref(bookmark),
-        .schema_file = bookmark ? nullptr : options->schema_file,
-        .history_dir = options->history_dir,
-        .track_gtids = true,
-        .reopens = true,
-        .full_definitions = sink_needs_definitions(options->sink, &session->sink_options) ||
-                            rules_need_definitions(session->rules),
-        .wants_table = wants_table,
-        .context = session,
-        .cancel = session->monitor->source_cancel,
-        .listener = options->listener,
-    };
-    session->stream = stream_open(&session->stream_options, fault);
-    if (!session->stream)
-        return false;
-    if (sink_setting(&session->sink_options, "canal-gtids", nullptr))
-        session->sink_options.gtids_of = session->stream;
-    session->status = stream_status(session->stream);
-    session->failovers = session->status->failovers;
-    pin_until(course, session->status);
-    if (!bookmark) {
-        checkpoint_start(&course->checkpoint, stream_bookmark(session->stream),
-                         session->sink_options.as_log);
-        course->unsaved = true;
-    }
-    return check_bookmark(course->checkpoint.point.bookmark, fault);
-}
-
-static bool check_guards(struct session *session, struct fault *fault)
-{
-    uint32_t checked = session->course->checkpoint.guards;
-    return (checked && checked == guards_digest(session->rules)) ||
-           guards_check(session->rules, &session->stream_options, fault);
-}
-
-static bool open_sink(struct session *session, struct fault *fault)
-{
-    const struct forward_options *options = session->options;
-    const struct checkpoint *checkpoint = &session->course->checkpoint;
-    struct sink_options *sink_options = &session->sink_options;
-    if (session->sink)
-        return true;
-    sink_options->series = checkpoint->series;
-    json_decref(sink_options->saved);
-    sink_options->saved = json_incref(checkpoint->sink);
-    if (options->dead_letter && !sink_options->dead_letters &&
-        !(sink_options->dead_letters = dead_letters_open(options->dead_letter, fault)))
-        return false;
-    session->sink = options->sink->open(sink_options, fault);
-    return session->sink != nullptr;
-}
-
-/* Readers may not retry a refused connection, so their port opens first and stays open while the
- * source is out of reach. A start at the log's end tries the source once before that, so that what
- * is committed after the port has opened is delivered. A port that is taken holds nothing up here.
- */
-static bool open_stream_for_readers(struct session *session, struct fault *fault)
-{
-    struct course *course = session->course;
-    enum place_kind from = session->options->from.kind;
-    bool is_anchored =
-        course->checkpoint.point.bookmark || (from != PLACE_UNSET && from != PLACE_NOW);
-    if (is_anchored && !open_sink(session, fault) && fault->kind != FAULT_RETRY)
-        return false;
-    while (!open_stream(session, fault)) {
-        struct fault told_later = {};
-        if (!course_may_retry(course, fault) || !open_sink(session, &told_later) ||
-            !course_wait_to_retry(course, fault) || !session_may_write(session, fault))
-            return false;
-    }
-    return true;
-}
-
-static bool open_delivery(struct session *session, struct fault *fault)
+bool session_open_delivery(struct session *session, struct fault *fault)
 {
     const struct point *saved = &session->course->checkpoint.point;
     session->read = saved->serial;
@@ -441,60 +286,6 @@ static bool open_delivery(struct session *session, struct fault *fault)
     return saved->failovers == session->failovers || fail_over(session, fault);
 }
 
-static struct session new_session(struct course *course)
-{
-    const struct forward_options *options = course->options;
-    bool as_log = forward_is_log(options);
-    return (struct session){
-        .course = course,
-        .options = options,
-        .rules = course->rules,
-        .monitor = course->monitor,
-        .type = as_log ? &log_delivery : &mirror_delivery,
-        .sink_options = { .url = options->to,
-                          .name = options->name,
-                          .as_log = as_log,
-                          .wants_ddl = rules_name_statements(course->rules),
-                          .settings = options->settings,
-                          .fence = course->state->fence,
-                          .state = course->state,
-                          .cancel = course->monitor->sink_cancel,
-                          .readers = &course->monitor->readers,
-                          .listener = options->listener },
-    };
-}
-
-/* Only a start that is refused leaves no checkpoint: one that must wait for the destination keeps
- * its place in the log. */
-static bool open_session(struct session *session, struct fault *fault)
-{
-    if (!(session->options->sink->listens ? open_stream_for_readers : open_stream)(session, fault))
-        return false;
-    bool was_another = false;
-    if (check_guards(session, fault) && open_sink(session, fault) &&
-        rivals_check_own(session, &was_another, fault) && open_delivery(session, fault))
-        return session_save(session, fault) && beat(session, fault);
-    struct fault ignored = {};
-    if (session->course->unsaved && (fault->kind == FAULT_RETRY || fault->kind == FAULT_CANCELLED))
-        store_checkpoint(session->course, &ignored);
-    return false;
-}
-
-static void close_session(struct session *session)
-{
-    if (session->delivery)
-        session->type->close(session->delivery);
-    if (session->sink)
-        session->sink->type->close(session->sink);
-    if (session->stream)
-        stream_close(session->stream);
-    dead_letters_close(session->sink_options.dead_letters);
-    json_decref(session->sink_options.saved);
-    json_decref(session->stream_options.bookmark);
-    table_cache_release(&session->counts);
-    point_release(&session->point);
-}
-
 static void report_end(struct session *session, bool ok, const struct fault *fault)
 {
     struct forward_status *status = &session->monitor->status;
@@ -503,10 +294,10 @@ static void report_end(struct session *session, bool ok, const struct fault *fau
     status->state = ok ? FORWARD_DONE : FORWARD_FAILED;
     if (!ok)
         status->fault = *fault;
-    beat(session, &ignored);
+    session_beat(session, &ignored);
 }
 
-static bool run_open(struct session *session, struct fault *fault)
+bool session_deliver(struct session *session, struct fault *fault)
 {
     session->next_save_us = clock_steady_us() + SAVE_INTERVAL_US;
     session->monitor->delivering = true;
@@ -517,16 +308,4 @@ static bool run_open(struct session *session, struct fault *fault)
         report_end(session, ok, fault);
     session->monitor->delivering = false;
     return ok;
-}
-
-enum session_end session_run(struct course *course, struct fault *fault)
-{
-    struct session session = new_session(course);
-    bool ok = open_session(&session, fault) && run_open(&session, fault);
-    if (!ok && fault->kind == FAULT_GONE && course->checkpoint.point.bookmark)
-        explain_purge(&session, fault);
-    close_session(&session);
-    if (!ok)
-        return SESSION_FAILED;
-    return session.reopen ? SESSION_AGAIN : SESSION_DONE;
 }

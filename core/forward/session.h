@@ -3,24 +3,8 @@
 #pragma once
 
 #include "core/binlog/table_cache.h"
-#include "core/forward/checkpoint.h"
-#include "core/forward/monitor.h"
+#include "core/forward/course.h"
 #include "core/forward/sink.h"
-
-/* What lasts from one attempt to the next. */
-struct course {
-    const struct forward_options *options;
-    struct rules *rules;
-    struct monitor *monitor;
-    struct state *state;
-    struct checkpoint checkpoint;
-    bool unsaved;   /* the checkpoint starts a series, and the store does not have it yet */
-    bool restart;   /* --restart is yet to be obeyed */
-    json_t *former; /* the delivery's state in the checkpoint that --restart replaces, or NULL */
-    bool announced; /* has said that it resumes */
-    struct place until; /* `now` is pinned by the first attempt */
-    unsigned failures;  /* in a row */
-};
 
 /* A delivery's own state starts with this. */
 struct delivery {
@@ -89,9 +73,14 @@ struct session {
 enum session_end { SESSION_DONE, SESSION_AGAIN, SESSION_FAILED };
 
 enum session_end session_run(struct course *course, struct fault *fault);
-bool course_may_retry(const struct course *course, const struct fault *fault);
-/* Tells of the fault and backs off. Fails if the forward is stopped meanwhile. */
-bool course_wait_to_retry(struct course *course, struct fault *fault);
+
+/* For session_open.c. */
+
+/* Takes up the checkpoint, once the stream and the sink are open. */
+bool session_open_delivery(struct session *session, struct fault *fault);
+bool session_beat(struct session *session, struct fault *fault);
+/* Until the end, a stop, a fault or `reopen`. */
+bool session_deliver(struct session *session, struct fault *fault);
 
 /* For deliveries. */
 

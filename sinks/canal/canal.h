@@ -1,8 +1,6 @@
 /* canal://USER:PASSWORD@HOST:PORT/DESTINATION: a log that Canal's clients fetch. */
 #pragma once
 
-#include "core/forward/sink.h"
+#include "sinks/sinks.h"
 
 enum { CANAL_MOST_BUFFER_BYTES = 1 << 30 };
-
-extern const struct sink_type canal_sink;

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "core/forward/sink_reader.h"
+#include "sinks/sinks.h"
 
-extern const struct sink_type clickhouse_sink;
 extern const struct mirror_reader clickhouse_reader;

@@ -1,5 +1,4 @@
-#include "sinks/files/files.h"
-
+/* Changes as files that appear complete and exactly once, on this machine or in HDFS. */
 #include <strings.h>
 
 #include "config.h"
@@ -7,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/forward/sink_log.h"
 #include "sinks/files/batch.h"
+#include "sinks/sinks.h"
 
 enum {
     USUAL_ROLL_ROWS = 100000,

@@ -1,5 +1,4 @@
-#include "sinks/kafka/kafka.h"
-
+/* Changes as Kafka messages, at least once, with each row's changes in order. */
 #include <strings.h>
 
 #include "config.h"
@@ -8,6 +7,7 @@
 #include "sinks/canal/message.h"
 #include "sinks/kafka/outbox.h"
 #include "sinks/kafka/router.h"
+#include "sinks/sinks.h"
 
 enum { KEEP_BYTES = 1 << 20 };
 

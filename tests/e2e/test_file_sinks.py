@@ -63,6 +63,7 @@ def test_files_roll_and_sort_in_log_order(rowtap, db, files, method, suffix):
     assert b"".join(map(files.contents, names)) == rowtap.over("tail", db).raw
 
 
+@pytest.mark.tsan
 def test_defaults_roll_at_100000_rows_or_at_the_end(rowtap, db, local):
     db.sql("CREATE TABLE t (id INT); INSERT INTO t WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL "
            "SELECT n + 1 FROM s WHERE n < 320) SELECT a.n FROM s a, s b")

@@ -92,9 +92,6 @@ class Process:
         self.wait_until(lambda: self._out.read_bytes().count(b"\n") >= count, f"{count} lines")
         return self.changes
 
-    def wait_for_out(self, text: str) -> None:
-        self.wait_until(lambda: text in self.out, f"{text!r} on standard output")
-
     def wait_for_err(self, text: str) -> None:
         self.wait_until(lambda: text in self.err, f"{text!r} on standard error")
 

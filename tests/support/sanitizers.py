@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, Optional
 
 THREADED_FILES = re.compile("test_(console|forward|run|canal|metrics|conformance|mirror|"
-                            "mongodb_lease|names|replica|verify)")
+                            "mongodb_lease|names|replica|verify|file_sinks|clickhouse|"
+                            "large_transactions)")
 
 
 def can_run(sanitizer: Optional[str], test: Any) -> bool:
