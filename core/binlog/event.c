@@ -60,7 +60,7 @@ static bool parse_format(const struct event *event, struct log_format *format, s
     struct cursor in = cursor_over(event->body);
     uint64_t log_version = cursor_uint(&in, 2);
     struct bytes version = cursor_bytes(&in, VERSION_TEXT_SIZE);
-    cursor_skip(&in, 4);
+    bool starts_run = cursor_uint(&in, 4) != 0;
     uint8_t header_size = cursor_byte(&in);
     if (in.overrun || log_version != 4 || header_size != EVENT_HEADER_SIZE ||
         in.left <= EVENT_CHECKSUM_SIZE)
@@ -71,6 +71,7 @@ static bool parse_format(const struct event *event, struct log_format *format, s
     format->server_version = server_version_parse(text);
     format->in_use = event->flags & FLAG_IN_USE;
     format->created_seconds = event->seconds;
+    format->starts_run = starts_run;
     bool says = format->mariadb || format->server_version >= FIRST_VERSION_WITH_CHECKSUMS;
     uint8_t algorithm = says ? in.next[in.left - EVENT_CHECKSUM_SIZE - 1] : 0;
     format->checksums = algorithm == 1;

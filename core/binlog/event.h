@@ -78,6 +78,7 @@ struct log_format {
     bool mariadb;
     bool in_use; /* the server had not closed the file */
     uint32_t created_seconds;
+    bool starts_run; /* the server made the file when it started */
     uint32_t server_version;
 };
 

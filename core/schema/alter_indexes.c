@@ -135,6 +135,36 @@ static bool spoils_stand_in(const struct definition *before, const struct ddl *d
     return spoils;
 }
 
+static bool indexes_alike(const struct index *left, const struct index *right)
+{
+    bool alike = left->unique == right->unique && left->part_count == right->part_count;
+    for (size_t i = 0; alike && i < left->part_count; i++)
+        alike = left->prefixes[i] == right->prefixes[i] &&
+                names_match(left->columns[i], right->columns[i]);
+    return alike;
+}
+
+/* MySQL does nothing for a statement that only drops indexes and adds them as they were. */
+static bool restore_order(struct definition *draft, const struct definition *before,
+                          const struct ddl *ddl, struct arena *scratch)
+{
+    if (ddl->dialect.mariadb || ddl->sets_options || ddl->remakes_indexes || !ddl->clause_count ||
+        draft->index_count != before->index_count)
+        return false;
+    for (size_t i = 0; i < ddl->clause_count; i++)
+        if (ddl->clauses[i].kind != CLAUSE_ADD_INDEX && ddl->clauses[i].kind != CLAUSE_DROP_INDEX)
+            return false;
+    struct index *restored = arena_new(scratch, draft->index_count, sizeof *restored);
+    for (size_t i = 0; i < before->index_count; i++) {
+        int now = definition_find_index(draft, before->indexes[i].name);
+        if (now < 0 || !indexes_alike(&before->indexes[i], &draft->indexes[now]))
+            return false;
+        restored[i] = draft->indexes[now];
+    }
+    draft->indexes = restored;
+    return true;
+}
+
 static void sort_indexes(struct definition *draft, const int *ranks, struct arena *scratch)
 {
     struct index *sorted = arena_new(scratch, draft->index_count, sizeof *sorted);
@@ -176,6 +206,7 @@ void indexes_arrange(struct definition *draft, bool added, const struct definiti
         }
     }
     /* MariaDB sorts only when it must. */
-    if (!printed && (added || !ddl->dialect.mariadb || spoils_stand_in(before, ddl)))
+    if (!printed && !restore_order(draft, before, ddl, scratch) &&
+        (added || !ddl->dialect.mariadb || spoils_stand_in(before, ddl)))
         sort_indexes(draft, ranks, scratch);
 }

@@ -80,6 +80,7 @@ struct ddl {
     bool lists_members; /* it has a UNION, which may be empty */
     bool alters_defaults;
     bool sets_options;      /* so the server writes the definition anew, even with no clause */
+    bool remakes_indexes;   /* even those that it drops and adds with the same name and parts */
     struct table_name like; /* each has a NULL name when it does not apply */
     struct table_name renamed;
     struct table_name other;

@@ -147,6 +147,12 @@ static void follow_create(struct follower *follower)
 
 static void follow_drop(struct follower *follower, struct table_name table)
 {
+    /* MySQL 5.7 logs a DROP that failed for some of its tables, and does not say for which. */
+    if (!follower->ddl->understood) {
+        schema_forget(follower->schema, table);
+        add_effect(follower, EFFECT_ROWS, table);
+        return;
+    }
     add_effect(follower, EFFECT_DROP, table)->before = describe(follower, table);
     schema_drop(follower->schema, table);
 }

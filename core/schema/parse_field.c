@@ -4,6 +4,7 @@
 #include "core/schema/parser.h"
 
 enum { FIRST_MYSQL_WITH_INLINE_REFERENCES = 90000, FIRST_MARIADB_WITH_INLINE_REFERENCES = 100500 };
+enum { FIRST_MYSQL_THAT_IGNORES_HASH = 80000 };
 
 static struct index index_over(struct parser *parser, const char *const *columns, size_t count)
 {
@@ -23,6 +24,8 @@ static void read_index_type(struct parser *parser, struct index *index)
         const struct dialect *dialect = parser->lexer.dialect;
         index->hash = (dialect->mariadb || dialect->author == AUTHOR_ROWTAP) &&
                       parser_sees_any(parser, "HASH");
+        parser->ddl->remakes_indexes |=
+            !parser_sees_any(parser, "HASH") || dialect->version < FIRST_MYSQL_THAT_IGNORES_HASH;
         parser_skip(parser);
     }
 }
@@ -167,10 +170,12 @@ static void read_index(struct parser *parser, const char *constraint)
     index->name = read_index_name(parser, &clause, constraint);
     parse_index_parts(parser, index);
     while (!parser_at_item_end(parser) && !parser_sees_any(parser, "PARTITION")) {
-        if (parser_sees_any(parser, "USING"))
+        if (parser_sees_any(parser, "USING")) {
             read_index_type(parser, index);
-        else
+        } else {
+            parser->ddl->remakes_indexes = true;
             parser_skip(parser);
+        }
     }
     parser_add_clause(parser, &clause);
 }

@@ -264,6 +264,7 @@ static void read_alter_clause(struct parser *parser)
             parser->ddl->sets_options = true;
     } else if (parser_accept_any(parser, "ENABLE DISABLE ALGORITHM LOCK")) {
         parser_accept(parser, "=");
+        parser->ddl->remakes_indexes |= parser_sees_any(parser, "COPY");
         parser_skip(parser);
     } else if (!read_final_clause(parser)) {
         parser->ddl->sets_options = true;

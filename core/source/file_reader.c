@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
@@ -16,6 +17,7 @@ enum {
     PIPE_WAIT_MS = 250,
     GROWTH_CHECKS = 50,
     GROWTH_CHECK_US = 20000,
+    ROTATION_SECONDS = 2,
 };
 
 struct files {
@@ -25,6 +27,8 @@ struct files {
     struct buffer input;
     size_t used;               /* of `input` */
     struct position next_file; /* named by a rotate event: a pipe has no other name for it */
+    uint32_t rotated_seconds;
+    bool may_end; /* the last event was one that ends a file, or is not known */
     bool said_idle;
 };
 
@@ -69,11 +73,11 @@ static bool fill(struct files *files, size_t size, bool must_come, struct fault 
     return true;
 }
 
-static bool fail_cut(const struct files *files, const char *inside, struct fault *fault)
+static bool fail_cut(const struct files *files, const char *where, struct fault *fault)
 {
     return fault_set(fault, FAULT_CORRUPT, "copy the file again, whole",
-                     "the file is cut: it ends at offset %" PRIu64 ", inside %s",
-                     files->reader.position.offset + unread(files), inside);
+                     "the file is cut: it ends at offset %" PRIu64 ", %s",
+                     files->reader.position.offset + unread(files), where);
 }
 
 static bool fail_encrypted(struct fault *fault)
@@ -89,19 +93,23 @@ static bool read_event(struct files *files, struct event *event, struct fault *f
     struct reader *reader = &files->reader;
     uint32_t size = 0;
     if (unread(files) < EVENT_HEADER_SIZE)
-        return fail_cut(files, "an event", fault);
+        return fail_cut(files, "inside an event", fault);
     if (!event_claimed_size(files->input.data + files->used, &size, fault) ||
         !fill(files, size, true, fault))
         return false;
     if (unread(files) < size)
-        return fail_cut(files, "an event", fault);
+        return fail_cut(files, "inside an event", fault);
     if (!event_parse(bytes_of(files->input.data + files->used, size), &reader->format, event,
                      fault))
         return false;
     if (event->type == EVENT_START_ENCRYPTION)
         return fail_encrypted(fault);
-    if (event->type == EVENT_ROTATE && !reader_rotate_target(event, &files->next_file, fault))
-        return false;
+    files->may_end = event->type == EVENT_ROTATE || event->type == EVENT_STOP;
+    if (event->type == EVENT_ROTATE) {
+        files->rotated_seconds = event->seconds;
+        if (!reader_rotate_target(event, &files->next_file, fault))
+            return false;
+    }
     event->offset = reader->position.offset;
     reader->position.offset += size;
     files->used += size;
@@ -119,6 +127,7 @@ static bool at_head(const struct files *files)
 static bool read_head(struct files *files, struct event *event, struct fault *fault)
 {
     files->reader.position.offset = 0;
+    files->next_file.file[0] = '\0';
     if (!fill(files, POSITION_FIRST_OFFSET + EVENT_HEADER_SIZE, true, fault))
         return false;
     struct bytes head = bytes_of(files->input.data + files->used, unread(files));
@@ -152,6 +161,42 @@ static bool enter_file(struct files *files, const struct log_file *file, struct 
     return false;
 }
 
+/* A pipe has no file names. But a file that follows a rotation was made at that time, and any other
+ * when the server started. */
+static bool enter_piped(struct files *files, struct event *event, struct fault *fault)
+{
+    struct reader *reader = &files->reader;
+    bool rotated = files->next_file.file[0] != '\0';
+    uint64_t number = position_file_number(&reader->position) + 1;
+    if (rotated)
+        reader->position = files->next_file;
+    if (!read_head(files, event, fault))
+        return false;
+    int64_t later = (int64_t)event->seconds - files->rotated_seconds;
+    bool follows = rotated ? llabs(later) <= ROTATION_SECONDS : reader->format.starts_run;
+    reader->passed_gap |= !follows;
+    if (!rotated || !follows)
+        snprintf(reader->position.file, sizeof reader->position.file, "stdin.%06" PRIu64, number);
+    return true;
+}
+
+/* Only a crash leaves a file without its last event, and the server then starts the next. */
+static bool enter_next(struct files *files, size_t next, struct event *event, struct fault *fault)
+{
+    struct reader *reader = &files->reader;
+    struct position end = reader->position;
+    bool ended = files->may_end;
+    if (!enter_file(files, &files->log->files[next], event, fault))
+        return false;
+    bool gap = log_has_gap_before(files->log, next);
+    reader->passed_gap |= gap;
+    if (gap || ended || reader->format.starts_run || !position_file_number(&end))
+        return true;
+    reader->position = end;
+    files->input.size = files->used = 0;
+    return fail_cut(files, "before its last event", fault);
+}
+
 static enum reader_result advance(struct files *files, bool unfinished, struct event *event,
                                   struct fault *fault)
 {
@@ -160,18 +205,16 @@ static enum reader_result advance(struct files *files, bool unfinished, struct e
         return READER_FAILED;
     bool ok = true;
     if (log->is_pipe && at_head(files)) {
-        if (files->next_file.file[0])
-            files->reader.position = files->next_file;
-        ok = read_head(files, event, fault);
+        ok = enter_piped(files, event, fault);
     } else if (unread(files)) {
         ok = read_event(files, event, fault);
     } else if (unfinished) {
-        ok = fail_cut(files, "a transaction", fault);
+        ok = fail_cut(files, "inside a transaction", fault);
     } else {
         size_t next = (size_t)log_find_file(log, files->reader.position.file) + 1;
         if (log->is_pipe || next == 0 || next == log->file_count)
             return READER_END;
-        ok = enter_file(files, &log->files[next], event, fault);
+        ok = enter_next(files, next, event, fault);
     }
     return ok ? READER_EVENT : READER_FAILED;
 }
@@ -213,6 +256,7 @@ static bool move_to(struct files *files, const struct position *from, struct fau
         return true;
     files->input.size = files->used = 0;
     files->reader.position.offset = from->offset;
+    files->may_end = true;
     return lseek(files->descriptor, (off_t)from->offset, SEEK_SET) >= 0 ||
            file_fault(fault, "read", file->path);
 }

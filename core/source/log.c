@@ -112,6 +112,16 @@ long log_find_file(const struct log *log, const char *name)
     return -1;
 }
 
+bool log_has_gap_before(const struct log *log, size_t index)
+{
+    if (index == 0)
+        return false;
+    struct position earlier = position_at(log->files[index - 1].name, 0);
+    struct position later = position_at(log->files[index].name, 0);
+    uint64_t number = position_file_number(&earlier);
+    return number && position_file_number(&later) && position_file_number(&later) != number + 1;
+}
+
 bool log_check_position(const struct log *log, const struct position *position, struct fault *fault)
 {
     const char *oldest = log->files[0].name;

@@ -32,6 +32,8 @@ struct position log_oldest(const struct log *log);
 struct position log_end(const struct log *log);
 /* The file's index, or -1. */
 long log_find_file(const struct log *log, const char *name);
+/* Whether files are missing between the file of that index and the one before it. */
+bool log_has_gap_before(const struct log *log, size_t index);
 /* Fails with FAULT_GONE, naming what there is, unless the position lies in the log. */
 bool log_check_position(const struct log *log, const struct position *position,
                         struct fault *fault);

@@ -20,6 +20,7 @@ struct reader {
     void (*close)(struct reader *reader);
     struct position position; /* after the last event, in that event's file */
     struct log_format format; /* of that file */
+    bool passed_gap;          /* set on passing where files are missing; its user clears it */
 };
 
 enum reader_mode {

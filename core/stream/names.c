@@ -27,7 +27,6 @@ struct names {
     struct map verdicts;
     struct position at; /* never goes back, though the rows of an XA transaction do */
     struct position last_ddl;
-    struct text_list after_gaps; /* files still to come whose predecessors are missing */
 
     struct proof *proof;
     struct worker *worker;
@@ -56,10 +55,6 @@ static void describe_log(struct names *names, const struct log *log, const struc
     names->options.folds_names = log->server && server_facts(log->server)->folds_names;
     names->options.has_past = !log->is_pipe && position_compare(&oldest, start) < 0;
     names->schema.case_unknown = !log->server;
-    for (size_t i = log->file_count; i-- > 0;)
-        if (past_has_gap_before(log, i) &&
-            position_compare_files(log->files[i].name, start->file) > 0)
-            text_list_add(&names->after_gaps, log->files[i].name);
 }
 
 struct names *names_open(const struct names_options *options, struct fault *fault)
@@ -100,7 +95,6 @@ void names_close(struct names *names)
     map_release(&names->verdicts, free_verdict);
     map_release(&names->warned, nullptr);
     pthread_mutex_destroy(&names->warning_lock);
-    text_list_release(&names->after_gaps);
     effect_list_release(&names->effects);
     arena_release(&names->scratch);
     buffer_release(&names->key);
@@ -200,16 +194,17 @@ static void collect_answers(struct names *names)
 
 static void move_to(struct names *names, const struct position *at)
 {
-    struct text_list *gaps = &names->after_gaps;
     collect_answers(names);
     if (position_compare(at, &names->at) > 0)
         names->at = *at;
-    while (gaps->count && position_compare_files(gaps->items[gaps->count - 1], at->file) <= 0) {
-        free(gaps->items[--gaps->count]);
-        schema_release(&names->schema);
-        map_release(&names->verdicts, free_verdict);
-        names->last_ddl = *at;
-    }
+}
+
+void names_pass_gap(struct names *names, const struct position *at)
+{
+    move_to(names, at);
+    schema_release(&names->schema);
+    map_release(&names->verdicts, free_verdict);
+    names->last_ddl = names->at;
 }
 
 static struct question question_about(const struct names *names, struct table_name table)

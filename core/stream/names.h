@@ -32,6 +32,8 @@ struct table *names_resolve(struct names *names, const struct table *mapped,
  * statement that is not understood is no failure. */
 const struct statement *names_apply(struct names *names, const struct query *query,
                                     const struct position *at, struct fault *fault);
+/* A part of the log is missing before `at`, and any DDL may be in it. */
+void names_pass_gap(struct names *names, const struct position *at);
 /* The stream has passed that many more bytes of log. */
 void names_note_reading(struct names *names, uint64_t bytes);
 /* The definitions known now, as a new reference that nobody changes. Cheap while there is no DDL.

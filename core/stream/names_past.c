@@ -6,23 +6,13 @@
 /* About ten seconds of a dump. */
 static constexpr uint64_t REACH_BYTES = UINT64_C(4) << 30;
 
-bool past_has_gap_before(const struct log *log, size_t index)
-{
-    if (index == 0)
-        return false;
-    struct position earlier = position_at(log->files[index - 1].name, 0);
-    struct position later = position_at(log->files[index].name, 0);
-    uint64_t number = position_file_number(&earlier);
-    return number && position_file_number(&later) && position_file_number(&later) != number + 1;
-}
-
 static struct position earliest_in_reach(const struct log *log, const struct position *at)
 {
     long index = log_find_file(log, at->file);
     if (index < 0)
         return *at;
     uint64_t bytes = at->offset;
-    while (index > 0 && !past_has_gap_before(log, (size_t)index) &&
+    while (index > 0 && !log_has_gap_before(log, (size_t)index) &&
            (bytes += log->files[index - 1].size) <= REACH_BYTES)
         index--;
     return position_at(log->files[index].name, POSITION_FIRST_OFFSET);

@@ -16,5 +16,3 @@ struct past {
 bool past_advance(struct past *past, struct log *log, struct history *history,
                   const struct position *at, const struct position *last_ddl,
                   const struct listener *listener, struct fault *fault);
-/* Whether files are missing between the log's file of that index and the one before it. */
-bool past_has_gap_before(const struct log *log, size_t index);

@@ -39,7 +39,7 @@ bool prepared_take(struct prepared *prepared, const struct group *outcome, struc
     return true;
 }
 
-/* Keeps the last match in the file, since a name may be used again once its transaction ends. */
+/* Keeps the last group of that name in the file: a name may be used again once it has ended. */
 static bool search_file(struct log *log, size_t file, const struct group *outcome,
                         struct group *rows, bool *found, struct fault *fault)
 {
@@ -53,7 +53,7 @@ static bool search_file(struct log *log, size_t file, const struct group *outcom
     while (result != GROUP_FAILED && result != GROUP_END &&
            position_compare(&reader->position, &end) < 0) {
         result = group_read(&group, reader, nullptr, fault);
-        if (result == GROUP_COMPLETE && group.outcome == GROUP_PREPARED &&
+        if (result == GROUP_COMPLETE && position_compare(&group.transaction.start, &end) < 0 &&
             bytes_equal(buffer_bytes(&group.xa_name), buffer_bytes(&outcome->xa_name))) {
             struct group older = *rows;
             *rows = group;
@@ -74,10 +74,13 @@ bool prepared_look_back(struct log *log, const struct group *outcome, struct gro
         return true;
     if (log->server && !log_refresh(log, fault))
         return false;
-    for (long file = log_find_file(log, outcome->transaction.start.file); file >= 0 && !*found;
-         file--)
+    for (long file = log_find_file(log, outcome->transaction.start.file); file >= 0; file--) {
         if (!search_file(log, (size_t)file, outcome, rows, found, fault))
             return false;
+        if (*found || log_has_gap_before(log, (size_t)file))
+            break;
+    }
+    *found = *found && rows->outcome == GROUP_PREPARED;
     return true;
 }
 

@@ -7,7 +7,7 @@ static void report_lost_rows(struct stream *stream)
 {
     char position[POSITION_TEXT_SIZE];
     listener_notice(stream->options.listener, NOTICE_WARNING,
-                    "%s commits an XA transaction that was prepared before the log's start, so "
+                    "%s commits an XA transaction that was prepared in a file that is missing, so "
                     "its rows are not in the log",
                     position_text(&stream->transaction.start, position));
     stream->text.size = 0;
@@ -126,6 +126,20 @@ static enum stream_result confirm_end(struct stream *stream, struct fault *fault
     return position_compare(&track->mark.position, &end) >= 0 ? STREAM_END : STREAM_IDLE;
 }
 
+/* What is missing may have changed any table, and ended any XA transaction. */
+static void pass_gap(struct stream *stream)
+{
+    struct track *track = stream->track;
+    track->reader->passed_gap = false;
+    if (track->log->is_pipe)
+        listener_notice(stream->options.listener, NOTICE_WARNING,
+                        "%s does not follow the file before it in the pipe, so changes are missing",
+                        track->mark.position.file);
+    names_pass_gap(stream->unpacker.names, &track->mark.position);
+    mapped_tables_release(&stream->unpacker.tables);
+    prepared_release(&stream->prepared);
+}
+
 static enum stream_result read_on(struct stream *stream, struct fault *fault)
 {
     struct track *track = stream->track;
@@ -140,6 +154,8 @@ static enum stream_result read_on(struct stream *stream, struct fault *fault)
             break;
         case GROUP_BETWEEN:
             stream->status.position = track->mark.position;
+            if (track->reader->passed_gap)
+                pass_gap(stream);
             if (!stream_review_server(stream, fault))
                 return stream_lose_track(stream, fault);
             break;

@@ -76,15 +76,11 @@ static bool check_format(const struct stream *stream, struct fault *fault)
 static void warn_of_missing_files(const struct stream *stream)
 {
     const struct log *log = stream->track->log;
-    for (size_t i = 1; i < log->file_count; i++) {
-        struct position before = position_at(log->files[i - 1].name, 0);
-        struct position after = position_at(log->files[i].name, 0);
-        if (position_file_number(&before) &&
-            position_file_number(&after) > position_file_number(&before) + 1)
+    for (size_t i = 1; i < log->file_count; i++)
+        if (log_has_gap_before(log, i))
             listener_notice(stream->options.listener, NOTICE_WARNING,
                             "the files between %s and %s are missing, and so are their changes",
-                            before.file, after.file);
-    }
+                            log->files[i - 1].name, log->files[i].name);
 }
 
 static bool open_at_place(struct stream *stream, struct fault *fault)
@@ -126,6 +122,7 @@ struct stream *stream_open(const struct stream_options *options, struct fault *f
         stream_close(stream);
         return nullptr;
     }
+    stream->track->reader->passed_gap = false; /* on the way to the start */
     stream_describe_source(stream);
     const struct log *log = stream->track->log;
     stream->status.start = stream->status.position;

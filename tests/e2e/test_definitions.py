@@ -223,3 +223,15 @@ def test_wide_labels_that_two_columns_share(db, rowtap):
     db.sql("CREATE TABLE t (a ENUM('ab', 'c'), b ENUM('ab', 'c')) CHARSET ucs2;"
            "INSERT INTO t VALUES (1, 1)")
     db.assert_replays(rowtap.tail(db))
+
+
+@every_kind
+def test_an_index_that_is_dropped_and_added_alike_may_keep_its_place(db, rowtap):
+    keys = []
+    for number, rest in enumerate(["", "USING HASH", "COMMENT 'x'", ", ALGORITHM=COPY"]):
+        db.sql(f"CREATE TABLE t{number} (a INT NOT NULL UNIQUE, b INT NOT NULL UNIQUE);"
+               f"ALTER TABLE t{number} DROP INDEX a, ADD UNIQUE (a) {rest};"
+               f"INSERT INTO t{number} VALUES (1, 2)")
+        keys.append([row[0] for row in db.sql(f"DESCRIBE t{number}") if row[3] == "PRI"])
+    changes = from_files(rowtap, db).changes
+    assert [list(change["key"]) for change in changes if change["op"] == "insert"] == keys

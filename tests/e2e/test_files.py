@@ -102,6 +102,16 @@ def test_a_cut_or_damaged_file_gives_the_transactions_before_the_damage(logs, ro
             assert any(f"{path.name}:{offset}" in result.err for offset in [start, *inner])
 
 
+@pytest.mark.servers("mysql", "mariadb")
+def test_the_next_file_shows_a_cut_between_two_transactions(logs, rowtap):
+    expected = rowtap("tail", logs[0]).changes
+    end = offset_of(expected[-1])
+    logs[0].write_bytes(logs[0].read_bytes()[:end])
+    result = rowtap("tail", *logs, status=1)
+    assert result.changes == expected[:-3]
+    assert f"{logs[0].name}:{end}: the file is cut" in result.err
+
+
 def test_top_counts_what_came_before_a_cut(logs, rowtap):
     last = rowtap("tail", logs[0]).changes[-1]
     before = rowtap("top", logs[0], "--until", last["position"], "--format", "json").json

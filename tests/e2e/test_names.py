@@ -6,6 +6,7 @@ from contextlib import closing
 import pymysql
 import pytest
 
+from support.mirror import Mirror, assert_mirrored
 from support.waiting import wait_until
 from support.writer import BusyWriter
 
@@ -316,15 +317,39 @@ def test_names_are_folded_as_the_server_folds_them(private_server, new_db, rowta
     assert {change["table"] for change in changes} == {"été"}
 
 
-def test_files_that_are_missing_may_hold_ddl(private_server, new_db, rowtap):
-    db = new_db(private_server("mariadb"))
-    for statement in (SALES, "ALTER TABLE t CHANGE discount tax INT",
-                      "INSERT INTO t VALUES (1, 10, 2)"):
-        db.sql(statement)
-        db.server.rotate()
-    files = db.server.binlog_files()
-    del files[-3]
-    assert afters(rowtap("tail", *files).changes) == POSITIONAL_ROWS[:1]
+@both
+def test_files_that_are_missing_may_hold_ddl(db, rowtap):
+    db.sql(SALES + "; INSERT INTO t VALUES (0, 0, 0); FLUSH BINARY LOGS;"
+           "ALTER TABLE t CHANGE discount tax INT; SET timestamp = UNIX_TIMESTAMP() - 60;"
+           "FLUSH BINARY LOGS; SET timestamp = DEFAULT; INSERT INTO t VALUES (1, 10, 2)")
+    first, middle, last = db.server.binlog_files()[-3:]
+    db.server.rotate()
+
+    def piped(*files):
+        return rowtap("tail", "-", stdin=b"".join(file.read_bytes() for file in files))
+
+    for result in rowtap("tail", first, last), piped(first, last):
+        assert afters(result.changes)[-1] == POSITIONAL_ROWS[0]
+        assert "missing" in result.err
+        assert middle.name not in result.out
+    whole = piped(first, middle, last)
+    assert (afters(whole.changes)[-1], whole.err) == ({"id": 1, "tax": 10, "qty": 2}, "")
+
+
+@pytest.mark.servers("mysql-5.7")
+def test_a_drop_that_failed_in_part_is_not_taken_at_its_word(db, mongodb, rowtap):
+    db.sql(SALES + "; CREATE TABLE gone LIKE t; INSERT INTO gone VALUES (1, 1, 1);"
+           "CREATE TABLE child (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id));"
+           "INSERT INTO t VALUES (1, 10, 2)")
+    mirror = Mirror(rowtap, db, mongodb)
+    mirror.catch_up()
+    with pytest.raises(pymysql.IntegrityError):
+        db.sql("DROP TABLE gone, t")
+    db.sql("CREATE TABLE IF NOT EXISTS t (a INT PRIMARY KEY, b INT, c INT);"
+           "INSERT INTO t VALUES (2, 3, 19)")
+    assert afters(rowtap.tail(db))[-1] == {"id": 2, "discount": 3, "qty": 19}
+    mirror.catch_up()
+    assert_mirrored(mongodb, db)
 
 
 @pytest.mark.servers("mariadb")

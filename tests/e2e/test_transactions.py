@@ -39,6 +39,26 @@ def test_xa_rows_come_at_their_commit_even_if_prepared_before_the_start(db, rowt
     assert "rows are not in the log" in result.err
 
 
+@pytest.mark.servers("mysql", "mariadb")
+def test_xa_does_not_take_the_rows_of_an_earlier_namesake(db, rowtap):
+    db.sql(TABLE)
+    first = db.server.binlog_files()[-1]
+    prepare(db, "ended", 1)
+    db.sql("XA COMMIT 'ended'")
+    with db.connect() as other:
+        prepare(other, "open", 2)
+        db.server.rotate()
+        other.sql("XA ROLLBACK 'open'")
+        prepare(other, "open", 3)
+        prepare(db, "ended", 4)
+        last = db.server.rotate()
+        other.sql("XA COMMIT 'open'")
+    db.sql("XA COMMIT 'ended'")
+    changes = rowtap("tail", first, last, "--from", db.start).changes
+    assert inserted(changes) == [1]
+    assert [change["op"] for change in changes[-2:]] == ["statement", "statement"]
+
+
 @pytest.mark.parametrize("name", ["mysql", "mariadb"])
 def test_xa_commits_across_a_restart_of_the_server(name, private_server, new_db, rowtap):
     db = new_db(private_server(name))
@@ -50,6 +70,10 @@ def test_xa_commits_across_a_restart_of_the_server(name, private_server, new_db,
     db.reconnect()
     db.sql("INSERT INTO t VALUES (2, 'plain'); XA COMMIT 'slow'")
     assert inserted(process.wait_for_changes(3)) == [2, 1]
+    files = db.server.binlog_files()
+    piped = rowtap("tail", "-", stdin=b"".join(file.read_bytes() for file in files))
+    assert (inserted(piped.changes), piped.err) == ([2, 1], "")
+    assert piped.changes[-1]["position"].startswith("stdin.")
 
 
 @pytest.mark.servers("mysql", "mariadb")
