@@ -1,5 +1,7 @@
 /* What the server makes of a table's indexes: their prefixes, hashes and order. The first fit one
  * stands in for a missing primary key. */
+#include "core/base/memory.h"
+#include "core/binlog/decimal.h"
 #include "core/schema/alter.h"
 
 static struct field *part_field(const struct definition *definition, const struct index *index,
@@ -43,16 +45,55 @@ static uint32_t inherited_prefix(const struct field *old)
     return longest * width == bytes ? 0 : (uint32_t)bytes / width;
 }
 
+/* A new column that takes a dropped one's place in an index has that one's size for a prefix. */
+static uint32_t heirs_prefix(const struct field *old)
+{
+    static const uint8_t sizes[] = {
+        [COLUMN_TINYINT] = 1, [COLUMN_SMALLINT] = 2,  [COLUMN_MEDIUMINT] = 3, [COLUMN_INT] = 4,
+        [COLUMN_BIGINT] = 8,  [COLUMN_FLOAT] = 4,     [COLUMN_DOUBLE] = 8,    [COLUMN_YEAR] = 1,
+        [COLUMN_DATE] = 3,    [COLUMN_TIMESTAMP] = 4, [COLUMN_DATETIME] = 5,  [COLUMN_TIME] = 3,
+    };
+    switch (old->type) {
+    case COLUMN_CHAR:
+    case COLUMN_VARCHAR:
+        return old->length;
+    case COLUMN_BIT:
+        return (old->length + 7) / 8;
+    case COLUMN_DECIMAL:
+        return decimal_is_sound(old->length, old->scale) ? decimal_size(old->length, old->scale)
+                                                         : 0;
+    case COLUMN_TIME:
+    case COLUMN_DATETIME:
+    case COLUMN_TIMESTAMP:
+        return sizes[old->type] + (old->scale + 1U) / 2;
+    default:
+        return old->type < COUNT_OF(sizes) ? sizes[old->type] : inherited_prefix(old);
+    }
+}
+
+static bool is_renamed_onto(const struct ddl *ddl, const char *name)
+{
+    for (size_t i = 0; i < ddl->clause_count; i++)
+        if (ddl->clauses[i].kind != CLAUSE_ADD_FIELD && ddl->clauses[i].kind < CLAUSE_DROP_FIELD &&
+            names_match(ddl->clauses[i].new_name, name))
+            return true;
+    return false;
+}
+
 static void inherit_prefixes(const struct definition *before, const struct ddl *ddl,
                              struct index *index)
 {
-    for (size_t i = 0; !ddl->dialect.mariadb && i < ddl->clause_count; i++) {
+    for (size_t i = 0; i < ddl->clause_count; i++) {
         const struct clause *clause = &ddl->clauses[i];
-        int old =
-            clause->kind == CLAUSE_CHANGE_FIELD ? definition_find_field(before, clause->name) : -1;
+        bool drops = clause->kind == CLAUSE_DROP_FIELD;
+        bool changes = clause->kind == CLAUSE_CHANGE_FIELD && !ddl->dialect.mariadb;
+        int old = drops || changes ? definition_find_field(before, clause->name) : -1;
         for (size_t part = 0; old >= 0 && part < index->part_count; part++)
-            if (!index->prefixes[part] && names_match(index->columns[part], clause->new_name))
-                index->prefixes[part] = inherited_prefix(&before->fields[old]);
+            if (!index->prefixes[part] &&
+                names_match(index->columns[part], drops ? clause->name : clause->new_name) &&
+                !(drops && is_renamed_onto(ddl, clause->name)))
+                index->prefixes[part] = drops ? heirs_prefix(&before->fields[old])
+                                              : inherited_prefix(&before->fields[old]);
     }
 }
 

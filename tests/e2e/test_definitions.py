@@ -226,12 +226,15 @@ def test_wide_labels_that_two_columns_share(db, rowtap):
 
 
 @every_kind
-def test_an_index_that_is_dropped_and_added_alike_may_keep_its_place(db, rowtap):
+def test_a_key_or_its_column_is_dropped_and_added_again(db, rowtap):
+    stories = [("INT", f"DROP INDEX a, ADD UNIQUE (a) {rest}")
+               for rest in ("", "USING HASH", "COMMENT 'x'", ", ALGORITHM=COPY")]
+    stories += [(old, f"DROP a, ADD a CHAR({size + more}) NOT NULL, ADD KEY (b)") for more in (0, 1)
+                for old, size in [("INT", 4), ("DECIMAL", 5), ("TIME(3)", 5), ("CHAR(2)", 2)]]
     keys = []
-    for number, rest in enumerate(["", "USING HASH", "COMMENT 'x'", ", ALGORITHM=COPY"]):
-        db.sql(f"CREATE TABLE t{number} (a INT NOT NULL UNIQUE, b INT NOT NULL UNIQUE);"
-               f"ALTER TABLE t{number} DROP INDEX a, ADD UNIQUE (a) {rest};"
-               f"INSERT INTO t{number} VALUES (1, 2)")
+    for number, (old, alter) in enumerate(stories):
+        db.sql(f"CREATE TABLE t{number} (a {old} NOT NULL UNIQUE, b INT NOT NULL UNIQUE);"
+               f"ALTER TABLE t{number} {alter}; INSERT INTO t{number} VALUES (1, 2)")
         keys.append([row[0] for row in db.sql(f"DESCRIBE t{number}") if row[3] == "PRI"])
     changes = from_files(rowtap, db).changes
     assert [list(change["key"]) for change in changes if change["op"] == "insert"] == keys
