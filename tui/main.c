@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/base/vital.h"
@@ -30,6 +31,15 @@ static bool hold_standard_descriptors(void)
             open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY) != number)
             return false;
     return true;
+}
+
+/* The usual 1,024 is kept low for select(), which rowtap does not use, and would hold only about a
+ * hundred forwards. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 static enum exit_status run_command(const struct command_line *line)
@@ -62,6 +72,7 @@ int main(int count, char **words)
 {
     if (!hold_standard_descriptors())
         return EXIT_FAILED;
+    raise_descriptor_limit();
     vital_set_handler(end_at_once);
     json_set_alloc_funcs(vital_malloc, free);
     /* Only the character set: numbers and messages stay the same in every locale. */

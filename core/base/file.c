@@ -12,6 +12,8 @@
 
 enum { READ_STEP_BYTES = 64 * 1024 };
 
+const char file_limit_hint[] = "raise the limit on open files (ulimit -Hn, or LimitNOFILE=)";
+
 bool file_write_all(int descriptor, struct bytes bytes)
 {
     while (bytes.size) {
@@ -29,6 +31,8 @@ bool file_write_all(int descriptor, struct bytes bytes)
 
 bool file_fault(struct fault *fault, const char *verb, const char *path)
 {
+    if (errno == EMFILE || errno == ENFILE)
+        return fault_errno(fault, FAULT_RETRY, file_limit_hint, "cannot %s %s", verb, path);
     bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
     const char *hint = full ? "free some space on that disk"
                        : errno == EROFS

@@ -6,6 +6,9 @@
 #include "core/base/buffer.h"
 #include "core/base/fault.h"
 
+/* The remedy when descriptors run out, which is FAULT_RETRY too. */
+extern const char file_limit_hint[];
+
 /* False with errno set. */
 bool file_write_all(int descriptor, struct bytes bytes);
 /* Fails with "cannot VERB PATH: cause", of the kind and with the remedy that errno calls for. */

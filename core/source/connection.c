@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/base/vital.h"
 #include "core/binlog/event.h"
@@ -105,6 +106,9 @@ bool connection_fault(struct server *server, struct fault *fault)
     source_label(server->source, label);
     const char *cause = mysql_error(server->mysql);
     unsigned code = server->error_code = mysql_errno(server->mysql);
+    if (code == CR_IPSOCK_ERROR || code == CR_SOCKET_CREATE_ERROR)
+        return fault_set(fault, FAULT_RETRY, file_limit_hint, "cannot connect to %s: %s", label,
+                         cause);
     if (code == ERROR_ACCESS_DENIED || code == ERROR_NO_PASSWORD_DENIED)
         return fault_set(fault, FAULT_CONFIG,
                          "check the user and the password, which can come from the URL, -p, "
@@ -269,7 +273,7 @@ struct server *connection_open(const struct source *source, unsigned patience_se
     *server = (struct server){ .source = source, .cancel = cancel, .socket = -1 };
     bool ok = log_in_securely(server, patience_seconds, fault);
     if (ok && (server->socket = fcntl(client_socket(server->mysql), F_DUPFD_CLOEXEC, 0)) < 0)
-        ok = fault_errno(fault, FAULT_RETRY, "raise the limit on open files", "cannot connect");
+        ok = fault_errno(fault, FAULT_RETRY, file_limit_hint, "cannot connect");
     if (!ok) {
         server_close(server);
         return nullptr;

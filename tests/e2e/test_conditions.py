@@ -216,6 +216,32 @@ def test_memory_that_runs_out_is_said_once_and_loses_nothing(db, rowtap, rowtap_
     assert readers.mirror.ids("t") == [1, 2]
 
 
+def test_descriptors_that_run_out_are_waited_for(db, rowtap, mongodb, proxy):
+    def low_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (8, 99))
+
+    db.sql(TABLE)
+    link, mirror = proxy(db.server.port), Forward(rowtap, db, mongodb)
+    tail = rowtap.start("tail", link.route(db.url), "--include", db.name, "--from", db.start,
+                        "--op", "insert", preexec_fn=low_limit)
+    forward = mirror.start("--no-snapshot", preexec_fn=low_limit)
+    db.sql("INSERT INTO t VALUES (1, 'one')")
+    tail.wait_for_changes(1)
+    mirror.wait_until_equal(forward)
+    for process in (tail, forward):
+        assert resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (3, 99)) == (99, 99)
+    link.cut()
+    db.sql("INSERT INTO t VALUES (2, 'two')")
+    tail.wait_for_err("Can't create TCP/IP socket (24); reconnecting")
+    forward.wait_for_err("Too many open files; retrying in")
+    for process in (tail, forward):
+        resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (99, 99))
+    db.sql("INSERT INTO t VALUES (3, 'three')")
+    db.assert_replays(tail.wait_for_changes(3))
+    mirror.wait_until_equal(forward)
+    assert "raise the limit on open files" in forward.stop().err
+
+
 def test_a_closed_pipe_kills_no_command(db, rowtap, mongodb):
     db.sql(f"{TABLE}; INSERT INTO t VALUES (1, 'one')")
     reading, writing = os.pipe()
