@@ -5,6 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/binlog/value_text.h"
+#include "core/forward/state.h"
 
 enum { STATE_VERSION = 1, SERIES_DIGITS_IN_NAME = 8 };
 
@@ -122,9 +123,12 @@ static void forget_batch(struct publisher *publisher)
 
 static bool finish_batch(struct publisher *publisher, bool discard_others, struct fault *fault)
 {
+    struct state *state = publisher->options->state;
     for (size_t i = 0; i < publisher->store_count; i++) {
         struct store *store = publisher->stores[i];
+        /* Once a lease is lost, the other drafts are its next holder's. */
         if (!publish_in(publisher, store, fault) ||
+            (discard_others && publisher->options->fence && !state->type->check(state, fault)) ||
             !store->type->remove_folder(store, publisher->staging, discard_others, fault))
             return false;
     }

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import resource
+import signal
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -151,6 +152,26 @@ def test_files_that_a_reader_took_do_not_come_again(rowtap, db, files):
     rowtap.over("forward", db, "--to", files.url)
     assert [change["op"] for change in files.changes()] == ["delete"]
     assert files.files()[0] > taken
+
+
+def test_a_holder_that_lost_its_lease_spares_the_next_ones_drafts(rowtap, db, local, mongodb, proxy):
+    words = ["--include", db.name, "--from", db.start, "--to", local.url, "--state", mongodb.url,
+             "--name", "pair"]
+    rowtap("forward", db.url, *words, "--until", "now")
+    gate = proxy(db.server.port)
+    gate.silence()
+    late = rowtap.start("forward", gate.route(db.url), *words)
+    late.wait_until(lambda: gate.connections, "it to take the lease and call the source")
+    late.popen.send_signal(signal.SIGSTOP)
+    fill(db, "t", rows=3000)
+    holder = rowtap.start("forward", db.url, *words)
+    draft = holder.wait_until(lambda: next((path for path in local.modes() if "/." in path), ""))
+    gate.resume()
+    late.popen.send_signal(signal.SIGCONT)
+    late.wait_for_err("standing by")
+    assert draft in local.modes()
+    late.stop()
+    holder.stop()
 
 
 def test_restart_replaces_no_file(rowtap, db, local):
