@@ -141,14 +141,6 @@ static void keep_all(struct batch *batch, struct write *write, const struct valu
         write->values[i] = value_copy(&values[i], &batch->arena);
 }
 
-static void keep_key(struct batch *batch, struct write *write, const struct value *values)
-{
-    const struct table *table = batch->table;
-    memset(write->values, 0, table->column_count * sizeof *write->values);
-    for (size_t i = 0; i < table->key_count; i++)
-        write->values[table->key[i]] = value_copy(&values[table->key[i]], &batch->arena);
-}
-
 /* Most are as they were, and need no more memory. */
 static void keep_changed(struct batch *batch, struct write *write, const struct value *values,
                          bool is_patch)
@@ -174,7 +166,6 @@ static void fold_again(struct batch *batch, struct write *write, enum write_kind
         break;
     case WRITE_DELETE:
         write->kind = WRITE_DELETE;
-        keep_key(batch, write, values);
         break;
     case WRITE_ADD:
     case WRITE_REMOVE:
@@ -217,7 +208,7 @@ void batch_fold(struct batch *batch, enum write_kind kind, struct table *table,
             write->digest = key.identity.data;
             write->copies = 1;
         }
-        (kind == WRITE_DELETE ? keep_key : keep_all)(batch, write, values);
+        keep_all(batch, write, values);
     }
     place_write(batch, &batch->writes[*slot - 1], at);
 }

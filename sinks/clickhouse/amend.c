@@ -133,7 +133,7 @@ bool amend_remove(struct share *share, const struct binding *binding, const stru
     struct misfit ignored;
     for (size_t i = 0; i < count; i++) {
         buffer_add_bytes(out, keys[i]);
-        binding_encode(&share->binding, &(struct entry){ .version = version }, binding->key_count,
+        binding_encode(&share->binding, &(struct entry){ .version = version }, binding->mark_count,
                        binding->count, out, &ignored);
     }
     return backlog_close(share->warehouse, out->size - start, fault);
@@ -170,12 +170,15 @@ static bool take_copy(void *context, struct cursor *in, struct fault *)
 {
     struct removal *removal = context;
     const uint8_t *start = in->next;
-    for (size_t i = 0; i < removal->binding->key_count; i++)
-        skip_value(in, &removal->binding->slots[i].type);
+    const uint8_t *digest = nullptr;
+    for (size_t i = 0; i < removal->binding->mark_count; i++) {
+        const struct slot *slot = &removal->binding->slots[i];
+        digest = slot->role == ROLE_ROW ? in->next : digest;
+        skip_value(in, &slot->type);
+    }
     if (in->overrun)
         return true;
-    uint64_t *left =
-        map_get(&removal->wanted, bytes_of(in->next - sizeof(uint64_t) - DIGEST_SIZE, DIGEST_SIZE));
+    uint64_t *left = map_get(&removal->wanted, bytes_of(digest, DIGEST_SIZE));
     if (!left || !*left)
         return true;
     --*left;
@@ -192,7 +195,7 @@ static bool remove_some_copies(struct share *share, const struct write *writes, 
     if (!removal.binding)
         return false;
     struct buffer query = {};
-    for (size_t i = 0; i < removal.binding->key_count; i++)
+    for (size_t i = 0; i < removal.binding->mark_count; i++)
         buffer_format(&query, "%s%s", i ? ", " : "", removal.binding->slots[i].field->quoted);
     add_present_rows(&query, share);
     uint64_t most = 0;
@@ -254,7 +257,8 @@ static void add_rewrite(struct buffer *out, const struct relation *relation,
     buffer_format(out, "INSERT INTO %s (", relation->quoted);
     for (size_t i = 0; i < relation->outline.count; i++) {
         const struct field *field = &relation->outline.fields[i];
-        if (field->computed || field->role >= ROLE_SIGN || (!null_count && !field->in_key) ||
+        bool is_kept = null_count || field->in_key || field->in_partition;
+        if (field->computed || field->role >= ROLE_SIGN || !is_kept ||
             is_among(field, nulls, null_count))
             continue;
         buffer_format(&values, "%s, ", field->quoted);
@@ -296,7 +300,7 @@ bool amend_reveal(struct share *share, struct table *table, uint64_t version, st
     struct buffer values = {};
     for (size_t i = 0; binding->slots[i].role != ROLE_SIGN; i++) {
         const char *name = binding->slots[i].field->quoted;
-        if (i < binding->key_count)
+        if (i < binding->mark_count)
             buffer_format(&values, "%s, ", name);
         else
             buffer_format(&values, "if(%s, %s, defaultValueOfArgumentType(%s)), ", is_new, name,

@@ -6,7 +6,7 @@
 
 bool amend_rows(struct share *share, const struct write *writes, size_t count, uint64_t version,
                 struct fault *fault);
-/* Deletes rows by their keys, each encoded as the binding has it. */
+/* Deletes rows by the first `mark_count` slots of each, encoded as the binding has them. */
 bool amend_remove(struct share *share, const struct binding *binding, const struct bytes *keys,
                   size_t count, uint64_t version, struct fault *fault);
 /* Deletes the source's rows up to `old_version`. */

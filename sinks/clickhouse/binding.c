@@ -6,6 +6,13 @@
 #include "sinks/clickhouse/names.h"
 #include "sinks/clickhouse/row_binary.h"
 
+enum group { GROUP_KEY, GROUP_PARTITION, GROUP_REST };
+
+static enum group group_of(const struct field *field)
+{
+    return field->in_key ? GROUP_KEY : field->in_partition ? GROUP_PARTITION : GROUP_REST;
+}
+
 static void add_slot(struct binding *binding, const struct field *field, size_t column)
 {
     binding->slots[binding->count++] =
@@ -19,8 +26,9 @@ static void add_role(struct binding *binding, enum role role)
         add_slot(binding, field, 0);
 }
 
-static void add_columns(struct binding *binding, bool of_key)
+static void add_columns(struct binding *binding, enum group group)
 {
+    bool of_key = group == GROUP_KEY;
     const struct outline *outline = &binding->relation->outline;
     const struct table *table = binding->table;
     struct arena arena = {};
@@ -29,14 +37,16 @@ static void add_columns(struct binding *binding, bool of_key)
         const struct field *field =
             column->hidden ? nullptr : outline_find(outline, name_column(&arena, column->name));
         binding->missing += of_key && !field && !column->hidden;
-        if (!field || field->computed || field->in_key != of_key)
+        if (!field || field->computed || group_of(field) != group)
             continue;
         add_slot(binding, field, i);
         binding->may_share_keys |= of_key && column->type >= COLUMN_CHAR;
     }
-    for (size_t i = 0; !table && of_key && i < outline->count; i++)
-        if (outline->fields[i].in_key && outline->fields[i].role == ROLE_COLUMN)
-            add_slot(binding, &outline->fields[i], 0);
+    for (size_t i = 0; !table && group != GROUP_REST && i < outline->count; i++) {
+        const struct field *field = &outline->fields[i];
+        if (group_of(field) == group && field->role == ROLE_COLUMN && !field->computed)
+            add_slot(binding, field, 0);
+    }
     arena_release(&arena);
 }
 
@@ -68,11 +78,13 @@ bool binding_make(struct binding *binding, struct relation *relation, struct tab
         .slots = memory_new(relation->outline.count + (table ? table->column_count : 0) + 1,
                             sizeof *binding->slots),
     };
-    add_columns(binding, true);
+    add_columns(binding, GROUP_KEY);
     for (enum role role = ROLE_SOURCE; role < ROLE_SIGN; role++)
         add_role(binding, role);
     binding->key_count = binding->count;
-    add_columns(binding, false);
+    add_columns(binding, GROUP_PARTITION);
+    binding->mark_count = binding->count;
+    add_columns(binding, GROUP_REST);
     add_role(binding, ROLE_SIGN);
     add_role(binding, ROLE_VERSION);
     struct buffer names = {};
@@ -146,13 +158,19 @@ bool binding_encode(struct binding *binding, const struct entry *entry, size_t f
         return false;
     for (size_t i = first; i < end; i++) {
         const struct slot *slot = &binding->slots[i];
+        size_t start = out->size;
         if (slot->role != ROLE_COLUMN) {
             encode_role(binding, slot, entry, out);
-        } else if (!entry->live && i >= binding->key_count) {
+        } else if (!entry->live && i >= binding->mark_count) {
             put_blank(out, &slot->type);
         } else if (!put_value(out, &slot->type, &entry->values[slot->column])) {
-            misfit->slot = slot;
-            return false;
+            if (entry->live || i < binding->key_count) {
+                misfit->slot = slot;
+                return false;
+            }
+            /* The log may have only the key of a deleted row. */
+            out->size = start;
+            put_blank(out, &slot->type);
         }
     }
     return true;

@@ -1,5 +1,5 @@
 /* Which of a source's columns goes to which of a table's, and rows in that order: the key, the
- * other columns, _sign and _version. */
+ * columns that choose the partition, the others, _sign and _version. */
 #pragma once
 
 #include "sinks/clickhouse/relation.h"
@@ -18,6 +18,9 @@ struct binding {
     const char *source;
     struct slot *slots;
     size_t key_count;
+    /* The slots that a deleted row keeps. In another partition, its mark would never be merged with
+     * the row, and a query that skips that partition would show the row. */
+    size_t mark_count;
     size_t count;
     size_t missing;      /* columns of the source that the relation lacks */
     bool parts_keys;     /* it has _stored */

@@ -26,7 +26,7 @@ static const struct verdict {
       "server",
       { CODE_UNKNOWN_SESSION } },
     { FAULT_CONFIG,
-      "the mark of a deleted row has only its key, so write each constraint as CHECK _sign = 0 OR "
+      "the mark of a deleted row lacks most values, so write each constraint as CHECK _sign = 0 OR "
       "..., and run again",
       { CODE_VIOLATED_CONSTRAINT } },
     /* A retry reads the table's definition again. */

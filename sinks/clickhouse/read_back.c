@@ -1,5 +1,5 @@
 /* Reads a mirror for verify. Rows are compared in RowBinary, as they would be written. A handle is
- * a row's key in that form, as a string, and then its key as text. */
+ * what a row's mark would keep, in that form and as a string, and then its key as text. */
 #include <xxhash.h>
 
 #include "core/base/memory.h"
@@ -123,14 +123,16 @@ static bool take_row(void *context, struct cursor *in, struct fault *fault)
     const struct binding *binding = scan->binding;
     const uint8_t *start = in->next;
     size_t key_size = 0;
+    size_t mark_size = 0;
     for (size_t i = 0; i < binding->count - CLOSING_SLOTS; i++) {
         skip_value(in, &binding->slots[i].type);
         key_size = i < binding->key_count ? (size_t)(in->next - start) : key_size;
+        mark_size = i < binding->mark_count ? (size_t)(in->next - start) : mark_size;
     }
     struct bytes row = bytes_of(start, (size_t)(in->next - start));
     struct buffer *handle = &scan->share->warehouse->handle;
     handle->size = 0;
-    add_string(handle, bytes_of(start, key_size));
+    add_string(handle, bytes_of(start, mark_size));
     const char *gap = "";
     for (size_t i = 0; i < binding->key_count; i++) {
         if (!is_shown(&binding->slots[i]))

@@ -177,7 +177,8 @@ static bool ask_for_columns(struct endpoint *endpoint, const struct relation *re
                             uint64_t *hash, struct fault *fault)
 {
     if (!ask_about(endpoint, relation,
-                   "name, type, default_kind, comment, is_in_sorting_key FROM system.columns",
+                   "name, type, default_kind, comment, is_in_sorting_key, is_in_partition_key "
+                   "FROM system.columns",
                    "table", fault))
         return false;
     *hash = XXH3_64bits(endpoint->reply.body.data, endpoint->reply.body.size);
@@ -228,6 +229,7 @@ bool relation_describe(struct endpoint *endpoint, struct relation *relation, str
         const char *comment = read_text(&in, arena);
         field->computed = *kind && strcmp(kind, "DEFAULT") != 0;
         field->in_key = cursor_byte(&in);
+        field->in_partition = cursor_byte(&in);
         if (field->role == ROLE_VERSION)
             relation->identity = comment;
     }

@@ -22,6 +22,7 @@ struct field {
     struct type type;
     enum role role;
     bool in_key;
+    bool in_partition;
     bool computed; /* MATERIALIZED or ALIAS */
     bool expires;  /* it has a TTL of its own */
 };

@@ -90,7 +90,8 @@ bool share_inspect(struct share *share, struct holding *holding, struct fault *f
 bool share_measure(struct share *share, uint64_t *highest, struct fault *fault);
 /* Live ones. `condition` is as `own_rows`. */
 bool share_has_rows(struct share *share, const char *condition, bool *found, struct fault *fault);
-/* Binds the table, or with NULL only the key, to `relation`. The result lasts until the next call.
+/* Binds the table, or with NULL only what a mark keeps, to `relation`. The result lasts until the
+ * next call.
  */
 struct binding *share_bind(struct share *share, struct relation *relation, struct table *table,
                            struct fault *fault);

@@ -247,6 +247,46 @@ def test_one_insert_may_span_many_partitions(rowtap, db, clickhouse):
     mirror.assert_equal()
 
 
+@on_both
+def test_a_deleted_row_is_marked_in_its_own_partition(rowtap, db, clickhouse):
+    db.sql("CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2);"
+           "CREATE TABLE t (note TEXT, day DATE, id INT PRIMARY KEY, parent INT,"
+           " FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE);"
+           "CREATE TABLE bag (note TEXT, day DATE, id INT, parent INT)")
+    columns = "note Nullable(String), day Date, id Int32, parent Nullable(Int32)"
+    for name, more, key in ("t", "", "id"), ("bag", "_row UUID, _copy UInt64,", "_row, _copy"):
+        make_by_hand(clickhouse, db, f"{name} ({columns}, {more} {SHAPE}"
+                     f" PARTITION BY toYYYYMM(day) ORDER BY ({key})")
+        fill(db, name, 7, "'private', '2027-01-05' + INTERVAL n MONTH, n, 1 + (n = 2)")
+    mirror = Mirror(rowtap, db, clickhouse)
+    mirror.catch_up()
+
+    def delete(number, logged):
+        db.sql(f"SET sql_log_bin = {logged:d}; DELETE FROM t WHERE id = {number};"
+               f"DELETE FROM bag WHERE id = {number}; SET sql_log_bin = 1")
+
+    def assert_gone():
+        mirror.assert_equal()
+        for name in "t", "bag":
+            clickhouse.sql(f"OPTIMIZE TABLE {db.name}.{name} FINAL")
+            stored = clickhouse.sql(f"SELECT id FROM {db.name}.{name} WHERE note = 'private'")
+            assert sorted(stored) == sorted((str(row["id"]),) for row in db.rows(name))
+
+    delete(1, logged=True)
+    db.sql("DELETE FROM parent WHERE id = 2")
+    mirror.catch_up()
+    assert_gone()
+    delete(3, logged=False)
+    mirror.verify("--repair", status=None)
+    assert_gone()
+    delete(4, logged=False)
+    mirror.catch_up("--restart")
+    assert_gone()
+    db.sql("SET binlog_row_image = MINIMAL; DELETE FROM t WHERE id = 5")
+    mirror.catch_up()
+    mirror.assert_equal()
+
+
 def test_tables_of_another_shape_are_refused(rowtap, db, clickhouse):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1)")
     mirror = Mirror(rowtap, db, clickhouse)
