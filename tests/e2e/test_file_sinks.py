@@ -154,7 +154,7 @@ def test_files_that_a_reader_took_do_not_come_again(rowtap, db, files):
     assert files.files()[0] > taken
 
 
-def test_a_holder_that_lost_its_lease_spares_the_next_ones_drafts(rowtap, db, local, mongodb, proxy):
+def test_a_lost_lease_spares_the_next_holders_drafts(rowtap, db, local, mongodb, proxy):
     words = ["--include", db.name, "--from", db.start, "--to", local.url, "--state", mongodb.url,
              "--name", "pair"]
     rowtap("forward", db.url, *words, "--until", "now")
