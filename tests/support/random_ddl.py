@@ -11,6 +11,7 @@ from support.database import Database
 from support.mysql import quote_name
 from support.values import Row
 
+WIDE_ENUM = "ENUM('k', 0x30A4) UNICODE"
 TYPES = [
     "INT", "INT UNSIGNED", "integer(7) zerofill", "TINYINT", "BOOL", "int1 unsigned", "MIDDLEINT",
     "SMALLINT UNSIGNED", "BIGINT", "INT8 UNSIGNED", "DEC", "NUMERIC(12,3)", "FIXED(4)", "REAL",
@@ -22,7 +23,7 @@ TYPES = [
     "TEXT(100)", "TINYTEXT CHARSET cp1250", "LONG VARCHAR", "LONG VARBINARY", "BLOB", "JSON",
     "ENUM('a','b ','c')", "ENUM('x,y', \"it's\", 'back\\\\slash')", "SET('p','q','r')",
     "ENUM('k','') CHARACTER SET latin1", "ENUM('k', x'C3A920')", "SET(0xE9, b'1000001') ASCII",
-    "ENUM('k', 0x30A4) UNICODE", "VARCHAR(1000)",
+    WIDE_ENUM, "VARCHAR(1000)",
 ]
 MARIADB_TYPES = ["UUID", "INET6", "INET4", "VARCHAR(20) COMPRESSED"]
 ATTRIBUTES = ["", "", "", "NOT NULL", "NOT NULL", "NULL", "DEFAULT NULL", "COMMENT 'first, (x'",
@@ -53,6 +54,8 @@ class RandomDdl:
         self.db = db
         self.random = random.Random(seed)
         self.types = TYPES + (MARIADB_TYPES if db.server.is_mariadb else [])
+        if db.server.version[:2] == (5, 7):
+            self.types.remove(WIDE_ENUM)  # it damages the labels of two such columns
         self.attributes = ATTRIBUTES
         self.expected: list[Expected] = []
         self.done: list[str] = []
