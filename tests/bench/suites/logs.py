@@ -29,19 +29,26 @@ def _forward(lab: Lab, log: Log, label: str, fresh_url: Callable[[], str], *argu
     return Side(label, run, target)
 
 
-def sinks(lab: Lab) -> None:
-    """files, HDFS, a mock Kafka broker and undo, against tail with its output thrown away"""
+def files(lab: Lab) -> None:
+    """files that are synced to disk, against tail with its output thrown away"""
     def fresh_folder() -> str:
         shutil.rmtree(lab.folder / "out", ignore_errors=True)
         return f"file://{lab.folder}/out/{{table}}"
 
+    # Whole logs: on small ones, the syncs that start and end a run outweigh the rate.
+    for log in lab.logs():
+        lab.race(log, _tail(lab, log),
+                 _forward(lab, log, "files", fresh_folder, target=0.5),
+                 *(_forward(lab, log, f"files, {method}", fresh_folder, "--compress", method)
+                   for method in ("zstd", "gzip")))
+
+
+def sinks(lab: Lab) -> None:
+    """HDFS, a mock Kafka broker and undo, against tail with its output thrown away"""
     hdfs, numbers = lab.enter_context(Hdfs()), itertools.count()
     kafka = lab.enter_context(closing(any_kafka()))
     for log in lab.logs(scale=SCALE):
         lab.race(log, _tail(lab, log),
-                 _forward(lab, log, "files", fresh_folder, target=0.5),
-                 *(_forward(lab, log, f"files, {method}", fresh_folder, "--compress", method)
-                   for method in ("zstd", "gzip")),
                  _forward(lab, log, "HDFS, zstd", lambda: hdfs.url(f"/{next(numbers)}"),
                           "--compress", "zstd"),
                  _forward(lab, log, "Kafka", lambda: kafka.url(kafka.new_topic())),
@@ -67,4 +74,4 @@ def canal(lab: Lab) -> None:
         lab.race(log, _tail(lab, log), _forward(lab, log, "Canal's protocol", awaited_url))
 
 
-BENCHMARKS = {"canal": canal, "sinks": sinks}
+BENCHMARKS = {"canal": canal, "files": files, "sinks": sinks}
