@@ -218,6 +218,7 @@ void batch_append(struct batch *batch, struct table *table, const struct value *
 {
     make_room(batch);
     struct write *write = add_write(batch, WRITE_INSERT, table, (struct batch_key){});
+    write->copied = true;
     keep_all(batch, write, values);
     place_write(batch, write, at);
 }

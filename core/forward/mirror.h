@@ -105,6 +105,7 @@ struct mirror {
     struct mirrored **queue; /* those with writes held back */
     size_t queue_count;
     size_t queued_bytes;
+    bool queued_large_row;
 
     /* Copying: one table at a time, in turns with the stream. */
     bool copy_wanted;

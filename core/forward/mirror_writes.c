@@ -4,7 +4,7 @@
 #include "core/base/memory.h"
 #include "core/forward/cascade.h"
 
-enum { QUEUE_LIMIT_BYTES = 8 << 20 };
+enum { QUEUE_LIMIT_BYTES = 8 << 20, LARGE_ROW_BYTES = 2 << 20 };
 
 /* Versions keep up with the clock, so that they pass those of a write that is still on its way. */
 uint64_t mirror_next_version(struct mirror *mirror)
@@ -17,6 +17,7 @@ uint64_t mirror_next_version(struct mirror *mirror)
 void mirror_enqueue(struct mirror *mirror, struct mirrored *table, size_t bytes)
 {
     mirror->queued_bytes += bytes;
+    mirror->queued_large_row |= bytes >= LARGE_ROW_BYTES;
     if (table->queued)
         return;
     table->queued = true;
@@ -146,12 +147,14 @@ bool mirror_send(struct mirror *mirror, bool all, struct fault *fault)
     }
     mirror->queue_count = kept;
     mirror->queued_bytes = 0;
+    mirror->queued_large_row = false;
     return true;
 }
 
+/* A copy has nothing to fold, and a large row needs the memory for its own sake. */
 static bool send_if_full(struct mirror *mirror, struct fault *fault)
 {
-    size_t limit = mirror->copier.busy ? 0 : mirror->calls->fold_bytes;
+    size_t limit = mirror->copier.busy || mirror->queued_large_row ? 0 : mirror->calls->fold_bytes;
     return mirror->queued_bytes < MAX(limit, QUEUE_LIMIT_BYTES) ||
            mirror_send(mirror, false, fault);
 }

@@ -40,7 +40,8 @@ bool rivals_check_own(struct session *session, bool *was_another, struct fault *
     if (ok && running)
         ok = fault_set(
             fault, FAULT_CONFIG,
-            "stop that one first, or give both --state mongodb://... so that one stands by",
+            "stop that one first; give both --state mongodb://... so that one stands by; or, if "
+            "they mirror different tables, give this one its own --name",
             "the forward %s is already running with another --state, as process %d on %s", name,
             process_of(report), heartbeat_text(report, "host"));
     json_decref(report);

@@ -140,9 +140,16 @@ static bool beat_unless_replaced(struct session *session, struct fault *fault)
     bool was_another = false;
     if (!rivals_check_own(session, &was_another, fault))
         return false;
-    if (was_another && session->type->distrust)
-        session->type->distrust(session->delivery);
+    session->was_replaced |= was_another;
     return session_beat(session, fault);
+}
+
+/* Between steps, since a copy that is just ending would forget it. */
+static void heed_replacement(struct session *session)
+{
+    if (session->was_replaced && session->type->distrust)
+        session->type->distrust(session->delivery);
+    session->was_replaced = false;
 }
 
 bool session_keep_alive(struct session *session, struct fault *fault)
@@ -163,6 +170,7 @@ static bool save_by_clock(struct session *session, struct fault *fault)
         return false;
     if (!beat_unless_replaced(session, fault))
         return false;
+    heed_replacement(session);
     if (session->course->failures)
         listener_notice(session->options->listener, NOTICE_INFO, "delivering to %s again",
                         status->destination);
@@ -302,8 +310,9 @@ bool session_deliver(struct session *session, struct fault *fault)
     session->next_save_us = clock_steady_us() + SAVE_INTERVAL_US;
     session->monitor->delivering = true;
     publish_status(session);
-    bool ok = (deliver(session, fault) || fault->kind == FAULT_CANCELLED) &&
-              cancel_check(session->monitor->sink_cancel, fault) && save(session, true, fault);
+    bool ok = deliver(session, fault) || fault->kind == FAULT_CANCELLED;
+    heed_replacement(session);
+    ok = ok && cancel_check(session->monitor->sink_cancel, fault) && save(session, true, fault);
     if (ok ? !session->reopen : fault->kind != FAULT_RETRY && fault->kind != FAULT_CANCELLED)
         report_end(session, ok, fault);
     session->monitor->delivering = false;

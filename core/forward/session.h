@@ -57,6 +57,7 @@ struct session {
     bool bookmark_overdue; /* behind a slow sink, every save may fall inside a transaction */
     uint32_t failovers;
     bool crossed_servers; /* since the bookmark, so a count of changes after it means nothing */
+    bool was_replaced;    /* by another process for a while, and the delivery has not been told */
 
     /* A delivery sets these. */
     bool changed;      /* there is something new to save */

@@ -115,6 +115,16 @@ static bool open_stream_for_readers(struct session *session, struct fault *fault
     return true;
 }
 
+/* A stop while it waits for a rival's heartbeat leaves the sink's work half done. */
+static bool keep_sink_alive(void *context, struct fault *fault)
+{
+    struct session *session = context;
+    if (!session->beat_us || session_keep_alive(session, fault))
+        return true;
+    session->cannot_save = true;
+    return false;
+}
+
 static struct session new_session(struct course *course)
 {
     const struct forward_options *options = course->options;
@@ -134,8 +144,17 @@ static struct session new_session(struct course *course)
                           .state = course->state,
                           .cancel = course->monitor->sink_cancel,
                           .readers = &course->monitor->readers,
-                          .listener = options->listener },
+                          .listener = options->listener,
+                          .keep_alive = keep_sink_alive },
     };
+}
+
+static bool take_over(struct session *session, struct fault *fault)
+{
+    struct sink *sink = session->sink;
+    bool was_another = false;
+    return rivals_check_own(session, &was_another, fault) &&
+           (!sink->type->take_over || sink->type->take_over(sink, fault));
 }
 
 /* Only a start that is refused leaves no checkpoint: one that must wait for the destination keeps
@@ -144,9 +163,8 @@ static bool open_session(struct session *session, struct fault *fault)
 {
     if (!(session->options->sink->listens ? open_stream_for_readers : open_stream)(session, fault))
         return false;
-    bool was_another = false;
-    if (check_guards(session, fault) && open_sink(session, fault) &&
-        rivals_check_own(session, &was_another, fault) && session_open_delivery(session, fault))
+    if (check_guards(session, fault) && open_sink(session, fault) && take_over(session, fault) &&
+        session_open_delivery(session, fault))
         return session_save(session, fault) && session_beat(session, fault);
     struct fault ignored = {};
     if (session->course->unsaved && (fault->kind == FAULT_RETRY || fault->kind == FAULT_CANCELLED))
@@ -172,6 +190,7 @@ static void close_session(struct session *session)
 enum session_end session_run(struct course *course, struct fault *fault)
 {
     struct session session = new_session(course);
+    session.sink_options.context = &session;
     bool ok = open_session(&session, fault) && session_deliver(&session, fault);
     if (!ok && fault->kind == FAULT_GONE && course->checkpoint.point.bookmark)
         explain_purge(&session, fault);

@@ -63,3 +63,8 @@ struct formatter *sink_open_formatter(const struct sink_options *options, struct
                                                   .gtids_of = options->gtids_of,
                                                   .listener = options->listener });
 }
+
+bool sink_keep_alive(const struct sink_options *options, struct fault *fault)
+{
+    return !options->keep_alive || options->keep_alive(options->context, fault);
+}

@@ -27,6 +27,9 @@ struct sink_options {
     const struct listener *listener;
     struct readers *readers;           /* for a log that is served; NULL in a probe */
     struct dead_letters *dead_letters; /* for the sink_reject functions; may be NULL */
+    /* For sink_keep_alive; NULL outside a forward. */
+    bool (*keep_alive)(void *context, struct fault *fault);
+    void *context;
 };
 
 /* A sink's own state starts with this. */
@@ -39,6 +42,9 @@ struct sink_type {
     /* Its readers connect to it, so it is opened, with no series yet, before the source answers. */
     bool listens;
     struct sink *(*open)(const struct sink_options *options, struct fault *fault);
+    /* Optional: no other process runs this forward, so end or undo what an earlier attempt left.
+     * It comes before any write, except those of a repair beside a running forward. */
+    bool (*take_over)(struct sink *sink, struct fault *fault);
     /* Optional, for `check`: whether the destination answers. It changes nothing there, and the
      * options have no series. */
     bool (*probe)(const struct sink_options *options, struct fault *fault);
@@ -79,6 +85,10 @@ bool sink_setting_number(const struct sink_options *options, const char *name, u
 bool sink_needs_definitions(const struct sink_type *type, const struct sink_options *options);
 /* The formatter that "format" names, json by default. The sink closes it. */
 struct formatter *sink_open_formatter(const struct sink_options *options, struct fault *fault);
+
+/* Call now and then in long work, on the forward's thread, or it is taken for dead. It may read and
+ * write a heartbeat through the sink. */
+bool sink_keep_alive(const struct sink_options *options, struct fault *fault);
 
 /* The destination will never take this change. True: it was kept as a dead letter, so go on without
  * it. False: fail with `fault`, which names the table, the key and the position. */

@@ -38,6 +38,7 @@ enum { MIRROR_VERSION_STEP = 1000 };
 
 struct write {
     enum write_kind kind;
+    bool copied; /* a WRITE_INSERT of a table's copy */
     /* Shaped. Skip its hidden columns. The writes of one call agree in the names, order and types
      * of the other columns and in the key, but their tables may be different objects. */
     struct table *table;

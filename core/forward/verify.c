@@ -42,8 +42,9 @@ static void add_from_mirror(void *context, const char *db, const char *name)
 }
 
 static bool verify_candidate(struct verifier *verifier, const struct candidate *candidate,
-                             const char *forward, struct fault *fault)
+                             struct fault *fault)
 {
+    const char *forward = verifier->name;
     struct comparison comparison = { .verifier = verifier };
     struct target *target = &comparison.target;
     target->db = target->source_db = candidate->db;
@@ -72,7 +73,7 @@ static bool verify_candidate(struct verifier *verifier, const struct candidate *
     return done;
 }
 
-static bool verify_tables(struct verifier *verifier, const char *forward, struct fault *fault)
+static bool verify_tables(struct verifier *verifier, struct fault *fault)
 {
     struct candidates list = { .rules = verifier->rules };
     bool done = verifier_server(verifier, fault) &&
@@ -81,7 +82,7 @@ static bool verify_tables(struct verifier *verifier, const char *forward, struct
                  verifier->reader->list(verifier->sink, add_from_mirror, &list, fault));
     for (size_t i = 0; done && i < list.count; i++) {
         listener_progress(verifier->listener, "verifying", i, list.count);
-        done = verify_candidate(verifier, &list.items[i], forward, fault);
+        done = verify_candidate(verifier, &list.items[i], fault);
     }
     listener_progress(verifier->listener, "verifying", list.count, list.count);
     free(list.items);
@@ -126,10 +127,11 @@ bool verify_run(const struct verify_options *options, struct verify_totals *tota
                                  .listener = forward->listener,
                                  .totals = totals,
                                  .rules = rules_copy(forward->rules),
+                                 .name = name,
                                  .sink = forward->sink->open(&sink_options, fault),
                                  .mirror = forward->sink->mirror,
                                  .reader = forward->sink->mirror->reader };
-    bool done = verifier.sink && verify_tables(&verifier, name, fault);
+    bool done = verifier.sink && verify_tables(&verifier, fault);
     if (verifier.sink)
         verifier.sink->type->close(verifier.sink);
     if (verifier.server)

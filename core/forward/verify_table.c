@@ -160,8 +160,13 @@ static bool mend(struct verdicts *verdicts, struct fault *fault)
 {
     struct comparison *comparison = verdicts->comparison;
     struct verifier *verifier = comparison->verifier;
+    struct sink *sink = verifier->sink;
+    bool is_alone =
+        verdicts->purpose == PURPOSE_ACCEPT && strcmp(comparison->forward, verifier->name) == 0;
+    if (is_alone && sink->type->take_over && !sink->type->take_over(sink, fault))
+        return false;
     if (verdicts->overtakes && comparison->holding.mark) {
-        if (!verifier->reader->unmark(verifier->sink, &comparison->target, fault))
+        if (!verifier->reader->unmark(sink, &comparison->target, fault))
             return false;
         json_decref(comparison->holding.mark);
         comparison->holding.mark = nullptr;

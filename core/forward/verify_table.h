@@ -10,6 +10,7 @@ struct verifier {
     const struct listener *listener;
     struct verify_totals *totals;
     struct rules *rules;
+    const char *name; /* of the forward that the options describe */
     struct sink *sink;
     const struct sink_mirror *mirror;
     const struct mirror_reader *reader;

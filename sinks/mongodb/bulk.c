@@ -5,7 +5,6 @@
 
 #include "core/base/memory.h"
 #include "sinks/mongodb/fence.h"
-#include "sinks/mongodb/grouping.h"
 
 enum {
     BULK_BYTES = 6 << 20,
@@ -149,6 +148,24 @@ static bool note_error(struct share *share, enum action action, const bson_t *er
     return true;
 }
 
+/* A transaction cannot land late, as its commit is sent only after its answer. It also makes many
+ * replacements cheaper. What fails in one is sent plainly, unless this sets `*written`. */
+static bool try_transaction(struct share *share, bool *written)
+{
+    struct client *client = share->client;
+    if (!client_begin(client, false, &share->fault))
+        return false;
+    bool answered = client_write_encoded(client, share->bulk->db, &share->command, &share->fault);
+    if (answered && !bson_has_field(&client->reply, "writeErrors"))
+        answered = *written = client_commit(client, &share->fault);
+    else if (answered || client->code)
+        client_abort(client);
+    if (!answered && !client->code)
+        return false;
+    share->fault = (struct fault){};
+    return true;
+}
+
 static bool write_command(struct share *share, enum action action, bool *undone)
 {
     struct destination *destination = share->bulk->destination;
@@ -156,10 +173,10 @@ static bool write_command(struct share *share, enum action action, bool *undone)
     build_command(share, action);
     if (destination->fence)
         return fence_write(destination, db, &share->command, undone, &share->fault);
-    if (action == ACTION_REPLACE && share->sent_count >= GROUPING_LEAST_ITEMS &&
-        share->client->session) {
+    bool is_plain = action == ACTION_INSERT && share->bulk->plain_inserts;
+    if (destination->replicated && share->client->session && !is_plain) {
         bool written = false;
-        if (!grouping_write(share->client, db, &share->command, &written, &share->fault))
+        if (!try_transaction(share, &written))
             return false;
         if (written)
             return true;
@@ -172,7 +189,9 @@ static bool write_command(struct share *share, enum action action, bool *undone)
 static bool send_command(struct share *share, enum action action, bool *undone)
 {
     struct destination *destination = share->bulk->destination;
+    bool on_own_thread = share->client == destination->client;
     if (!cancel_check(destination->options->cancel, &share->fault) ||
+        (on_own_thread && !sink_keep_alive(destination->options, &share->fault)) ||
         !write_command(share, action, undone) ||
         !destination_check_reply(destination, &share->client->reply, &share->fault))
         return false;
@@ -231,15 +250,10 @@ static bool send_round(struct bulk *bulk, enum action first, enum action last, s
     size_t count;
     struct item *items = items_of(bulk, &count);
     size_t due = 0;
-    size_t replacements = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         due += items[i].action >= first && items[i].action <= last && !items[i].code;
-        replacements += items[i].action == ACTION_REPLACE;
-    }
     if (!due)
         return true;
-    if (replacements >= GROUPING_LEAST_ITEMS && !grouping_prepare(bulk->destination, fault))
-        return false;
     /* Two deletes of "any one copy" at once could choose the same. */
     bool alone = bulk->destination->fence || first == ACTION_DELETE_ONE;
     size_t share_count = alone ? 1 : MIN(CONNECTION_COUNT, due / SHARE_ITEMS + 1);

@@ -21,6 +21,7 @@ struct bulk {
     bool (*reject)(void *context, const void *tag, struct bytes document, const char *reason,
                    struct fault *fault);
     void *context;
+    bool plain_inserts; /* which are quicker than in a transaction, but may land late */
 
     struct buffer documents;
     struct buffer items;

@@ -39,7 +39,8 @@ bool change_log_open(struct destination *destination, struct fault *fault)
                                .db = RECORDS_DB,
                                .collection = changes,
                                .reject = reject_change,
-                               .context = destination };
+                               .context = destination,
+                               .plain_inserts = true };
     json_int_t saved = json_integer_value(json_object_get(options->saved, "serial"));
     log->serial = (uint64_t)saved;
     /* What followed the checkpoint comes again, and rows of a copy may come under other serials. */

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/base/url.h"
 #include "core/base/vital.h"
@@ -123,6 +124,9 @@ void client_close(struct client *client)
 {
     if (!client)
         return;
+    /* So that it bids no farewell to a server that may be silent. */
+    if (client->driver)
+        mongoc_client_reset(client->driver);
     mongoc_client_session_destroy(client->session);
     mongoc_client_destroy(client->driver);
     bson_destroy(&client->reply);
@@ -209,19 +213,61 @@ bool client_fault(struct client *client, const bson_error_t *error, struct fault
                                                                              : error->message);
 }
 
+struct request {
+    struct client *client;
+    const char *db;
+    const bson_t *command;
+    const bson_t *options;
+    bson_t *reply;
+    bool answered;
+    bson_error_t error;
+    struct cancel *ended;
+};
+
+static void *send_request(void *argument)
+{
+    struct request *request = argument;
+    request->answered =
+        mongoc_client_command_with_opts(request->client->driver, request->db, request->command,
+                                        nullptr, request->options, request->reply, &request->error);
+    if (request->ended)
+        cancel_trigger(request->ended);
+    return nullptr;
+}
+
+static bool ask(struct request request, struct fault *fault)
+{
+    const struct sink_options *waiter = request.client->waiter;
+    bool alive = true;
+    pthread_t thread;
+    request.ended = waiter ? cancel_new() : nullptr;
+    if (waiter && pthread_create(&thread, nullptr, send_request, &request) == 0) {
+        while (alive && cancel_sleep(request.ended, SECOND_US / 2, &(struct fault){}))
+            alive = sink_keep_alive(waiter, fault);
+        pthread_join(thread, nullptr);
+    } else {
+        send_request(&request);
+    }
+    cancel_free(request.ended);
+    return alive && (request.answered || client_fault(request.client, &request.error, fault));
+}
+
 static bool run(struct client *client, const char *db, const bson_t *command, struct fault *fault)
 {
-    bson_error_t error;
     bson_destroy(&client->reply);
     client->code = 0;
     bson_t options = BSON_INITIALIZER;
-    if (client->in_transaction)
+    if (client->session)
         (void)mongoc_client_session_append(client->session, &options, nullptr);
-    bool answered = mongoc_client_command_with_opts(client->driver, db, command, nullptr, &options,
-                                                    &client->reply, &error);
+    bool answered = ask((struct request){ .client = client,
+                                          .db = db,
+                                          .command = command,
+                                          .options = &options,
+                                          .reply = &client->reply },
+                        fault);
     bson_destroy(&options);
     if (!answered)
-        return client_fault(client, &error, fault);
+        return false;
     bson_t concern;
     return !reply_document(&client->reply, "writeConcernError", &concern) ||
            server_fault(client, (int)reply_number(&concern, "code"), reply_text(&concern, "errmsg"),
@@ -238,7 +284,10 @@ bool client_read(struct client *client, const char *db, bson_t *command, struct 
 bool client_start_session(struct client *client, struct fault *fault)
 {
     bson_error_t error;
-    client->session = mongoc_client_start_session(client->driver, nullptr, &error);
+    mongoc_session_opt_t *options = mongoc_session_opts_new();
+    mongoc_session_opts_set_causal_consistency(options, false);
+    client->session = mongoc_client_start_session(client->driver, options, &error);
+    mongoc_session_opts_destroy(options);
     return client->session || client_fault(client, &error, fault);
 }
 
@@ -337,20 +386,25 @@ bool client_scan(struct client *client, const char *db, bson_t *command,
         session ? mongoc_client_select_server(client->driver, true, nullptr, &error) : nullptr;
     bson_t options = BSON_INITIALIZER;
     bson_t first = BSON_INITIALIZER;
-    bool answered =
-        server && mongoc_client_session_append(session, &options, &error) &&
+    bool done =
+        ((server && mongoc_client_session_append(session, &options, &error)) ||
+         client_fault(client, &error, fault)) &&
         BSON_APPEND_INT32(&options, "serverId", (int32_t)mongoc_server_description_id(server)) &&
-        mongoc_client_command_with_opts(client->driver, db, command, nullptr, &options, &first,
-                                        &error);
-    bool visited = true;
-    if (answered) {
+        ask((struct request){ .client = client,
+                              .db = db,
+                              .command = command,
+                              .options = &options,
+                              .reply = &first },
+            fault);
+    if (done) {
         BSON_APPEND_INT32(&options, "batchSize", SCAN_DOCUMENTS);
         mongoc_cursor_t *cursor =
             mongoc_cursor_new_from_command_reply_with_opts(client->driver, &first, &options);
         const bson_t *document;
-        while (visited && mongoc_cursor_next(cursor, &document))
-            visited = visit(context, document, fault);
-        answered = !mongoc_cursor_error(cursor, &error);
+        while (done && mongoc_cursor_next(cursor, &document))
+            done = visit(context, document, fault);
+        done =
+            done && (!mongoc_cursor_error(cursor, &error) || client_fault(client, &error, fault));
         mongoc_cursor_destroy(cursor);
     } else {
         bson_destroy(&first);
@@ -359,7 +413,7 @@ bool client_scan(struct client *client, const char *db, bson_t *command,
     bson_destroy(command);
     mongoc_server_description_destroy(server);
     mongoc_client_session_destroy(session);
-    return answered ? visited : client_fault(client, &error, fault);
+    return done;
 }
 
 bool client_find_one(struct client *client, const char *db, const char *collection, bson_t *filter,

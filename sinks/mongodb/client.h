@@ -4,6 +4,7 @@
 
 #include <mongoc/mongoc.h>
 
+#include "core/forward/sink.h"
 #include "core/forward/state.h"
 #include "sinks/mongodb/encode.h"
 
@@ -34,7 +35,9 @@ struct client {
     /* If set, no write starts unless its lease is held. `late`: one ended after the lease did. */
     struct state *lease;
     bool late;
-    mongoc_client_session_t *session; /* for transactions; NULL until it is started */
+    /* If set, its forward is kept alive during each wait for an answer. */
+    const struct sink_options *waiter;
+    mongoc_client_session_t *session; /* of every command but a scan; NULL until it is started */
     bool in_transaction;
 };
 

@@ -7,16 +7,11 @@ static bool say_hello(struct client *client, struct fault *fault)
     return client_read(client, "admin", BCON_NEW("hello", BCON_INT32(1)), fault);
 }
 
-static struct client **client_at(struct destination *destination, size_t index)
-{
-    return index < CONNECTION_COUNT ? &destination->clients[index] : &destination->patient;
-}
-
 bool destination_connect(struct destination *destination, struct fault *fault)
 {
     const struct sink_options *options = destination->options;
-    for (size_t i = 0; i <= CONNECTION_COUNT; i++) {
-        struct client **client = client_at(destination, i);
+    for (size_t i = 0; i < CLIENT_COUNT; i++) {
+        struct client **client = destination_client_at(destination, i);
         *client = client_open(options->url, sink_setting(options, "to-ca", nullptr),
                               i < CONNECTION_COUNT ? CLIENT_NORMAL : CLIENT_PATIENT, fault);
         if (!*client)
@@ -27,8 +22,10 @@ bool destination_connect(struct destination *destination, struct fault *fault)
         return false;
     destination->hello = bson_copy(&destination->client->reply);
     destination->sharded = strcmp(reply_text(destination->hello, "msg"), "isdbgrid") == 0;
-    for (size_t i = 0; i <= CONNECTION_COUNT; i++) {
-        struct client *client = *client_at(destination, i);
+    destination->replicated = *reply_text(destination->hello, "setName");
+    destination->patient->waiter = options;
+    for (size_t i = 0; i < CLIENT_COUNT; i++) {
+        struct client *client = *destination_client_at(destination, i);
         client->deferred = !destination->sharded && i < CONNECTION_COUNT;
         client->lease = options->fence ? options->state : nullptr;
     }
@@ -37,8 +34,8 @@ bool destination_connect(struct destination *destination, struct fault *fault)
 
 void destination_disconnect(struct destination *destination)
 {
-    for (size_t i = 0; i <= CONNECTION_COUNT; i++)
-        client_close(*client_at(destination, i));
+    for (size_t i = 0; i < CLIENT_COUNT; i++)
+        client_close(*destination_client_at(destination, i));
     bson_destroy(destination->hello);
 }
 
@@ -81,8 +78,8 @@ bool destination_report(struct destination *destination, bson_t *fields, struct 
 bool destination_flush(struct destination *destination, struct fault *fault)
 {
     bool wrote = false;
-    for (size_t i = 0; i <= CONNECTION_COUNT; i++) {
-        struct client *client = *client_at(destination, i);
+    for (size_t i = 0; i < CLIENT_COUNT; i++) {
+        struct client *client = *destination_client_at(destination, i);
         wrote |= client->wrote;
         client->wrote = false;
     }

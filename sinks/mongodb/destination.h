@@ -12,7 +12,7 @@
 #define FLUSH_RECORDS "flushes"
 #define HEARTBEAT_RECORDS "heartbeats"
 
-enum { CONNECTION_COUNT = 3 };
+enum { CONNECTION_COUNT = 3, CLIENT_COUNT = CONNECTION_COUNT + 1 };
 
 struct destination {
     struct sink sink;
@@ -22,6 +22,7 @@ struct destination {
     struct client *patient;
     bson_t *hello; /* the primary's, at the start */
     bool sharded;
+    bool replicated; /* a replica set, not behind mongos */
     struct encoder encoder;
     struct fence *fence;         /* NULL without a lease */
     struct databases *databases; /* see databases.h */
@@ -31,6 +32,12 @@ struct destination {
 static inline struct destination *destination_of(struct sink *sink)
 {
     return (struct destination *)sink;
+}
+
+/* For an index below CLIENT_COUNT: `clients`, and then `patient`. */
+static inline struct client **destination_client_at(struct destination *destination, size_t index)
+{
+    return index < CONNECTION_COUNT ? &destination->clients[index] : &destination->patient;
 }
 
 /* Disconnect even if connecting fails. */

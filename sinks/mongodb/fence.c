@@ -22,19 +22,13 @@ static bool read_record(struct destination *destination, bson_t **record, struct
                            BCON_NEW("_id", BCON_UTF8(destination->options->name)), record, fault);
 }
 
-/* A frozen holder's open transaction would hold up its successor for a minute. */
-static bool end_former_session(struct destination *destination, struct fault *fault)
+bool fence_check_turn(struct destination *destination, struct fault *fault)
 {
-    bson_t *record;
-    if (!read_record(destination, &record, fault))
-        return false;
-    bson_t session;
-    bool done = !record || record_check_format(record, fences, fault);
-    if (done && record && reply_number(record, "fence") > destination->fence->number)
-        done = superseded(fault);
-    if (done && record && reply_document(record, "session", &session))
-        done = client_read(destination->client, "admin",
-                           BCON_NEW("killSessions", "[", BCON_DOCUMENT(&session), "]"), fault);
+    int64_t number = (int64_t)destination->options->fence;
+    bson_t *record = nullptr;
+    bool done = (!number || read_record(destination, &record, fault)) &&
+                (!record || (record_check_format(record, fences, fault) &&
+                             (reply_number(record, "fence") <= number || superseded(fault))));
     bson_destroy(record);
     return done;
 }
@@ -46,20 +40,12 @@ bool fence_raise(struct destination *destination, struct fault *fault)
     struct client *client = destination->client;
     struct fence *fence = destination->fence = memory_new(1, sizeof *fence);
     fence->number = (int64_t)destination->options->fence;
-    bool has_transactions = destination->sharded || *reply_text(destination->hello, "setName");
-    if (has_transactions && !client_start_session(client, fault))
-        return false;
-    if (!end_former_session(destination, fault))
-        return false;
-    bson_t fields = BSON_INITIALIZER;
-    BCON_APPEND(&fields, "format", BCON_INT32(RECORD_FORMAT), "fence", BCON_INT64(fence->number));
-    if (client->session)
-        BSON_APPEND_DOCUMENT(&fields, "session", mongoc_client_session_get_lsid(client->session));
     bool done = client_update(client, RECORDS_DB, fences,
                               BCON_NEW("_id", BCON_UTF8(destination->options->name), "fence", "{",
                                        "$lte", BCON_INT64(fence->number), "}"),
-                              BCON_NEW("$set", BCON_DOCUMENT(&fields)), true, fault);
-    bson_destroy(&fields);
+                              BCON_NEW("$set", "{", "format", BCON_INT32(RECORD_FORMAT), "fence",
+                                       BCON_INT64(fence->number), "}"),
+                              true, fault);
     if (!done)
         return client->code == CODE_DUPLICATE_KEY ? superseded(fault) : false;
     return destination_flush(destination, fault);
@@ -79,7 +65,7 @@ bool fence_write(struct destination *destination, const char *db, struct buffer 
                  bool *undone, struct fault *fault)
 {
     struct client *client = destination->client;
-    if (!client->session)
+    if (!destination->sharded && !destination->replicated)
         return client_write_encoded(client, db, command, fault);
     if (!client_begin(client, true, fault))
         return false;

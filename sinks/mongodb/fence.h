@@ -8,7 +8,8 @@
 
 #include "sinks/mongodb/destination.h"
 
-/* Does nothing without a lease. */
+/* Both do nothing without a lease. The first fails if a later holder has raised its fence. */
+bool fence_check_turn(struct destination *destination, struct fault *fault);
 bool fence_raise(struct destination *destination, struct fault *fault);
 
 /* As client_write_encoded with the first client. Sets `*undone` when an error for one document took

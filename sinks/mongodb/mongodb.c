@@ -4,7 +4,7 @@
 #include "sinks/mongodb/change_log.h"
 #include "sinks/mongodb/databases.h"
 #include "sinks/mongodb/fence.h"
-#include "sinks/mongodb/grouping.h"
+#include "sinks/mongodb/sessions.h"
 
 static void mongodb_close(struct sink *sink)
 {
@@ -22,11 +22,18 @@ static struct sink *mongodb_open(const struct sink_options *options, struct faul
     struct destination *destination = memory_new(1, sizeof *destination);
     destination->sink.type = &mongodb_sink;
     destination->options = options;
-    if (destination_connect(destination, fault) && fence_raise(destination, fault) &&
-        (options->as_log ? change_log_open : grouping_end_former_sessions)(destination, fault))
+    if (destination_connect(destination, fault))
         return &destination->sink;
     mongodb_close(&destination->sink);
     return nullptr;
+}
+
+static bool mongodb_take_over(struct sink *sink, struct fault *fault)
+{
+    struct destination *destination = destination_of(sink);
+    return fence_check_turn(destination, fault) && sessions_take_over(destination, fault) &&
+           fence_raise(destination, fault) &&
+           (!destination->options->as_log || change_log_open(destination, fault));
 }
 
 static bool mongodb_probe(const struct sink_options *options, struct fault *fault)
@@ -62,6 +69,7 @@ const char *const mongodb_schemes[] = { "mongodb", "mongodb+srv", nullptr };
 const struct sink_type mongodb_sink = {
     .schemes = mongodb_schemes,
     .open = mongodb_open,
+    .take_over = mongodb_take_over,
     .preview = mongodb_preview,
     .probe = mongodb_probe,
     .flush = mongodb_flush,

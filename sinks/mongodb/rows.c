@@ -181,7 +181,8 @@ bool rows_write(struct home *home, const struct write *writes, size_t count, str
                                        .db = home->db,
                                        .collection = home_current(home),
                                        .reject = reject_write,
-                                       .context = home } };
+                                       .context = home,
+                                       .plain_inserts = count && writes[count - 1].copied } };
     bool done = gridfs_learn(home, fault) && add_writes(&writer, writes, count, fault) &&
                 bulk_send(&writer.bulk, fault) && (!writer.sweeps_all || gridfs_tidy(home, fault));
     size_t place = 0;

@@ -4,6 +4,9 @@
 #include "sinks/mongodb/bulk.h"
 #include "sinks/mongodb/gridfs.h"
 
+/* Heartbeats go on during the wait for a first batch, but not for later ones. */
+enum { FIRST_BATCH_IDS = 100000 };
+
 bool staging_discard(struct home *home, struct fault *fault)
 {
     return home_update_record(home, BCON_NEW("$unset", "{", "staged", "", "}"), fault) &&
@@ -90,7 +93,7 @@ static bool delete_unstaged(struct home *home, struct fault *fault)
                  BCON_DOCUMENT(filter), "}", "{", "$project", "{", "_id", BCON_INT32(1), "}", "}",
                  "{", "$lookup", "{", "from", BCON_UTF8(home->staging), "localField", "_id",
                  "foreignField", "_id", "as", "staged", "}", "}", "{", "$match", "{", "staged", "[",
-                 "]", "}", "}", "]", "cursor", "{", "}");
+                 "]", "}", "}", "]", "cursor", "{", "batchSize", BCON_INT32(FIRST_BATCH_IDS), "}");
     bson_destroy(filter);
     bool done =
         client_scan(home->destination->patient, home->db, command, delete_document, &bulk, fault) &&

@@ -3,6 +3,7 @@
 import datetime
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from bson import Decimal128, Int64
 from support.forwarding import fill
 from support.mirror import Mirror, assert_mirrored, differences, read_file
 from support.ports import free_port
+from support.waiting import wait_until
 from support.writer import BusyWriter
 
 BIG = 17 << 20
@@ -255,7 +257,7 @@ def test_passing_errors_are_retried(db, mongodb, mirror, failure):
     mirror.assert_equal()
 
 
-def test_grouped_replacements_survive_a_refusal_and_a_kill(db, mongodb, mirror, proxy):
+def test_transactions_survive_a_refusal_and_a_kill(db, mongodb, mirror, proxy):
     gate = proxy(mongodb.port)
     mirror.to = gate.route(mongodb.url)
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
@@ -280,6 +282,72 @@ def test_grouped_replacements_survive_a_refusal_and_a_kill(db, mongodb, mirror, 
     assert open_transactions()
     assert "retrying" not in mirror.catch_up().err
     assert not open_transactions()
+    mirror.assert_equal()
+
+
+def running(mongodb, command):
+    return mongodb.client.admin.command("currentOp", appName="rowtap",
+                                        **{f"command.{command}": {"$exists": True}})["inprog"]
+
+
+def test_long_work_keeps_the_heartbeat_and_does_not_outlive_a_kill(db, mongodb, rowtap):
+    mirror = Mirror(rowtap, db, mongodb, "--route", f"all.t:{db.name}.t_*")
+    db.sql("CREATE TABLE t_1 (id INT PRIMARY KEY); INSERT INTO t_1 VALUES (1)")
+    forward = mirror.follow()
+    mirror.wait_for_delivery(forward)
+    with mongodb.failing("delete", times=1, namespace="all.t", blockConnection=True,
+                         blockTimeMS=600_000):
+        db.sql("TRUNCATE t_1")
+        forward.wait_until(lambda: running(mongodb, "delete"), "the delete")
+        seen = mirror.heartbeat()["seen"]
+        forward.wait_until(lambda: mirror.heartbeat()["seen"] > seen, "a heartbeat")
+        forward.kill()
+        db.sql("INSERT INTO t_1 VALUES (2)")
+        mirror.catch_up()
+        assert not running(mongodb, "delete")
+    assert not differences(mongodb, db, "t_1", "all.t", merged=True)
+
+
+def test_a_write_that_the_network_delays_does_not_land_on_a_newer_one(db, mongodb, mirror, proxy):
+    gate = proxy(mongodb.port)
+    mirror.to = gate.route(mongodb.url)
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, word TEXT); INSERT INTO t VALUES (1, 'first')")
+    mirror.rules += ["--name", "shop"]
+    mirror.catch_up()
+    gate.hold(b"stale")
+    db.sql("UPDATE t SET word = 'stale'")
+    forward = mirror.follow()
+    forward.wait_until(lambda: gate.holding, "the write")
+    forward.kill()
+    db.sql("UPDATE t SET word = 'fresh'")
+    mirror.to = mongodb.url
+    mirror.catch_up()
+
+    def modified():
+        return mongodb.client.admin.command("serverStatus")["metrics"]["document"]["updated"]
+
+    before = modified()
+    gate.resume()
+    wait_until(lambda: modified() > before, "the late write")
+    assert_mirrored(mongodb, db)
+
+
+def test_a_refused_process_removes_nothing_from_the_log(db, mongodb, mirror, rowtap, tmp_path):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    mirror.catch_up("--log")
+    shutil.copytree(rowtap.state, tmp_path / "copy")
+    db.sql("INSERT INTO t VALUES (1)")
+    mirror.wait_for_delivery(mirror.follow("--log"))
+    assert "already running" in mirror.catch_up("--log", "--state", tmp_path / "copy", status=1).err
+    assert len(mongodb.documents("rowtap", "changes")) == 1
+
+
+def test_a_service_that_refuses_kill_sessions_will_do(db, mongodb, mirror):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    mirror.catch_up()
+    db.sql("INSERT INTO t VALUES (1)")
+    with mongodb.failing("killSessions", errorCode=8000):
+        assert "retrying" not in mirror.catch_up().err
     mirror.assert_equal()
 
 
