@@ -423,6 +423,7 @@ rowtap_SOURCES += tui/console/feed.c tui/console/feed.h
 rowtap_SOURCES += tui/console/filter.c tui/console/filter.h
 rowtap_SOURCES += tui/console/filters.c
 rowtap_SOURCES += tui/console/forwards.c tui/console/forwards.h
+rowtap_SOURCES += tui/console/forwards_end.c
 rowtap_SOURCES += tui/console/forwards_view.c
 rowtap_SOURCES += tui/console/frame.c tui/console/frame.h
 rowtap_SOURCES += tui/console/header.c tui/console/header.h
@@ -442,6 +443,7 @@ rowtap_SOURCES += tui/console/paint.c tui/console/paint.h
 rowtap_SOURCES += tui/console/palette.c tui/console/palette.h
 rowtap_SOURCES += tui/console/prompt.c tui/console/prompt.h
 rowtap_SOURCES += tui/console/prompt_memory.c tui/console/prompt_memory.h
+rowtap_SOURCES += tui/console/remedy.c tui/console/remedy.h
 rowtap_SOURCES += tui/console/replay.c
 rowtap_SOURCES += tui/console/rule_preview.c
 rowtap_SOURCES += tui/console/scrollback.c tui/console/scrollback.h
@@ -457,6 +459,7 @@ rowtap_SOURCES += tui/console/timeline_view.c
 rowtap_SOURCES += tui/console/transactions.c
 rowtap_SOURCES += tui/console/undo_view.c
 rowtap_SOURCES += tui/console/watch.c tui/console/watch.h
+rowtap_SOURCES += tui/console/watch_moves.c
 rowtap_SOURCES += tui/console/worker.c tui/console/worker.h
 
 # tui/run

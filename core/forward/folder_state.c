@@ -86,6 +86,10 @@ static struct state *folder_open(const struct state_options *options, struct fau
     folder->path = memory_format("%s.json", buffer_text(&stem));
     folder->lock = -1;
     folder->state = (struct state){ .type = &folder_state, .label = folder->path };
+    if (options->only_loads) {
+        buffer_release(&stem);
+        return &folder->state;
+    }
     buffer_add_text(&stem, ".lock");
     bool ok = file_make_folders(options->location, fault) &&
               take_lock(folder, buffer_text(&stem), options->name, fault) &&

@@ -119,15 +119,34 @@ static void announce_resuming(struct course *course)
                         : "; --from is obeyed only with --restart");
 }
 
-static bool check_rules(struct course *course, const struct checkpoint *saved, struct fault *fault)
+static bool check_rules(struct course *course, const struct checkpoint *saved,
+                        const struct state *state, struct fault *fault)
 {
     if (!course->options->spares_other_rules || !saved->rules ||
         saved->rules == rules_digest(course->rules))
         return true;
     course->monitor->status.needs = CONSENT_NAME;
     return fault_set(fault, FAULT_CONFIG, "give this one another --name",
-                     "the checkpoint %s is that of a forward with other rules",
-                     course->state->label);
+                     "the checkpoint %s is that of a forward with other rules", state->label);
+}
+
+/* Before the lock, which a forward with other rules may be holding. */
+static bool check_rules_in_folder(struct course *course, struct fault *fault)
+{
+    const struct forward_options *options = course->options;
+    if (!options->spares_other_rules ||
+        (options->state_type && options->state_type != &folder_state))
+        return true;
+    struct state_options looking = { .location = options->state,
+                                     .name = options->name,
+                                     .only_loads = true };
+    struct state *state = folder_state.open(&looking, fault);
+    struct checkpoint saved = {};
+    bool ok = !checkpoint_load(&saved, state, &(struct fault){}) ||
+              check_rules(course, &saved, state, fault);
+    checkpoint_release(&saved);
+    folder_state.close(state);
+    return ok;
 }
 
 static bool recall_former(struct course *course, struct fault *fault)
@@ -136,7 +155,7 @@ static bool recall_former(struct course *course, struct fault *fault)
     struct fault ignored;
     if (checkpoint_load(&former, course->state, &ignored))
         course->former = json_incref(former.point.delivery);
-    bool ok = check_rules(course, &former, fault);
+    bool ok = check_rules(course, &former, course->state, fault);
     checkpoint_release(&former);
     return ok;
 }
@@ -159,7 +178,7 @@ static bool load_checkpoint(struct course *course, struct fault *fault)
     }
     if (!checkpoint->point.bookmark)
         return true;
-    if (!check_rules(course, checkpoint, fault))
+    if (!check_rules(course, checkpoint, course->state, fault))
         return false;
     if (checkpoint->as_log != forward_is_log(course->options))
         return fault_set(fault, FAULT_CONFIG, "give this one another --name, or add --restart",
@@ -219,7 +238,8 @@ static void *run_thread(void *context)
 {
     struct forward *forward = context;
     struct fault fault = {};
-    bool ok = check_name(forward->options.name, &fault) && run_attempts(forward, &fault);
+    bool ok = check_name(forward->options.name, &fault) &&
+              check_rules_in_folder(&forward->course, &fault) && run_attempts(forward, &fault);
     close_state(&forward->course);
     checkpoint_release(&forward->course.checkpoint);
     json_decref(forward->course.former);
@@ -321,6 +341,14 @@ void forward_stop(struct forward *forward)
     cancel_trigger(monitor->sink_cancel);
 }
 
+void forward_hurry(struct forward *forward, int64_t waited_us)
+{
+    if (waited_us >= SOURCE_GRACE_US)
+        cancel_trigger(forward->monitor.source_cancel);
+    if (waited_us >= SOURCE_GRACE_US + SINK_GRACE_US)
+        cancel_trigger(forward->monitor.sink_cancel);
+}
+
 bool forward_wait(struct forward *forward, int64_t duration_us)
 {
     /* Not a timed join, whose deadline is by a clock that can be set back. */
@@ -336,9 +364,9 @@ void forward_finish(struct forward *forward)
 {
     forward_stop(forward);
     if (!forward_wait(forward, SOURCE_GRACE_US))
-        cancel_trigger(forward->monitor.source_cancel);
+        forward_hurry(forward, SOURCE_GRACE_US);
     if (!forward_wait(forward, SINK_GRACE_US))
-        cancel_trigger(forward->monitor.sink_cancel);
+        forward_hurry(forward, SOURCE_GRACE_US + SINK_GRACE_US);
     if (forward->joinable)
         pthread_join(forward->thread, nullptr);
     forward->joinable = false;

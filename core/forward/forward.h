@@ -78,6 +78,7 @@ struct forward_status {
     char copying[FORWARD_TEXT_SIZE]; /* the table */
     struct fault fault;              /* the last one; FAULT_NONE if there has been none */
     enum forward_consent needs;
+    char rival[FORWARD_TEXT_SIZE]; /* the running forward that it gave way to, if any */
 };
 
 struct forward_counts {
@@ -110,6 +111,9 @@ const struct readers *forward_readers(struct forward *forward);
 void forward_pause(struct forward *forward, bool paused);
 /* Asks it to flush, save and end. */
 void forward_stop(struct forward *forward);
+/* For a caller that cannot wait in forward_finish: cancels each side that has had its time since a
+ * stop was asked for. */
+void forward_hurry(struct forward *forward, int64_t waited_us);
 /* Whether it has ended, or does within that time. */
 bool forward_wait(struct forward *forward, int64_t duration_us);
 /* Stops it and waits for its thread, for a few seconds at most if the destination hangs. The status

@@ -1,5 +1,7 @@
 #include "core/forward/rivals.h"
 
+#include <stdio.h>
+
 #include "core/base/clock.h"
 #include "core/forward/heartbeat.h"
 #include "core/forward/sink_reader.h"
@@ -55,12 +57,14 @@ bool rivals_check_writer(struct session *session, const char *forward, const str
     bool running = false;
     bool ok = read_report(session, forward, &report, fault) &&
               is_running(session, forward, report, &running, fault);
-    if (ok && running)
+    if (ok && running) {
+        snprintf(session->monitor->status.rival, FORWARD_TEXT_SIZE, "%s", forward);
         ok = fault_set(
             fault, FAULT_CONFIG, "stop that one first, or send the table elsewhere with --route",
             "%s.%s in the destination is kept by the forward %s, which is already "
             "running as process %d on %s",
             target->db, target->name, forward, process_of(report), heartbeat_text(report, "host"));
+    }
     json_decref(report);
     return ok;
 }

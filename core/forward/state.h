@@ -15,6 +15,7 @@ struct state_options {
     const struct listener *listener;
     void (*on_standby)(void *context); /* called while `open` waits for a lease */
     void *context;
+    bool only_loads; /* for a folder: take no lock */
 };
 
 /* A store's own state starts with this. */

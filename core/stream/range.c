@@ -12,17 +12,18 @@ static int64_t server_now_us(const struct track *track)
     return clock_wall_us() + track_clock_offset_us(track);
 }
 
-void range_settle_times(const struct track *track, struct place *from, struct place *until)
+void range_settle_times(int64_t clock_offset_us, struct place *from, struct place *until)
 {
+    int64_t now_us = clock_wall_us() + clock_offset_us;
     if (from->relative)
-        from->time_us += track_clock_offset_us(track);
+        from->time_us += clock_offset_us;
     if (until->relative)
-        until->time_us += track_clock_offset_us(track);
+        until->time_us += clock_offset_us;
     /* At three in the morning, 23:50 is last night's, and so is an end of 23:55. */
-    if (from->day_before_us && from->time_us > server_now_us(track) + CLOCK_SLACK_US)
+    if (from->day_before_us && from->time_us > now_us + CLOCK_SLACK_US)
         from->time_us = from->day_before_us;
     if (until->day_before_us && from->kind == PLACE_TIME && until->day_before_us > from->time_us &&
-        until->time_us > server_now_us(track))
+        until->time_us > now_us)
         until->time_us = until->day_before_us;
 }
 

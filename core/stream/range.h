@@ -14,7 +14,7 @@ struct range_end {
 };
 
 /* Turns times into the server's, and a time of day into the one that was meant. */
-void range_settle_times(const struct track *track, struct place *from, struct place *until);
+void range_settle_times(int64_t clock_offset_us, struct place *from, struct place *until);
 bool range_end_find(const struct track *track, const struct place *until, struct range_end *end,
                     struct fault *fault);
 /* After the seek. Fails with FAULT_USAGE if the end, in the same terms as the start, is before it.

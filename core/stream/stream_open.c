@@ -51,7 +51,8 @@ static bool open_at_bookmark(struct stream *stream, json_t **saved_names, struct
     bookmark_release(&bookmark);
     if (!ok)
         return false;
-    range_settle_times(stream->track, &stream->options.from, &stream->options.until);
+    range_settle_times(track_clock_offset_us(stream->track), &stream->options.from,
+                       &stream->options.until);
     return range_end_find(stream->track, &options->until, &stream->end, fault);
 }
 
@@ -97,7 +98,7 @@ static bool open_at_place(struct stream *stream, struct fault *fault)
     struct server *server = track->log->server;
     if (!server)
         warn_of_missing_files(stream);
-    range_settle_times(track, &options->from, &options->until);
+    range_settle_times(track_clock_offset_us(track), &options->from, &options->until);
     if ((server && !check_format(stream, fault)) ||
         !range_end_find(track, &options->until, &stream->end, fault))
         return false;

@@ -1,6 +1,8 @@
 """The console's journey on a live server: watch, pause, filter, seek and forward."""
 
+import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -183,6 +185,88 @@ def test_a_forward_with_other_rules_starts_from_now_and_spares_the_first(db, row
     console.wait_for(re.compile(r'"name": "\S+-[0-9a-f]{8}-[0-9a-f]{8}"'))
 
 
+def test_a_second_forward_to_the_same_tables_is_refused_with_a_way_on(db, rowtap, mongodb, proxy):
+    db.sql(TABLES)
+    add_orders(db, [1])
+    relay = proxy(mongodb.port)
+    url = f"mongodb://127.0.0.1:{relay.port}/?directConnection=true"
+    console = watch(rowtap, db, "--include", db.name, size=(200, 30))
+    console.command(f"forward-copy {url}")
+    wait_until_mirrored(mongodb, db, "orders")
+    console.command(f"forward {url}")
+    assert "FAILED" not in console.wait_for("Forward 1 already goes there", ":forward-stop 1")
+
+    relay.hold(b"held up")
+    add_orders(db, [2], note="'held up'")
+    wait_until(lambda: relay.holding, "the write to be held")
+    console.command("forward-stop")
+    console.command(f"forward {url}")
+    console.wait_for("STOPPING", "It starts once forward 1 has stopped")
+    relay.resume()
+    add_orders(db, [3])
+    wait_until_mirrored(mongodb, db, "orders")
+
+    console.command("exclude *.carts")
+    console.command(f"forward-copy {url}")
+    screen = console.wait_for("this console's forward 1: stop it with :forward-stop 1", ":reroute")
+    assert "--" not in screen
+    console.command("reroute elsewhere")
+    wait_until(lambda: len(mongodb.documents("elsewhere", "orders")) == 3, "the rerouted copy")
+
+
+def test_a_forward_starts_beside_another_process_that_has_other_rules(db, rowtap, mongodb):
+    db.sql(TABLES)
+    add_carts(db, 1, 1)
+    rowtap.start("forward", db.url, "--include", f"{db.name}.carts", "--to", mongodb.url)
+    wait_until_mirrored(mongodb, db, "carts")
+    console = watch(rowtap, db, "--include", f"{db.name}.carts", size=(200, 30))
+    console.command(f"forward {mongodb.url}")
+    console.wait_for("already running", "--name (options go on the command line")
+
+    console.command("toggle 1")
+    console.command(f"include {db.name}.orders")
+    console.command(f"forward {mongodb.url}")
+    console.wait_for("RUNNING")
+    add_orders(db, [1])
+    wait_until_mirrored(mongodb, db, "orders")
+    console.command("forward-stop")
+    console.wait_for("DONE")
+    console.command("forward-stop")
+    console.command("export config")
+    console.wait_for(re.compile(r'"name": "\S+-[0-9a-f]{8}-[0-9a-f]{8}"'))
+
+
+@pytest.mark.parametrize("skew", ["+3h", "-3h"])
+def test_lag_and_relative_times_go_by_the_servers_clock(db, rowtap, skew):
+    db.sql(TABLES)
+    console = watch(rowtap, db, env={
+        "LD_PRELOAD": next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")),
+        "FAKETIME": skew, "FAKETIME_DONT_FAKE_MONOTONIC": 1, "FAKETIME_FORCE_MONOTONIC_FIX": 0,
+        "ASAN_OPTIONS": "verify_asan_link_order=0:" + os.environ.get("ASAN_OPTIONS", "")})
+    console.keys("p")
+    wait_for_state(console, "PAUSED")
+    add_orders(db, [1])
+    console.wait_for(re.compile(r"lag ([1-9]\d* ms|[\d.]+ s) "))
+    console.keys("S")
+    console.type("-15m")
+    shown = re.search(r"(\d{4}-\S+ \S+) \+00:00", console.wait_for("-15m", "+00:00"))[1]
+    assert 15 <= db.value("SELECT TIMESTAMPDIFF(MINUTE, %s, NOW())", shown) <= 20
+
+
+def test_a_damaged_event_ends_the_view_before_it(db, rowtap):
+    db.sql(TABLES)
+    db.server.rotate()
+    for number, note in enumerate(["'sound'", "'damaged'", "'later'"]):
+        add_orders(db, [number], note)
+    log = db.server.binlog_files()[-1]
+    copy = rowtap.folder / log.name
+    copy.write_bytes(log.read_bytes().replace(b"damaged", b"Damaged"))
+    console = rowtap.console(copy)
+    wait_for_state(console, "END")
+    shown = changes(console.wait_for(re.compile(rf"{log.name}:\d+: .* checksum does not match")))
+    assert len(shown) == 1 and "sound" in shown[0]
+
+
 def test_lost_connection_shows_and_leaves_no_gap(db, rowtap, proxy):
     db.sql(TABLES)
     relay = proxy(db.server.port)
@@ -250,12 +334,61 @@ def test_hidden_changes_do_not_push_out_the_shown_ones(db, rowtap):
     for number in range(1, 4):
         add_orders(db, [number])
         add_carts(db, number * 100_000, 30_000)
-    console = watch(rowtap, db, "--from", start, "--scrollback", "1M", "--exclude", "*.carts")
+    end = db.position()
+    add_orders(db, [4])
+    console = rowtap.console(db.url, "--from", start, "--until", end, "--scrollback", "1M",
+                             "--exclude", "*.carts")
+    wait_for_state(console, "END")
     wait_for_ids(console, [1, 2, 3])
 
-    console.keys("g")
-    console.command("toggle 1")
-    console.wait_until(lambda screen: ids(screen)[:3] == [1, 100_000, 100_001], "no gap")
+    console.keys("g", "Down", "f", "Space")
+    console.wait_until(lambda screen: ids(screen)[:3] == [2, 200_000, 200_001], "no gap")
+    console.wait_for("Space Toggle")
+    console.keys("f", "G")
+    wait_for_state(console, "END")
+    console.wait_for("id=329999", re.compile(r"\.carts .* 90,000"), re.compile(r"\.orders .* 3 "))
+    console.keys("g", "g")
+    console.wait_until(lambda screen: ids(screen)[:2] == [1, 100_000], "the start of the range")
+    console.keys("G")
+    wait_for_state(console, "END")
+    assert ids(console.wait_for("id=329999"))[-1] == 329_999
+
+
+def test_going_live_from_one_table_stays_live(db, rowtap):
+    db.sql(TABLES)
+    console = watch(rowtap, db, "--scrollback", "1M")
+    add_orders(db, [1])
+    wait_for_ids(console, [1])
+    console.wait_for(re.compile(r"^ \S+\.orders ", re.M))
+    console.keys("Tab", "Enter")
+    console.wait_for("Esc shows all tables")
+    add_carts(db, 100, 50_000)
+    add_orders(db, [2])
+    wait_for_ids(console, [1, 2])
+    console.keys("Up")
+    console.keys("L")
+    console.wait_for("following", "id=50099")
+    add_orders(db, [3])
+    console.wait_until(lambda screen: ids(screen)[-2:] == [2, 3], "the live end")
+
+
+def test_the_previous_transaction_is_shown_from_its_first_change(db, rowtap):
+    db.sql(TABLES)
+    add_carts(db, 100, 3)
+    add_carts(db, 1000, 30_000)
+    start = db.position()
+    add_orders(db, [1])
+    console = watch(rowtap, db, "--from", start, "--scrollback", "1M", "--include", db.name)
+    wait_for_ids(console, [1])
+    for first in 1000, 100:
+        console.keys("[")
+        console.wait_for(f"─ insert {db.name}.carts id={first} ─")
+
+    console.command("exclude *.orders")
+    console.command(f"history {db.name}.orders 1")
+    console.wait_for("1 change since")
+    console.keys("C")
+    console.wait_for("The rules hide that change")
 
 
 def test_scrolling_up_loads_earlier_changes_across_files(db, rowtap):

@@ -1,6 +1,7 @@
 /* The commands that move the stream, and those of the console as a whole. */
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/stream/range.h"
 #include "tui/console/detail.h"
 #include "tui/console/forwards.h"
 #include "tui/console/pager.h"
@@ -39,16 +40,19 @@ void complete_position(struct console *console, struct completion *completion)
         completion_offer(completion, listing->files[i].name);
 }
 
-void preview_position(struct console *, const struct command *command, const char *argument,
+void preview_position(struct console *console, const struct command *command, const char *argument,
                       struct preview *preview)
 {
     struct place place;
     struct fault fault;
     char time[CLOCK_TEXT_SIZE];
-    if (place_parse(argument, &place, &fault) && place.kind == PLACE_TIME)
-        preview_add(preview, STYLE_GOOD, "%s", clock_local_text(place.time_us, time));
-    else
+    if (!place_parse(argument, &place, &fault) || place.kind != PLACE_TIME) {
         preview_add(preview, STYLE_FAINT, "%s", command->example);
+        return;
+    }
+    range_settle_times(console->watch.list->status.stream.clock_offset_us, &place,
+                       &(struct place){});
+    preview_add(preview, STYLE_GOOD, "%s", clock_local_text(place.time_us, time));
 }
 
 void command_live(struct console *console, const char *)
@@ -56,8 +60,8 @@ void command_live(struct console *console, const char *)
     struct watch *watch = &console->watch;
     struct change_list *list = watch->list;
     bool is_near = list->status.stream.at_live_end || watch->caught_up;
-    watch_cancel(console);
     console_go_home(console);
+    watch_cancel(console);
     list->paused = false;
     change_list_set_pace(list, 0);
     if (source_is_server(&console->job->source) && (!is_near || watch->over))
@@ -87,8 +91,7 @@ void command_pace(struct console *console, const char *argument)
         console_say(console, "Replay goes at %g× the original pace. ] skips a wait.", pace);
         return;
     }
-    struct place place = place_at(&change->transaction->start);
-    watch_seek(console, &place);
+    watch_seek_back(console, &change->transaction->start);
 }
 
 void complete_pace(struct console *, struct completion *completion)
@@ -114,8 +117,10 @@ void command_connect(struct console *console, const char *argument)
 void command_previous_transaction(struct console *console, const char *)
 {
     struct change_list *list = console_list(console);
-    if (!change_list_move_transaction(list, -1) && list == console->watch.list)
-        earlier_start(console, MOTION_UP);
+    if (list == console->watch.list)
+        watch_previous_transaction(console);
+    else
+        change_list_move_transaction(list, -1);
     detail_follow_cursor(console);
 }
 

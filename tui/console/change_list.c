@@ -57,13 +57,22 @@ static bool may_take(struct change_list *list, const struct change *change)
 
 static void observe(struct change_list *list, const struct change *change)
 {
-    if (list->observed.start.file[0]) {
-        if (change_id_compare(change, &list->observed) <= 0)
-            return;
-        list->observed.start.file[0] = '\0';
-    }
-    if (list->observe)
+    list->rereading = list->rereading && change_id_compare(change, &list->unobserved) < 0;
+    if (list->observe && !list->rereading)
         list->observe(list->observer, change);
+}
+
+static void note_observed(struct change_list *list, const struct block *block)
+{
+    struct kept_change kept = {};
+    if (list->rereading)
+        return;
+    if (list->offer_used > 0) {
+        list->unobserved = change_id_of(block_read(block, list->offer_used - 1, &kept));
+        list->unobserved.row++;
+    } else if (!list->unobserved.start.file[0]) {
+        list->unobserved.start = list->status.stream.start;
+    }
 }
 
 /* A step is over at the end of a transaction that had something to show. */
@@ -144,6 +153,7 @@ static enum intake take_in(struct change_list *list, int64_t deadline_us)
     for (;;) {
         struct feed_offer offer = feed_look(list->feed, &list->status);
         enum intake intake = take_offer(list, offer, deadline_us);
+        note_observed(list, offer.block);
         /* Before the next block, which could push it out. */
         if (list->wanted.start.file[0])
             find_wanted(list);
@@ -184,19 +194,21 @@ void change_list_set_pace(struct change_list *list, double pace)
     list->pace_steady_us = 0;
 }
 
+void change_list_succeed(struct change_list *list, const struct change_list *former)
+{
+    list->unobserved = former->unobserved;
+    list->rereading = true;
+    list->scrollback.lost_start = true;
+}
+
 void change_list_prepend(struct change_list *list, struct change_list *earlier, bool apart)
 {
     struct scrollback *scrollback = &list->scrollback;
-    struct kept_change kept;
-    const struct change *last =
-        scrollback_read(scrollback, scrollback_before(scrollback, SPOT_END), &kept);
-    struct change_id newest = last ? change_id_of(last) : list->observed;
     struct feed_options options = list->options;
     if (!scrollback_prepend(scrollback, &earlier->scrollback, apart, &options.first))
         return;
 
-    if (!list->observed.start.file[0])
-        list->observed = newest;
+    list->rereading = true;
     options.stream.from = place_at(&options.first.start);
     if (list->status.stream.has_end)
         list->options.stream.until = options.stream.until = place_at(&list->status.stream.end);

@@ -34,7 +34,8 @@ struct change_list {
 
     uint32_t offer_used;
     bool step_has_shown;
-    struct change_id observed; /* while reading again what was pushed out: the last of it */
+    struct change_id unobserved; /* all before it has been observed */
+    bool rereading;              /* it has not yet got back to there */
     int64_t pace_commit_us;
     int64_t pace_steady_us;
     int height;
@@ -53,6 +54,8 @@ bool change_list_tend(struct change_list *list, int64_t deadline_us);
 /* Whether the stream has ended or failed, and all of it is taken in. */
 bool change_list_is_over(const struct change_list *list);
 void change_list_set_pace(struct change_list *list, double pace);
+/* For a new list that reads again part of another: the observer sees no change twice. */
+void change_list_succeed(struct change_list *list, const struct change_list *former);
 /* Moves the changes of another list, which come just before, to the front. */
 void change_list_prepend(struct change_list *list, struct change_list *earlier, bool apart);
 
@@ -64,7 +67,8 @@ const struct change *change_list_selected(const struct change_list *list, struct
 void change_list_select(struct change_list *list, spot at);
 /* False if it was already at that end. */
 bool change_list_move(struct change_list *list, enum motion motion);
-/* To the start of the next or previous transaction. False if there is none. */
+/* To the first loaded change of the next (+1), same (0) or previous (-1) transaction. False if
+ * there is none. */
 bool change_list_move_transaction(struct change_list *list, int direction);
 /* Selects the change that is drawn on that line. */
 void change_list_click(struct change_list *list, int line);

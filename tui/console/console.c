@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "core/base/memory.h"
+#include "tui/console/remedy.h"
 
 void console_push(struct console *console, struct view *view)
 {
@@ -115,8 +116,10 @@ void console_warn(struct console *console, const char *format, ...)
 
 void console_fail(struct console *console, const struct fault *fault)
 {
+    char *remedy = remedy_for_console(fault->hint);
     if (fault->kind != FAULT_CANCELLED)
-        messages_add(&console->messages, MESSAGE_ERROR, fault->message, fault->hint);
+        messages_add(&console->messages, MESSAGE_ERROR, fault->message, remedy);
+    free(remedy);
     console->changed = true;
 }
 

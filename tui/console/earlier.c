@@ -84,8 +84,10 @@ static void widen_stretch(struct earlier *earlier)
     earlier->list = nullptr;
 }
 
-static void join(struct watch *watch)
+static void join(struct console *console)
 {
+    struct watch *watch = &console->watch;
+    bool to_head = watch->earlier.to_head;
     struct change_list *list = watch->list;
     spot cursor = change_list_cursor(list);
     if (cursor != SPOT_NONE)
@@ -96,6 +98,8 @@ static void join(struct watch *watch)
     else
         change_list_select(list, scrollback_step(&list->scrollback, SPOT_END, -1));
     earlier_stop(&watch->earlier);
+    if (to_head)
+        watch_go_to_head(console);
 }
 
 bool earlier_tend(struct console *console, int64_t deadline_us)
@@ -116,7 +120,7 @@ bool earlier_tend(struct console *console, int64_t deadline_us)
     } else if (scrollback_count(&list->scrollback).shown == 0) {
         widen_stretch(earlier);
     } else {
-        join(&console->watch);
+        join(console);
     }
     return true;
 }

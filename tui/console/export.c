@@ -195,7 +195,9 @@ void command_export(struct console *console, const char *argument)
         arguments_set(&arguments, "to", to ? to : "mongodb://localhost:27017");
         const char *name =
             to ? forwards_find_name(console->forwards, to, console->filter.rules) : nullptr;
-        if (name)
+        /* --name is that of the forward to --to. */
+        const char *first = console->job->forward.to;
+        if (name || (first && to && strcmp(first, to) != 0))
             arguments_set(&arguments, "name", name);
         config_json_write(&arguments, &text);
     } else {

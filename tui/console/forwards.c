@@ -4,7 +4,6 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
-#include "core/format/amount.h"
 #include "sinks/sinks.h"
 #include "tui/console/prompt.h"
 #include "tui/job/report.h"
@@ -36,15 +35,32 @@ size_t forwards_running(const struct forwards *forwards)
     return count;
 }
 
+static void free_entry(struct forward_entry *entry)
+{
+    if (!entry)
+        return;
+    rules_free((struct rules *)entry->options.rules);
+    free((char *)entry->options.to);
+    free(entry->name);
+    free(entry);
+}
+
+void forwards_stop(struct forward_entry *entry)
+{
+    free_entry(entry->successor);
+    entry->successor = nullptr;
+    if (!entry->stop_us)
+        entry->stop_us = clock_steady_us();
+    forward_stop(entry->forward);
+}
+
 void forwards_remove(struct forwards *forwards, size_t index)
 {
     struct forward_entry *entry = forwards->entries[index];
     metrics_remove(forwards->metrics, entry->forward);
     forward_free(entry->forward);
-    rules_free((struct rules *)entry->options.rules);
-    free((char *)entry->options.to);
-    free(entry->name);
-    free(entry);
+    free_entry(entry->successor);
+    free_entry(entry);
     memmove((void *)&forwards->entries[index], (void *)&forwards->entries[index + 1],
             (--forwards->count - index) * sizeof(void *));
 }
@@ -73,7 +89,18 @@ void forwards_free(struct forwards *forwards)
     metrics_free(forwards->metrics);
     free((void *)forwards->entries);
     free(forwards->last_destination);
+    map_release(&forwards->names, free);
     free(forwards);
+}
+
+size_t forwards_number_of(const struct forwards *forwards, const char *name)
+{
+    for (size_t i = 0; name && i < forwards->count; i++) {
+        const struct forward_entry *entry = forwards->entries[i];
+        if (!forward_entry_has_ended(entry) && strcmp(entry->status.name, name) == 0)
+            return i + 1;
+    }
+    return 0;
 }
 
 bool forwards_prepare(struct console *console, const char *url, struct forward_options *options)
@@ -87,8 +114,10 @@ bool forwards_prepare(struct console *console, const char *url, struct forward_o
     options->copy = COPY_NOTHING;
     options->restart = false;
     options->schema_file = nullptr;
-    if (console->job->forward.to)
-        options->name = nullptr; /* --name is that of the forward on the command line */
+    /* --name is that of the forward on the command line, or else of one at a time. */
+    size_t named = forwards_number_of(console->forwards, options->name);
+    if (console->job->forward.to || (named && !console->forwards->entries[named - 1]->stop_us))
+        options->name = nullptr;
     options->spares_other_rules = !options->name;
     options->sink = sinks_find(url, &fault);
     if (options->sink && !options->state)
@@ -99,16 +128,27 @@ bool forwards_prepare(struct console *console, const char *url, struct forward_o
     return fault.kind == FAULT_NONE && watch_can_reread(console);
 }
 
+/* Free it. */
+static char *identity_of(const char *url, const struct rules *rules)
+{
+    return memory_format("%08" PRIx32 " %s", rules_digest(rules), url);
+}
+
 static void launch(struct forwards *forwards, struct forward_entry *entry)
 {
+    char *identity = identity_of(entry->options.to, entry->options.rules);
+    if (entry->name && !entry->is_replay)
+        free(map_put(&forwards->names, bytes_of_text(identity), memory_text(entry->name)));
+    free(identity);
     entry->forward = forward_start(&entry->options);
     metrics_add(forwards->metrics, entry->forward, forwards->is_canal ? entry->name : nullptr);
-    entry->end_told = entry->paused = entry->stopping = false;
+    entry->end_told = entry->paused = false;
+    entry->stop_us = 0;
     entry->running_us = clock_steady_us();
     forward_get_status(entry->forward, &entry->status);
 }
 
-static void relaunch(struct forwards *forwards, struct forward_entry *entry)
+void forwards_relaunch(struct forwards *forwards, struct forward_entry *entry)
 {
     metrics_remove(forwards->metrics, entry->forward);
     forward_free(entry->forward);
@@ -140,13 +180,10 @@ static bool runs_with_other_rules(const struct forwards *forwards,
 const char *forwards_find_name(const struct forwards *forwards, const char *url,
                                const struct rules *rules)
 {
-    for (size_t i = forwards->count; i-- > 0;) {
-        const struct forward_entry *entry = forwards->entries[i];
-        if (!entry->is_replay && strcmp(entry->options.to, url) == 0 &&
-            rules_digest(entry->options.rules) == rules_digest(rules))
-            return entry->name;
-    }
-    return nullptr;
+    char *identity = identity_of(url, rules);
+    const char *name = map_get(&forwards->names, bytes_of_text(identity));
+    free(identity);
+    return name;
 }
 
 /* One that has ended makes way for its successor, which is the last. */
@@ -154,15 +191,15 @@ static void remove_ended_namesakes(struct forwards *forwards, const char *url)
 {
     for (size_t i = forwards->count - 1; i-- > 0;) {
         const struct forward_entry *entry = forwards->entries[i];
-        if (forward_entry_has_ended(entry) && strcmp(entry->options.to, url) == 0)
+        if (forward_entry_has_ended(entry) && !entry->successor &&
+            strcmp(entry->options.to, url) == 0)
             forwards_remove(forwards, i);
     }
 }
 
-static void add_entry(struct console *console, const struct forward_options *options,
-                      bool is_replay)
+static struct forward_entry *new_entry(struct console *console,
+                                       const struct forward_options *options, bool is_replay)
 {
-    struct forwards *forwards = console->forwards;
     struct forward_entry *entry = memory_new(1, sizeof *entry);
     entry->options = *options;
     entry->options.to = memory_text(options->to);
@@ -170,6 +207,12 @@ static void add_entry(struct console *console, const struct forward_options *opt
     entry->options.name = entry->name = memory_text(options->name);
     entry->options.listener = crew_listener(console->crew);
     entry->is_replay = is_replay;
+    return entry;
+}
+
+static void add_entry(struct forwards *forwards, struct forward_entry *entry)
+{
+    const struct forward_options *options = &entry->options;
     if (!options->name && options->spares_other_rules && runs_with_other_rules(forwards, options))
         set_apart(entry);
     forwards->entries =
@@ -178,14 +221,45 @@ static void add_entry(struct console *console, const struct forward_options *opt
     launch(forwards, entry);
 }
 
+static void start_entry(struct forwards *forwards, struct forward_entry *entry)
+{
+    add_entry(forwards, entry);
+    remove_ended_namesakes(forwards, entry->options.to);
+    free(forwards->last_destination);
+    forwards->last_destination = memory_text(entry->options.to);
+}
+
+/* The number of the running forward that has these rules and this destination, or this name; or 0.
+ */
+static size_t number_of_twin(const struct forwards *forwards, const struct forward_options *options)
+{
+    for (size_t i = 0; i < forwards->count; i++) {
+        const struct forward_entry *entry = forwards->entries[i];
+        if (!entry->is_replay && !forward_entry_has_ended(entry) &&
+            strcmp(entry->options.to, options->to) == 0 &&
+            rules_digest(entry->options.rules) == rules_digest(options->rules))
+            return i + 1;
+    }
+    return forwards_number_of(forwards, options->name);
+}
+
 void forwards_start(struct console *console, const struct forward_options *options, bool is_replay)
 {
     struct forwards *forwards = console->forwards;
-    char *url = memory_text(options->to);
-    add_entry(console, options, is_replay);
-    remove_ended_namesakes(forwards, url);
-    free(forwards->last_destination);
-    forwards->last_destination = url;
+    size_t number = is_replay ? 0 : number_of_twin(forwards, options);
+    struct forward_entry *twin = number ? forwards->entries[number - 1] : nullptr;
+    if (!twin) {
+        start_entry(forwards, new_entry(console, options, is_replay));
+    } else if (twin->stop_us) {
+        free_entry(twin->successor);
+        twin->successor = new_entry(console, options, false);
+        console_say(console, "It starts once forward %zu has stopped.", number);
+    } else {
+        console_warn(console,
+                     "Forward %zu already goes there with these rules. To start afresh, first "
+                     ":forward-stop %zu.",
+                     number, number);
+    }
 }
 
 void forwards_start_configured(struct console *console, const struct config *config)
@@ -196,104 +270,24 @@ void forwards_start_configured(struct console *console, const struct config *con
             console_warn(console, "%s", config->notes[i].text);
     for (size_t i = 0; i < config->count; i++) {
         if (config->forwards[i].job)
-            add_entry(console, &config->forwards[i].job->forward, false);
+            add_entry(console->forwards,
+                      new_entry(console, &config->forwards[i].job->forward, false));
         else
             console_fail(console, &config->forwards[i].mistake);
     }
 }
 
-static void consent(struct console *console, void *context)
+static void start_a_successor(struct forwards *forwards)
 {
-    struct forward_entry *entry = context;
-    entry->options.adopt |= entry->status.needs == CONSENT_ADOPT;
-    entry->options.rewind |= entry->status.needs == CONSENT_REWIND;
-    entry->options.restart |= entry->status.needs == CONSENT_RESTART;
-    relaunch(console->forwards, entry);
-}
-
-static size_t index_of(const struct forwards *forwards, const struct forward_entry *entry)
-{
-    size_t index = 0;
-    while (forwards->entries[index] != entry)
-        index++;
-    return index;
-}
-
-static void decline(struct console *console, void *context)
-{
-    forwards_remove(console->forwards, index_of(console->forwards, context));
-    console_say(console, "The forward did not start.");
-}
-
-static bool would_overwrite(const struct forward_entry *entry)
-{
-    return entry->status.needs == CONSENT_ADOPT || entry->status.needs == CONSENT_REWIND;
-}
-
-/* It gets a name of its own, to keep away from the checkpoint of the mirror that it spares. */
-static void start_in_database(struct console *console, struct forward_entry *entry, const char *db)
-{
-    struct fault fault = {};
-    struct forward_options options = entry->options;
-    struct rules *rules = rules_copy(options.rules);
-    for (size_t i = 0; i < rules_count(rules); i++) {
-        if (rules_get(rules, i)->kind == RULE_ROUTE)
-            rules_enable(rules, i, false);
-    }
-    char *route = memory_format("%s.*:*.*", db);
-    char *name = memory_format("%s-in-%s", entry->status.name, db);
-    options.rules = rules;
-    options.name = name;
-    if (rules_add(rules, RULE_ROUTE, route, &fault))
-        forwards_start(console, &options, entry->is_replay);
-    else
-        console_fail(console, &fault);
-    rules_free(rules);
-    free(name);
-    free(route);
-}
-
-void command_reroute(struct console *console, const char *argument)
-{
-    for (size_t i = console->forwards->count; i-- > 0;) {
-        if (would_overwrite(console->forwards->entries[i])) {
-            start_in_database(console, console->forwards->entries[i], argument);
+    for (size_t i = 0; i < forwards->count; i++) {
+        struct forward_entry *entry = forwards->entries[i];
+        struct forward_entry *successor = entry->successor;
+        if (successor && forward_entry_has_ended(entry)) {
+            entry->successor = nullptr;
+            start_entry(forwards, successor);
             return;
         }
     }
-    console_warn(console, "No forward has stopped short of overwriting data.");
-}
-
-const char *offer_database(struct console *)
-{
-    return "replay";
-}
-
-static void tell_end(struct console *console, struct forward_entry *entry)
-{
-    static const char *const questions[] = {
-        [CONSENT_ADOPT] = "Write to it all the same, and overwrite what is there?",
-        [CONSENT_REWIND] = "Overwrite newer data with these older changes?",
-        [CONSENT_RESTART] = "Forget the saved position, and start afresh?",
-    };
-    const struct forward_status *status = &entry->status;
-    char rows[AMOUNT_TEXT_SIZE];
-    entry->end_told = true;
-    if (status->state == FORWARD_DONE)
-        console_say(console, "%s %s row%s to %s.", entry->stopping ? "Stopped after" : "Sent",
-                    amount_count(status->rows, rows), status->rows == 1 ? "" : "s",
-                    status->destination);
-    else if (status->needs == CONSENT_NONE)
-        console_fail(console, &status->fault);
-    else
-        console_ask(
-            console,
-            (struct question){
-                .text = memory_format("%s\n%s", status->fault.message, questions[status->needs]),
-                .yes = consent,
-                .no = decline,
-                .instead = would_overwrite(entry) ? command_named("reroute") : nullptr,
-                .context = entry });
 }
 
 void forwards_tend(struct console *console)
@@ -310,6 +304,8 @@ void forwards_tend(struct console *console)
         console->changed |= old.state != entry->status.state || old.rows != entry->status.rows ||
                             old.saved.offset != entry->status.saved.offset ||
                             old.lag_us / SECOND_US != entry->status.lag_us / SECOND_US;
+        if (entry->stop_us && !forward_entry_has_ended(entry))
+            forward_hurry(entry->forward, now_us - entry->stop_us);
         if (old.state != FORWARD_DONE)
             entry->running_us = now_us;
         bool retired = entry->end_told && now_us - entry->running_us > RETIRE_AFTER_US;
@@ -318,10 +314,11 @@ void forwards_tend(struct console *console)
         if (entry->status.state == FORWARD_FAILED && entry->status.needs == CONSENT_NAME) {
             console_say(console, "The last forward there had other rules, and keeps its position.");
             set_apart(entry);
-            relaunch(forwards, entry);
+            forwards_relaunch(forwards, entry);
         }
         bool may_ask = !console->question.text && !prompt_is_open(console->prompt);
         if (forward_entry_has_ended(entry) && !entry->end_told && may_ask)
-            tell_end(console, entry);
+            forwards_tell_end(console, entry);
     }
+    start_a_successor(forwards);
 }

@@ -2,6 +2,7 @@
  * in the view changes. */
 #pragma once
 
+#include "core/base/map.h"
 #include "tui/console/console.h"
 #include "tui/run/config.h"
 
@@ -12,7 +13,8 @@ struct forward_entry {
     struct forward_status status;
     bool is_replay;
     bool paused;
-    bool stopping;
+    int64_t stop_us;                 /* when it was asked to stop; otherwise 0 */
+    struct forward_entry *successor; /* to start once this one has stopped; not yet listed */
     bool end_told;
     int64_t running_us; /* when it was last seen to run */
     bool retired;       /* done a while ago, so only the panel lists it */
@@ -23,6 +25,7 @@ struct forwards {
     size_t count;
     int64_t read_us;
     char *last_destination;
+    struct map names; /* of all that had one of their own, by destination and rules */
     struct metrics *metrics;
     bool is_canal; /* the named ones are Canal's destinations */
 };
@@ -41,6 +44,14 @@ void forwards_start_configured(struct console *console, const struct config *con
 /* The name of the last forward to that URL with those rules; NULL for the usual one. */
 const char *forwards_find_name(const struct forwards *forwards, const char *url,
                                const struct rules *rules);
+/* The number of the forward that runs under that name, from 1; otherwise 0. */
+size_t forwards_number_of(const struct forwards *forwards, const char *name);
+/* The forward must have ended. */
+void forwards_relaunch(struct forwards *forwards, struct forward_entry *entry);
+void forwards_stop(struct forward_entry *entry);
+void forwards_tell_end(struct console *console, struct forward_entry *entry);
+/* What to do about its fault, in the console's terms. Free it. */
+char *forwards_remedy(const struct forwards *forwards, const struct forward_entry *entry);
 /* The forward must have ended. */
 void forwards_remove(struct forwards *forwards, size_t index);
 /* Reads their state now and then, tells of their ends, and asks for consents. */

@@ -38,7 +38,10 @@ static void draw_figures(struct pen *pen, const struct forward_entry *entry, boo
     const struct forward_status *status = &entry->status;
     char text[POSITION_TEXT_SIZE];
     bool ended = forward_entry_has_ended(entry);
-    pen_format(pen, style_of_state(status->state), "  %s", forward_state_name(status->state));
+    if (entry->stop_us && !ended)
+        pen_text(pen, STYLE_UPDATE, "  STOPPING");
+    else
+        pen_format(pen, style_of_state(status->state), "  %s", forward_state_name(status->state));
     if (status->state == FORWARD_RETRYING && status->lag_us > 0)
         draw_lag(pen, status);
     if (status->state == FORWARD_FAILED || status->state == FORWARD_RETRYING ||
@@ -46,7 +49,7 @@ static void draw_figures(struct pen *pen, const struct forward_entry *entry, boo
         return;
     if (status->total > 0 && (entry->is_replay || status->state == FORWARD_COPYING)) {
         double fraction = (double)status->done / (double)status->total;
-        fraction = fraction > 1 || (ended && !entry->stopping) ? 1 : fraction;
+        fraction = fraction > 1 || (ended && !entry->stop_us) ? 1 : fraction;
         pen_pad(pen, pen->column + 2);
         pen_bar(pen, STYLE_GRAPH, fraction, BAR_WIDTH);
         pen_format(pen, STYLE_PLAIN, " %s", amount_percent(fraction, text));
@@ -109,7 +112,8 @@ static struct pen labelled(struct area area, int line, const char *label)
     return pen;
 }
 
-static void draw_error(struct area area, int line, const struct forward_status *status)
+static void draw_error(struct area area, int line, const struct forward_status *status,
+                       const char *remedy)
 {
     char time[CLOCK_TEXT_SIZE];
     if (status->fault.kind == FAULT_NONE) {
@@ -122,12 +126,13 @@ static void draw_error(struct area area, int line, const struct forward_status *
         free(text);
     } else {
         int next = paint_paragraph(area, line, DETAIL_INDENT, STYLE_WARNING, status->fault.message);
-        paint_paragraph(area, next, DETAIL_INDENT, STYLE_PLAIN, status->fault.hint);
+        paint_paragraph(area, next, DETAIL_INDENT, STYLE_PLAIN, remedy);
     }
     labelled(area, line, "error");
 }
 
-static void draw_details(struct area area, const struct forward_entry *entry)
+static void draw_details(struct area area, const struct forwards *forwards,
+                         const struct forward_entry *entry)
 {
     const struct forward_status *status = &entry->status;
     char text[POSITION_TEXT_SIZE];
@@ -145,7 +150,9 @@ static void draw_details(struct area area, const struct forward_entry *entry)
     if (status->retries > 0)
         pen_format(&pen, STYLE_WARNING, ", %" PRIu64 " retries", status->retries);
 
-    draw_error(area, 3, status);
+    char *remedy = forwards_remedy(forwards, entry);
+    draw_error(area, 3, status, remedy);
+    free(remedy);
 }
 
 static int height(struct console *console, struct view *, int lines)
@@ -176,7 +183,7 @@ static void draw(struct console *console, struct view *view, struct area area)
         pen_format(&pen, STYLE_FAINT, "%2zu", i + 1);
         draw_entry(&pen, forwards->entries[i]);
     }
-    draw_details(area, forwards->entries[choice->selected]);
+    draw_details(area, forwards, forwards->entries[choice->selected]);
 }
 
 static void move(struct console *console, struct view *view, enum motion motion)
@@ -276,10 +283,8 @@ void command_forward_stop(struct console *console, const char *argument)
     if (!find_forward(console, argument, &index))
         return;
     struct forward_entry *entry = console->forwards->entries[index];
-    if (forward_entry_has_ended(entry)) {
+    if (forward_entry_has_ended(entry))
         forwards_remove(console->forwards, index);
-        return;
-    }
-    entry->stopping = true;
-    forward_stop(entry->forward);
+    else
+        forwards_stop(entry);
 }

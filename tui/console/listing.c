@@ -212,10 +212,13 @@ void command_context(struct console *console, const char *)
 {
     struct kept_change kept;
     const struct change *change = console_selected(console, &kept);
-    if (change) {
-        struct change_id id = change_id_of(change);
-        watch_show_change(console, &id);
-    }
+    if (!change)
+        return;
+    struct change_id id = change_id_of(change);
+    if (!console->filter.shows_hidden && !filter_judge(&console->filter, change).passes)
+        console_warn(console,
+                     "The rules hide that change, so the cursor is beside it. . shows it.");
+    watch_show_change(console, &id);
 }
 
 static struct trail *trail_of_selected(struct console *console, struct styled *title,

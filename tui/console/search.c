@@ -109,8 +109,7 @@ static void leave_list(struct console *console, const struct change_list *list)
     if (!is_main && search->direction > 0 && !change_list_is_over(list) && !list->full)
         return; /* more is on its way */
     search->active = false;
-    if (!is_main || (search->direction > 0 && at_end) ||
-        text_list_has(&console->job->source.files, "-"))
+    if (!is_main || (search->direction > 0 && at_end) || watch_reads_pipe(console))
         search_conclude(console, nullptr, nullptr);
     else
         search_log_start(console, search->text, &search->reached, search->direction);

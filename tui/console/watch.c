@@ -33,13 +33,17 @@ static void adopt(struct console *console, struct change_list *list)
 {
     struct watch *watch = &console->watch;
     earlier_stop(&watch->earlier);
+    if (watch->keeps_totals) {
+        change_list_succeed(list, watch->list);
+    } else {
+        watch->start = (struct position){};
+        meter_restart(watch->meter);
+    }
     change_list_free(watch->list);
     watch->list = list;
-    watch->start = (struct position){};
     list->observe = count_change;
     list->observer = watch;
     watch->may_be_altered = watch->connected;
-    meter_restart(watch->meter);
     tables_refresh(console);
     watch->over = false;
     watch->lag_us = 0;
@@ -71,7 +75,7 @@ void watch_release(struct watch *watch)
     meter_free(watch->meter);
 }
 
-static bool reads_pipe(const struct console *console)
+bool watch_reads_pipe(const struct console *console)
 {
     return text_list_has(&console->job->source.files, "-");
 }
@@ -80,9 +84,9 @@ bool watch_can_reread(struct console *console)
 {
     if (!console->watch.connected)
         console_warn(console, "There is no connection yet.");
-    else if (reads_pipe(console))
+    else if (watch_reads_pipe(console))
         console_warn(console, "Standard input can be read only once. Save it to a file first.");
-    return console->watch.connected && !reads_pipe(console);
+    return console->watch.connected && !watch_reads_pipe(console);
 }
 
 struct feed_options watch_feed_options(struct console *console, const struct place *from)
@@ -100,85 +104,6 @@ const char *watch_schema_at(const struct console *console, const struct position
     bool holds = position_compare(position, &watch->origin) >= 0 &&
                  position_compare(position, &watch->unaltered_until) <= 0;
     return holds ? console->job->schema_file : nullptr;
-}
-
-void watch_seek(struct console *console, const struct place *place)
-{
-    struct watch *watch = &console->watch;
-    if (!watch_can_reread(console))
-        return;
-    console_go_home(console);
-    watch_cancel(console);
-    struct feed_options options = watch_feed_options(console, place);
-    watch->seeking = change_list_new(console->crew, &console->filter, &options);
-    watch->seeking->paused = true;
-    watch->seeking->following = place->kind == PLACE_NOW;
-}
-
-static void watch_seek_change(struct console *console, const struct change_id *id)
-{
-    struct change_id wanted = *id; /* it may belong to a view that the seek closes */
-    struct place place = place_at(&wanted.start);
-    watch_seek(console, &place);
-    if (console->watch.seeking)
-        console->watch.seeking->wanted = wanted;
-}
-
-void watch_show_change(struct console *console, const struct change_id *id)
-{
-    struct change_list *list = console->watch.list;
-    struct kept_change kept;
-    spot at = scrollback_find(&list->scrollback, id);
-    const struct change *change = scrollback_read(&list->scrollback, at, &kept);
-    if (!change || change_id_compare(change, id) != 0) {
-        watch_seek_change(console, id);
-        return;
-    }
-    console_go_home(console);
-    change_list_select(list, at);
-    list->scrollback.top = SPOT_NONE;
-}
-
-/* Reading again from the start restarts the totals, so that takes a second press. */
-static void go_to_first(struct console *console)
-{
-    struct change_list *list = console->watch.list;
-    spot before = list->following ? SPOT_END : change_list_cursor(list);
-    change_list_move(list, MOTION_FIRST);
-    if (!list->scrollback.lost_start || reads_pipe(console))
-        return;
-    struct place start = place_at(&console->watch.start);
-    if (change_list_cursor(list) == before)
-        watch_seek(console, &start);
-    else
-        console_say(console, "The scrollback starts here. g again goes to where the view started.");
-}
-
-void watch_move(struct console *console, enum motion motion)
-{
-    struct change_list *list = console->watch.list;
-    if (motion == MOTION_FIRST) {
-        go_to_first(console);
-        return;
-    }
-    if (!change_list_move(list, motion) && (motion == MOTION_UP || motion == MOTION_PAGE_UP) &&
-        scrollback_count(&list->scrollback).complete)
-        earlier_start(console, motion);
-}
-
-void watch_filter_edited(struct console *console, enum filter_edit edit)
-{
-    struct change_list *list = console->watch.list;
-    struct kept_change kept;
-    const struct change *change = change_list_selected(list, &kept);
-    earlier_stop(&console->watch.earlier);
-    if (edit == FILTER_WIDENED && change && !list->following && !reads_pipe(console) &&
-        scrollback_has_gaps_from(&list->scrollback, list->scrollback.cursor)) {
-        struct change_id id = change_id_of(change);
-        watch_seek_change(console, &id);
-    }
-    filter_edited(&console->filter, edit);
-    tables_refresh(console);
 }
 
 bool watch_cancel(struct console *console)
@@ -254,7 +179,7 @@ static void note_connection(struct console *console)
     struct watch *watch = &console->watch;
     watch->connected = true;
     watch->origin = watch->list->status.stream.start;
-    if (!reads_pipe(console))
+    if (!watch_reads_pipe(console))
         watch->poll = log_poll_start(console->crew, &console->job->source);
     known_tables_check_rules(console, 0);
     if (console->job->forward.to)

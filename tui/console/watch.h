@@ -23,11 +23,13 @@ struct earlier {
     uint64_t stretch_bytes;
     bool apart; /* a stretch had nothing to show, and was left out */
     enum motion motion;
+    bool to_head; /* and then to the start of that transaction */
 };
 
 struct watch {
     struct change_list *list;
     struct change_list *seeking; /* takes the list's place once its stream is open */
+    bool keeps_totals;           /* that seek only fills gaps in the list */
     struct earlier earlier;
     struct meter *meter; /* one for the session */
     struct log_poll *poll;
@@ -63,12 +65,18 @@ const char *watch_schema_at(const struct console *console, const struct position
 /* Closes the views above the main one, which stays as it is until the new stream is open. The
  * cursor then goes to the first change there. */
 void watch_seek(struct console *console, const struct place *place);
+/* The same for where the view has been, keeping the end of its range. */
+void watch_seek_back(struct console *console, const struct position *position);
 /* The same for that very change, but only moves the cursor when it is in the scrollback. */
 void watch_show_change(struct console *console, const struct change_id *id);
 /* Moves in the list; above its first row, loads earlier changes. */
 void watch_move(struct console *console, enum motion motion);
+void watch_previous_transaction(struct console *console);
+/* To the start of the selected transaction, reading it again if that is no longer loaded. */
+void watch_go_to_head(struct console *console);
 /* Call instead of filter_edited for the console's filter. */
 void watch_filter_edited(struct console *console, enum filter_edit edit);
+bool watch_reads_pipe(const struct console *console);
 /* Whether the log can be read a second time; says so if not. */
 bool watch_can_reread(struct console *console);
 /* Stops a seek, or the loading of earlier changes. False if there was neither. */
