@@ -210,6 +210,9 @@ def test_a_second_forward_to_the_same_tables_is_refused_with_a_way_on(db, rowtap
     console.command(f"forward-copy {url}")
     screen = console.wait_for("this console's forward 1: stop it with :forward-stop 1", ":reroute")
     assert "--" not in screen
+    console.resize(80, 30)
+    console.keys("w", "Down")
+    console.wait_for("─ Forwards", "error", ":reroute")
     console.command("reroute elsewhere")
     wait_until(lambda: len(mongodb.documents("elsewhere", "orders")) == 3, "the rerouted copy")
 
@@ -366,8 +369,9 @@ def test_going_live_from_one_table_stays_live(db, rowtap):
     add_orders(db, [2])
     wait_for_ids(console, [1, 2])
     console.keys("Up")
+    console.wait_for("1 below")
     console.keys("L")
-    console.wait_for("following", "id=50099")
+    assert "Seeking" not in console.wait_for("following", "id=50099")
     add_orders(db, [3])
     console.wait_until(lambda screen: ids(screen)[-2:] == [2, 3], "the live end")
 

@@ -10,7 +10,8 @@
 #include "tui/console/inquiry.h"
 #include "tui/console/prompt.h"
 
-enum { DETAIL_LINES = 5, DETAIL_INDENT = 12, BAR_WIDTH = 12, SHORTEST_DESTINATION = 14 };
+enum { ERROR_LINE = 3, FEWEST_DETAIL_LINES = 6, DETAIL_INDENT = 12 };
+enum { BAR_WIDTH = 12, SHORTEST_DESTINATION = 14 };
 
 struct forwards_panel {
     struct view view;
@@ -112,23 +113,29 @@ static struct pen labelled(struct area area, int line, const char *label)
     return pen;
 }
 
-static void draw_error(struct area area, int line, const struct forward_status *status,
-                       const char *remedy)
+/* Returns the line after it. */
+static int draw_error(struct area area, const struct forwards *forwards,
+                      const struct forward_entry *entry)
 {
+    const struct forward_status *status = &entry->status;
     char time[CLOCK_TEXT_SIZE];
+    int line = ERROR_LINE;
     if (status->fault.kind == FAULT_NONE) {
-        paint_paragraph(area, line, DETAIL_INDENT, STYLE_PLAIN, "none");
+        line = paint_paragraph(area, line, DETAIL_INDENT, STYLE_PLAIN, "none");
     } else if (status->recovered_us) {
         char *text =
             memory_format("over since %s: %s", inquiry_time(status->recovered_us, false, time),
                           status->fault.message);
-        paint_paragraph(area, line, DETAIL_INDENT, STYLE_FAINT, text);
+        line = paint_paragraph(area, line, DETAIL_INDENT, STYLE_FAINT, text);
         free(text);
     } else {
-        int next = paint_paragraph(area, line, DETAIL_INDENT, STYLE_WARNING, status->fault.message);
-        paint_paragraph(area, next, DETAIL_INDENT, STYLE_PLAIN, remedy);
+        char *remedy = forwards_remedy(forwards, entry);
+        line = paint_paragraph(area, line, DETAIL_INDENT, STYLE_WARNING, status->fault.message);
+        line = paint_paragraph(area, line, DETAIL_INDENT, STYLE_PLAIN, remedy);
+        free(remedy);
     }
-    labelled(area, line, "error");
+    labelled(area, ERROR_LINE, "error");
+    return line;
 }
 
 static void draw_details(struct area area, const struct forwards *forwards,
@@ -150,15 +157,26 @@ static void draw_details(struct area area, const struct forwards *forwards,
     if (status->retries > 0)
         pen_format(&pen, STYLE_WARNING, ", %" PRIu64 " retries", status->retries);
 
-    char *remedy = forwards_remedy(forwards, entry);
-    draw_error(area, 3, status, remedy);
-    free(remedy);
+    draw_error(area, forwards, entry);
+}
+
+/* Room for the longest error, so that the panel stays still as the selection moves. */
+static int detail_lines(const struct console *console)
+{
+    const struct forwards *forwards = console->forwards;
+    struct area ruler = { .width = console->screen.width };
+    int most = FEWEST_DETAIL_LINES;
+    for (size_t i = 0; i < forwards->count; i++) {
+        int lines = draw_error(ruler, forwards, forwards->entries[i]);
+        most = lines > most ? lines : most;
+    }
+    return most;
 }
 
 static int height(struct console *console, struct view *, int lines)
 {
     size_t count = console->forwards->count;
-    int wanted = 1 + (count == 0 ? 3 : (int)count + DETAIL_LINES + 1);
+    int wanted = 1 + (count == 0 ? 3 : (int)count + detail_lines(console));
     return wanted < lines * 2 / 3 ? wanted : lines * 2 / 3;
 }
 
@@ -174,7 +192,7 @@ static void draw(struct console *console, struct view *view, struct area area)
                     "n starts from now, s from the selection, c with a copy");
         return;
     }
-    int lines = area.height - DETAIL_LINES - 1;
+    int lines = area.height - detail_lines(console);
     struct area list = area_take_top(&area, lines > 1 ? lines : 1);
     choice_fit(choice, forwards->count, list.height);
     for (size_t i = choice->top; i < forwards->count; i++) {
