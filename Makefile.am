@@ -129,6 +129,7 @@ libcore_a_SOURCES += core/stream/block.c core/stream/block.h
 libcore_a_SOURCES += core/stream/bookmark.c core/stream/bookmark.h
 libcore_a_SOURCES += core/stream/change.c core/stream/change.h
 libcore_a_SOURCES += core/stream/group.c core/stream/group.h
+libcore_a_SOURCES += core/stream/late_renames.c core/stream/late_renames.h
 libcore_a_SOURCES += core/stream/mapped_tables.c core/stream/mapped_tables.h
 libcore_a_SOURCES += core/stream/names.c core/stream/names.h
 libcore_a_SOURCES += core/stream/names_history.c core/stream/names_history.h

@@ -296,6 +296,7 @@ void group_release(struct group *group)
     spill_release(&group->held);
     map_release(&group->savepoints, free);
     buffer_release(&group->xa_name);
+    text_list_release(&group->renames);
     expander_release(&group->expander);
     free(group->undone);
     *group = (struct group){};

@@ -33,6 +33,7 @@ struct group {
     enum group_outcome outcome;
     bool exact_time;
     struct buffer xa_name;
+    struct text_list renames; /* see late_renames.h */
     uint16_t client_collation;
 
     struct spill held;

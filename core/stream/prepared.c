@@ -1,6 +1,7 @@
 #include "core/stream/prepared.h"
 
 #include "core/base/memory.h"
+#include "core/stream/late_renames.h"
 
 enum { MEMORY_BYTES = 8 * 1024 * 1024 };
 
@@ -81,7 +82,14 @@ bool prepared_look_back(struct log *log, const struct group *outcome, struct gro
             break;
     }
     *found = *found && rows->outcome == GROUP_PREPARED;
-    return true;
+    return !*found || late_renames_find(rows, log, &outcome->transaction.start, fault);
+}
+
+void prepared_follow(struct prepared *prepared, const struct statement *statement)
+{
+    size_t place = 0;
+    for (struct map_entry *entry; (entry = map_next(&prepared->groups, &place));)
+        late_renames_add(entry->value, statement->effects, statement->effect_count);
 }
 
 void prepared_release(struct prepared *prepared)

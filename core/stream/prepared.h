@@ -1,6 +1,7 @@
 /* XA transactions whose rows are in the log and whose outcome is not yet. */
 #pragma once
 
+#include "core/schema/statement.h"
 #include "core/stream/group.h"
 
 /* Zeroed, it is empty. */
@@ -18,4 +19,6 @@ bool prepared_take(struct prepared *prepared, const struct group *outcome, struc
  * `*found` is false if the log no longer has it. */
 bool prepared_look_back(struct log *log, const struct group *outcome, struct group *rows,
                         bool *found, struct fault *fault);
+/* Call for each statement that the stream passes. */
+void prepared_follow(struct prepared *prepared, const struct statement *statement);
 void prepared_release(struct prepared *prepared);

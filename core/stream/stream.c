@@ -104,6 +104,8 @@ static enum stream_result unpack(struct stream *stream, struct fault *fault)
         if (result != UNPACK_FAILED) {
             if (stream->status.reconnecting)
                 stream_note_recovery(stream);
+            if (result == UNPACK_CHANGE && stream->unpacker.change.statement)
+                prepared_follow(&stream->prepared, stream->unpacker.change.statement);
             return result == UNPACK_CHANGE ? STREAM_CHANGE : commit(stream);
         }
         /* The names need the server, and part of the transaction may be out already. */

@@ -1,6 +1,7 @@
 #include "core/stream/unpacker.h"
 
 #include "core/binlog/table_map.h"
+#include "core/stream/late_renames.h"
 
 enum { KEPT_TEXT_BYTES = 1024 * 1024 };
 
@@ -217,6 +218,15 @@ static bool read_statement(struct unpacker *unpacker, const struct event *event,
     return true;
 }
 
+static bool bind_table(struct unpacker *unpacker, struct event map, struct fault *fault)
+{
+    struct buffer room = {};
+    map.body = late_renames_apply(unpacker->group, map.body, &room);
+    bool bound = mapped_tables_bind(&unpacker->tables, &map, fault);
+    buffer_release(&room);
+    return bound;
+}
+
 /* Moves on only if it succeeds. */
 static bool read_event(struct unpacker *unpacker, bool *is_change, struct fault *fault)
 {
@@ -235,7 +245,7 @@ static bool read_event(struct unpacker *unpacker, bool *is_change, struct fault 
     if (*is_change)
         ok = read_statement(unpacker, &event, fault);
     else if (event.type == EVENT_TABLE_MAP)
-        ok = mapped_tables_bind(&unpacker->tables, &event, fault);
+        ok = bind_table(unpacker, event, fault);
     else if (event.type == EVENT_ROWS_QUERY || event.type == EVENT_ANNOTATE_ROWS)
         keep_statement_text(unpacker, &event);
     else

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.waiting import wait_until
+
 TABLE = "CREATE TABLE t (id INT PRIMARY KEY, note TEXT)"
 
 
@@ -37,6 +39,26 @@ def test_xa_rows_come_at_their_commit_even_if_prepared_before_the_start(db, rowt
     result = rowtap("tail", db.server.binlog_files()[-1])
     assert result.changes[-1]["op"] == "statement"
     assert "rows are not in the log" in result.err
+
+
+@pytest.mark.servers("mysql-5.7")
+def test_xa_rows_follow_a_table_that_is_renamed_before_their_commit(db, rowtap):
+    def is_detached():
+        return not db.sql("SELECT 1 FROM information_schema.processlist WHERE id = %s", thread)
+
+    db.sql(TABLE + "; CREATE TABLE other (number INT PRIMARY KEY, text TEXT)")
+    with db.connect() as session:
+        thread = session.value("SELECT CONNECTION_ID()")
+        prepare(session, "left", 1)
+    wait_until(is_detached, "the session to end")
+    db.sql("RENAME TABLE t TO aside, other TO t; ALTER TABLE aside RENAME TO kept")
+    renamed = db.position()
+    db.sql("INSERT INTO t VALUES (2, 'plain'); XA COMMIT 'left'; INSERT INTO t VALUES (3, 'plain')")
+    assert db.value("SELECT note FROM kept") == "xa"
+    for start in db.start, renamed:
+        assert [(change["table"], change["after"]) for change in rowtap.tail(db, start=start)[-3:]
+                ] == [("t", {"number": 2, "text": "plain"}), ("kept", {"id": 1, "note": "xa"}),
+                      ("t", {"number": 3, "text": "plain"})]
 
 
 @pytest.mark.servers("mysql", "mariadb")
