@@ -413,6 +413,7 @@ rowtap_SOURCES += tui/console/actions.c
 rowtap_SOURCES += tui/console/change_lines.c
 rowtap_SOURCES += tui/console/change_list.c tui/console/change_list.h
 rowtap_SOURCES += tui/console/choice.c tui/console/choice.h
+rowtap_SOURCES += tui/console/command_list.h
 rowtap_SOURCES += tui/console/commands.c tui/console/commands.h
 rowtap_SOURCES += tui/console/console.c tui/console/console.h
 rowtap_SOURCES += tui/console/detail.c tui/console/detail.h

@@ -70,29 +70,24 @@ typedef void complete_function(struct console *console, struct completion *compl
 typedef void preview_function(struct console *console, const struct command *command,
                               const char *argument, struct preview *preview);
 
+#define COMMAND(function, ...) command_function function;
+#define MOVEMENT(...)
+#include "tui/console/command_list.h"
+#undef COMMAND
+#undef MOVEMENT
+
 /* dispatch.c */
 complete_function complete_command;
 
 /* actions.c */
-command_function command_pause, command_seek, command_live, command_pace, command_connect;
-command_function command_previous_transaction, command_next_transaction, command_mark;
-command_function command_open, command_back, command_prompt, command_messages, command_mouse;
-command_function command_quit;
 complete_function complete_position, complete_pace;
 preview_function preview_position;
 
-/* home.c */
-command_function command_pane, command_zoom, command_summary;
-
 /* tables.c */
-command_function command_sort, command_sort_left, command_sort_right, command_invert;
 complete_function complete_sort;
 
 /* filters.c */
 extern const struct view_type filters_view;
-command_function command_filters, command_include, command_exclude, command_where, command_op;
-command_function command_drop, command_mask, command_route, command_toggle, command_delete;
-command_function command_hidden, command_why, command_only, command_hide;
 
 /* rule_preview.c */
 complete_function complete_table, complete_column, complete_table_column, complete_op;
@@ -100,27 +95,14 @@ preview_function preview_rule;
 
 /* forwards_view.c */
 extern const struct view_type forwards_view;
-command_function command_forwards, command_forward, command_forward_from, command_forward_copy;
-command_function command_forward_pause, command_forward_stop, command_reroute;
 const char *offer_destination(struct console *console);
 const char *offer_database(struct console *console);
 
-/* replay.c */
-command_function command_replay;
-
 /* export.c */
-command_function command_copy, command_save, command_as, command_export;
 complete_function complete_copy, complete_format, complete_export;
 
 /* inquiry.c, and the views that inquiry.h names */
-command_function command_read_on, command_transaction, command_context, command_history;
-command_function command_transactions, command_rank_next, command_rank_previous, command_timeline;
-command_function command_hex, command_undo, command_undo_transaction;
 complete_function complete_ranking;
 
-/* search.c */
-command_function command_search, command_search_next, command_search_previous;
-
 /* help.c */
-command_function command_help;
 const char *command_group_title(enum command_group group);

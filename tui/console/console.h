@@ -15,7 +15,7 @@ struct view {
     struct view *below;
 };
 
-/* A view is one file and one constant. Its own keys are rows of the table in commands.c. All
+/* A view is one file and one constant. Its own keys are rows of command_list.h. All
  * functions but `draw` are optional. */
 struct view_type {
     const char *name; /* in the help, before its own keys: "f", the key that opens it */
