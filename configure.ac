@@ -1,5 +1,5 @@
 AC_PREREQ([2.71])
-AC_INIT([rowtap], [0.1.0])
+AC_INIT([rowtap], [0.2.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_SRCDIR([core/stream/stream.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
