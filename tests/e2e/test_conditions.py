@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from support import clocks
 from support.disk import SmallDisk
 from support.forwarding import Forward, fill
 from support.screen import ids, wait_for_state
@@ -307,11 +308,8 @@ def test_a_hangup_ends_all_in_good_order(db, rowtap, mongodb):
 def test_a_clock_that_steps(db, rowtap, mongodb, step):
     clock = rowtap.folder / "clock"
     clock.write_text("+0")
-    readers = Readers(rowtap, db, mongodb, env={
-        "LD_PRELOAD": next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")),
-        "FAKETIME_TIMESTAMP_FILE": clock, "FAKETIME_NO_CACHE": 1, "FAKETIME_DONT_FAKE_MONOTONIC": 1,
-        "FAKETIME_FORCE_MONOTONIC_FIX": 0,
-        "ASAN_OPTIONS": "verify_asan_link_order=0:" + os.environ.get("ASAN_OPTIONS", "")})
+    readers = Readers(rowtap, db, mongodb,
+                      env=clocks.faked(FAKETIME_TIMESTAMP_FILE=clock, FAKETIME_NO_CACHE=1))
     clock.with_suffix(".new").write_text(step)
     clock.with_suffix(".new").replace(clock)
     readers.assert_caught_up()

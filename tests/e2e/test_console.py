@@ -1,11 +1,10 @@
 """The console's journey on a live server: watch, pause, filter, seek and forward."""
 
-import os
 import re
-from pathlib import Path
 
 import pytest
 
+from support import clocks
 from support.mirror import wait_until_mirrored
 from support.screen import changes, escape, ids, wait_for_ids, wait_for_state
 from support.waiting import wait_until
@@ -242,10 +241,7 @@ def test_a_forward_starts_beside_another_process_that_has_other_rules(db, rowtap
 @pytest.mark.parametrize("skew", ["+3h", "-3h"])
 def test_lag_and_relative_times_go_by_the_servers_clock(db, rowtap, skew):
     db.sql(TABLES)
-    console = watch(rowtap, db, env={
-        "LD_PRELOAD": next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")),
-        "FAKETIME": skew, "FAKETIME_DONT_FAKE_MONOTONIC": 1, "FAKETIME_FORCE_MONOTONIC_FIX": 0,
-        "ASAN_OPTIONS": "verify_asan_link_order=0:" + os.environ.get("ASAN_OPTIONS", "")})
+    console = watch(rowtap, db, env=clocks.faked(FAKETIME=skew))
     console.keys("p")
     wait_for_state(console, "PAUSED")
     add_orders(db, [1])
