@@ -166,7 +166,7 @@ void diff_add_value(struct styled *line, const struct value *value, enum span_st
         break;
     default:
         text_add_value(styled_begin(line, style), value);
-        if (line->zoned && value->kind == VALUE_TIMESTAMP)
+        if (line->zoned && value->kind == VALUE_TIMESTAMP && value->moment.year > 0)
             styled_add(line, SPAN_FAINT, " UTC");
     }
 }

@@ -100,7 +100,8 @@ static void publish_status(struct session *session)
     const struct stream_status *stream = session->status;
     struct forward_status *status = &session->monitor->status;
     status->read = stream->position;
-    if (source_is_server(stream->source) && !stream->reconnecting && !session->monitor->paused)
+    bool is_reading = !stream->reconnecting && !session->monitor->paused;
+    if (source_is_server(stream->source) && (is_reading || !session->monitor->lag_measured_us))
         monitor_set_lag(session->monitor, meter_lag_us(stream));
     if (stream->reconnecting) {
         status->retries += status->state != FORWARD_RETRYING;

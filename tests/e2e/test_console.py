@@ -143,6 +143,16 @@ def test_a_forward_that_delivers_nothing_shows_a_growing_lag(db, rowtap, mongodb
     console.wait_for(re.compile(r"PAUSED  lag [\d.]+ s"))
 
 
+def test_a_forward_that_is_paused_while_it_starts_shows_a_growing_lag(db, rowtap, mongodb, proxy):
+    relay = proxy(mongodb.port)
+    relay.silence()
+    console = watch(rowtap, db, "--to", f"mongodb://127.0.0.1:{relay.port}/?directConnection=true")
+    console.keys("w", "Space")
+    console.wait_for("STARTING", "Space Resume")
+    relay.resume()
+    console.wait_for(re.compile(r"PAUSED  lag [\d.]+ s"))
+
+
 def test_a_forward_with_other_rules_starts_from_now_and_spares_the_first(db, rowtap, mongodb):
     def forward(rule):
         console.command(rule)
@@ -465,6 +475,9 @@ def test_a_wide_update_opens_at_its_change_and_timestamps_name_their_zone(db, ro
     console.wait_for("at: NULL → 2027-01-02 00:00:00 UTC  day: NULL → 2027-01-02 09:00:00")
     console.keys("Enter")
     console.wait_for("c299", re.compile(r"~ at .* NULL +2027-01-02 00:00:00 UTC"))
+    escape(console, "c299")
+    db.sql("SET sql_mode = ''; UPDATE wide SET at = 0, day = NULL")
+    console.wait_for("UTC → 0000-00-00 00:00:00  day:")
 
 
 def test_long_names_leave_room_for_the_change_and_stay_apart(db, rowtap):
