@@ -335,11 +335,11 @@ static bool read_optional_fields(struct reader *reader, struct cursor *in)
     return true;
 }
 
-static struct bytes take_name(struct cursor *in)
+void table_map_add_name(struct buffer *body, struct bytes name)
 {
-    struct bytes name = cursor_bytes(in, cursor_packed(in));
-    cursor_skip(in, 1);
-    return name;
+    buffer_add_char(body, (char)name.size);
+    buffer_add_bytes(body, name);
+    buffer_add_char(body, '\0');
 }
 
 static bool fail_damaged(struct fault *fault)
@@ -352,8 +352,8 @@ struct table *table_map_parse(struct bytes body, const struct log_format *format
                               struct fault *fault)
 {
     struct cursor in = cursor_over(body);
-    struct bytes db = take_name(&in);
-    struct bytes name = take_name(&in);
+    struct bytes db = table_map_take_name(&in);
+    struct bytes name = table_map_take_name(&in);
     uint64_t column_count = cursor_packed(&in);
     if (column_count == 0 || column_count > TABLE_MAX_COLUMNS || column_count > in.left) {
         fail_damaged(fault);

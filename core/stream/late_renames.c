@@ -1,6 +1,6 @@
 #include "core/stream/late_renames.h"
 
-#include "core/base/cursor.h"
+#include "core/binlog/table_map.h"
 #include "core/schema/follow.h"
 
 enum { FIRST_THAT_FORBIDS = 8'00'00, ID_AND_FLAGS_BYTES = 8 };
@@ -30,6 +30,8 @@ struct search {
 
 static bool visit(void *context, const struct query *query, const struct position *)
 {
+    if (query_is_plain_dml(query))
+        return true;
     const struct search *search = context;
     struct arena scratch = {};
     struct schema unknown = {};
@@ -52,28 +54,14 @@ bool late_renames_find(struct group *rows, struct log *log, const struct positio
                                                      &search, nullptr, fault);
 }
 
-static struct bytes take_name(struct cursor *in)
-{
-    struct bytes name = cursor_bytes(in, cursor_byte(in));
-    cursor_skip(in, 1);
-    return name;
-}
-
-static void add_name(struct buffer *out, struct bytes name)
-{
-    buffer_add_char(out, (char)name.size);
-    buffer_add_bytes(out, name);
-    buffer_add_char(out, '\0');
-}
-
 struct bytes late_renames_apply(const struct group *rows, struct bytes map, struct buffer *room)
 {
     if (rows->renames.count == 0)
         return map;
     struct cursor in = cursor_over(map);
     struct bytes head = cursor_bytes(&in, ID_AND_FLAGS_BYTES);
-    struct bytes db = take_name(&in);
-    struct bytes name = take_name(&in);
+    struct bytes db = table_map_take_name(&in);
+    struct bytes name = table_map_take_name(&in);
     if (in.overrun)
         return map;
     for (size_t i = 0; i < rows->renames.count; i += RENAME_PARTS) {
@@ -85,8 +73,8 @@ struct bytes late_renames_apply(const struct group *rows, struct bytes map, stru
         }
     }
     buffer_add_bytes(room, head);
-    add_name(room, db);
-    add_name(room, name);
+    table_map_add_name(room, db);
+    table_map_add_name(room, name);
     buffer_add(room, in.next, in.left);
     return buffer_bytes(room);
 }

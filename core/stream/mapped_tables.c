@@ -1,7 +1,7 @@
 #include "core/stream/mapped_tables.h"
 
-#include "core/base/cursor.h"
 #include "core/base/memory.h"
+#include "core/binlog/table_map.h"
 
 enum { BINDING_LIMIT = 65536 };
 
@@ -36,9 +36,9 @@ bool mapped_tables_bind(struct mapped_tables *tables, const struct event *event,
     uint64_t id = cursor_uint(&in, 6);
     cursor_skip(&in, 2);
     struct bytes map = bytes_of(in.next, in.left);
-    /* The key is the map's start: each name with its length before it and a NUL after. */
+    /* The key is the map's start, with both names. */
     for (int name = 0; name < 2; name++)
-        cursor_skip(&in, (size_t)cursor_byte(&in) + 1);
+        table_map_take_name(&in);
     if (in.overrun || tables->binding_count == BINDING_LIMIT)
         return event_damaged(fault, "table map");
     struct bytes key = bytes_of(map.data, map.size - in.left);
@@ -76,7 +76,8 @@ void mapped_tables_end_statement(struct mapped_tables *tables)
 static void forget(struct mapped_tables *tables, const char *db, const char *name)
 {
     struct buffer key = {};
-    buffer_format(&key, "%c%s%c%c%s%c", (int)strlen(db), db, 0, (int)strlen(name), name, 0);
+    table_map_add_name(&key, bytes_of_text(db));
+    table_map_add_name(&key, bytes_of_text(name));
     free_mapped(map_remove(&tables->by_name, buffer_bytes(&key)));
     buffer_release(&key);
 }
