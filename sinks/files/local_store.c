@@ -126,28 +126,26 @@ static bool sync_folder(struct store *store, const char *path, struct fault *fau
                   fault);
 }
 
-static bool remove_drafts(const char *path, struct fault *fault)
+static bool remove_drafts(struct store *store, const char *path, uint64_t fence,
+                          struct fault *fault)
 {
+    path = whole_path(store, path);
     int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
     DIR *folder = descriptor < 0 ? nullptr : fdopendir(descriptor);
     if (!folder)
         return finish(descriptor, errno == ENOENT, path, fault);
     bool ok = true;
     for (const struct dirent *entry; ok && (entry = readdir(folder));)
-        if (unlinkat(descriptor, entry->d_name, 0) != 0 && errno != EISDIR && errno != ENOENT)
+        if (store_is_stale(entry->d_name, fence) && unlinkat(descriptor, entry->d_name, 0) != 0 &&
+            errno != EISDIR && errno != ENOENT)
             ok = file_fault(fault, "empty", path);
     closedir(folder);
     return ok;
 }
 
-static bool remove_folder(struct store *store, const char *path, bool with_drafts,
-                          struct fault *fault)
+static void remove_folder(struct store *store, const char *path)
 {
-    path = whole_path(store, path);
-    if (with_drafts && !remove_drafts(path, fault))
-        return false;
-    rmdir(path);
-    return true;
+    rmdir(whole_path(store, path));
 }
 
 static void close_store(struct store *store)
@@ -167,6 +165,7 @@ struct store *local_store_open(const char *root, mode_t file_mode)
         .seal = seal,
         .publish = publish,
         .sync_folder = sync_folder,
+        .remove_drafts = remove_drafts,
         .remove_folder = remove_folder,
         .close = close_store,
     };

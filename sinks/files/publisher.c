@@ -5,11 +5,10 @@
 
 #include "core/base/memory.h"
 #include "core/binlog/value_text.h"
-#include "core/forward/state.h"
 
 enum { STATE_VERSION = 1, SERIES_DIGITS_IN_NAME = 8 };
 
-/* The fence keeps a process that has lost its lease from writing to its successor's drafts. */
+/* The fence keeps a process that has lost its lease from touching its successor's drafts. */
 static char *path_of_draft(const struct publisher *publisher, uint64_t fence, uint64_t batch,
                            size_t number)
 {
@@ -123,14 +122,13 @@ static void forget_batch(struct publisher *publisher)
 
 static bool finish_batch(struct publisher *publisher, bool discard_others, struct fault *fault)
 {
-    struct state *state = publisher->options->state;
     for (size_t i = 0; i < publisher->store_count; i++) {
         struct store *store = publisher->stores[i];
-        /* Once a lease is lost, the other drafts are its next holder's. */
         if (!publish_in(publisher, store, fault) ||
-            (discard_others && publisher->options->fence && !state->type->check(state, fault)) ||
-            !store->type->remove_folder(store, publisher->staging, discard_others, fault))
+            (discard_others && !store->type->remove_drafts(store, publisher->staging,
+                                                           publisher->options->fence, fault)))
             return false;
+        store->type->remove_folder(store, publisher->staging);
     }
     forget_batch(publisher);
     return true;
@@ -174,9 +172,9 @@ bool publisher_start(struct publisher *publisher, const struct sink_options *opt
     /* A place that cannot be written should be told of now, and not with the first file. */
     for (size_t i = 0; i < publisher->store_count; i++) {
         struct store *store = publisher->stores[i];
-        if (!store->type->make_folder(store, publisher->staging, fault) ||
-            !store->type->remove_folder(store, publisher->staging, false, fault))
+        if (!store->type->make_folder(store, publisher->staging, fault))
             return false;
+        store->type->remove_folder(store, publisher->staging);
     }
     return true;
 }

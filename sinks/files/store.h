@@ -2,6 +2,7 @@
  * folder, and are "" or start with a slash. */
 #pragma once
 
+#include <stdlib.h>
 #include <sys/types.h>
 
 #include "core/base/url.h"
@@ -34,11 +35,20 @@ struct store_type {
                     struct fault *fault);
     /* Optional: makes durable the names in a folder, which need not be there. */
     bool (*sync_folder)(struct store *store, const char *path, struct fault *fault);
-    /* Removes the folder of drafts: with them, or else only if it is empty. */
-    bool (*remove_folder)(struct store *store, const char *path, bool with_drafts,
+    /* Removes from the folder, which need not be there, each file that store_is_stale picks. */
+    bool (*remove_drafts)(struct store *store, const char *path, uint64_t fence,
                           struct fault *fault);
+    /* Removes the folder of drafts if it is empty. */
+    void (*remove_folder)(struct store *store, const char *path);
     void (*close)(struct store *store);
 };
+
+/* A draft's name is a dot and its writer's fence, and then more. Those with a higher fence belong
+ * to a later holder of the lease. */
+static inline bool store_is_stale(const char *name, uint64_t fence)
+{
+    return name[0] != '.' || strtoull(name + 1, nullptr, 10) <= fence;
+}
 
 /* Whoever may read the files may enter their folders. */
 static inline mode_t store_folder_mode(mode_t file_mode)

@@ -175,16 +175,40 @@ static void forget_drafts(struct webhdfs_store *hdfs)
     spill_release(&hdfs->spill);
 }
 
-static bool remove_folder(struct store *store, const char *path, bool with_drafts,
+static bool remove_path(struct webhdfs_store *hdfs, const char *path, struct fault *fault)
+{
+    return ask_yes_or_no(hdfs, call_of(hdfs, "DELETE", "DELETE", path, "&recursive=false"),
+                         &(bool){}, fault);
+}
+
+static bool remove_drafts(struct store *store, const char *path, uint64_t fence,
                           struct fault *fault)
 {
     struct webhdfs_store *hdfs = (struct webhdfs_store *)store;
+    struct webhdfs_call call = call_of(hdfs, "GET", "LISTSTATUS", path, nullptr);
+    call.may_be_absent = true;
+    json_t *answer = nullptr;
+    bool ok = webhdfs_call(hdfs->hdfs, &call, &answer, fault);
+    json_t *files =
+        json_incref(json_object_get(json_object_get(answer, "FileStatuses"), "FileStatus"));
+    for (size_t i = 0; ok && i < json_array_size(files); i++) {
+        const char *name =
+            json_string_value(json_object_get(json_array_get(files, i), "pathSuffix"));
+        if (!name || strchr(name, '/') || !store_is_stale(name, fence))
+            continue;
+        char *draft = memory_format("%s/%s", path, name);
+        ok = remove_path(hdfs, draft, fault);
+        free(draft);
+    }
+    json_decref(files);
+    return ok;
+}
+
+static void remove_folder(struct store *store, const char *path)
+{
+    struct webhdfs_store *hdfs = (struct webhdfs_store *)store;
     forget_drafts(hdfs);
-    const char *parameters = with_drafts ? "&recursive=true" : "&recursive=false";
-    bool removed = false;
-    return ask_yes_or_no(hdfs, call_of(hdfs, "DELETE", "DELETE", path, parameters), &removed,
-                         fault) ||
-           !with_drafts;
+    remove_path(hdfs, path, &(struct fault){});
 }
 
 static void close_store(struct store *store)
@@ -207,6 +231,7 @@ struct store *webhdfs_store_open(const struct sink_options *options, const struc
         .append = append,
         .seal = seal,
         .publish = publish,
+        .remove_drafts = remove_drafts,
         .remove_folder = remove_folder,
         .close = close_store,
     };

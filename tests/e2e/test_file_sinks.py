@@ -174,6 +174,19 @@ def test_a_lost_lease_spares_the_next_holders_drafts(rowtap, db, local, mongodb,
     holder.stop()
 
 
+def test_a_start_removes_the_drafts_of_earlier_holders_only(rowtap, db, files, mongodb):
+    fill(db, "t")
+    words = ["--to", files.url, "--state", mongodb.url, "--name", db.name]
+    rowtap.over("forward", db, *words)
+    saved = str(list(mongodb.client.rowtap.checkpoints.find({"_id": db.name})))
+    staging = ".rowtap-" + re.search(r'"series":"([0-9a-f]{16})"', saved)[1]
+    earlier, later = (f"{staging}/.{fence}-9-0.tmp" for fence in (1, 10 ** 18))
+    files.put(earlier)
+    files.put(later)
+    rowtap.over("forward", db, *words)
+    assert [path for path in files.modes() if path.endswith(".tmp")] == [later]
+
+
 def test_restart_replaces_no_file(rowtap, db, local):
     fill(db, "t")
     rowtap.over("forward", db, "--to", local.url)
